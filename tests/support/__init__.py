@@ -1,0 +1,1 @@
+"""What the system tests stand on: disposable real servers, a faulty network, and C hosts."""
