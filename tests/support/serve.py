@@ -26,7 +26,7 @@ def main(arguments):
         urls = [stack.enter_context(DEPLOYMENTS[name]()).url for name in names]
         if command:
             variables = {f"IDGEN_TEST_{n.upper().replace('-', '_')}": url for n, url in zip(names, urls, strict=True)}
-            return subprocess.run(command, env=os.environ | variables).returncode
+            return subprocess.call(command, env=os.environ | variables)
         print(*urls, sep="\n", flush=True)
         sys.stdin.read()
         return 0

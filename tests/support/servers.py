@@ -23,6 +23,7 @@ class Redis(Server):
     """Saves nothing by itself: a restart comes back empty, or with the last SAVE."""
 
     password = None  # for `command`, on a server that asks for one
+    config_file = None
 
     @property
     def url(self):
@@ -34,7 +35,8 @@ class Redis(Server):
 
     def command_line(self):
         listen = ["--bind", HOST, "--port", self.port, "--unixsocket", self.socket]
-        return [find_program("redis-server"), *listen, "--save", "", "--dir", self.folder, *self.args]
+        program = [find_program("redis-server"), *filter(None, [self.config_file])]
+        return [*program, *listen, "--save", "", "--dir", self.folder, *self.args]
 
     def is_ready(self):
         try:
@@ -123,7 +125,7 @@ class MariaDB(Server):
         command = [find_program("mariadb"), "--no-defaults", f"--socket={self.socket}", "--user=root", "--skip-ssl"]
         command += ["--batch", "--raw", "--skip-column-names", "--default-character-set=utf8mb4"]
         command += [database.rpartition("/")[2]] if database else []
-        done = subprocess.run(command, input=text, capture_output=True, errors="surrogateescape", timeout=60)
+        done = subprocess.run(command, input=text, capture_output=True, errors="surrogateescape", check=False)
         if done.returncode:
             raise SqlError(done.stderr.strip())
         lines = done.stdout.split("\n")[:-1]
@@ -174,7 +176,7 @@ class MariaDB(Server):
                     command = [find_program("mariadb-install-db"), *options, "--skip-test-db", "--skip-name-resolve"]
                     command += ["--auth-root-authentication-method=normal"]
                 command += [f"--datadir={scratch}/data", f"--tmpdir={scratch}"]
-                done = subprocess.run(command, capture_output=True, text=True)
+                done = subprocess.run(command, capture_output=True, text=True, check=False)
                 if done.returncode:
                     raise RuntimeError(f"could not initialise a data folder:\n{done.stdout}{done.stderr}")
                 os.rename(f"{scratch}/data", template)
