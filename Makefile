@@ -1,0 +1,63 @@
+CARGO ?= cargo
+PREFIX ?= /usr/local
+RELEASE := target/release
+VENV := target/venv
+PYTHON := $(VENV)/bin/python
+CFLAGS_STRICT := -O2 -g -Wall -Wextra -Werror
+LINK_IDGEN := -L$(RELEASE) -lidgen -Wl,-rpath,$(abspath $(RELEASE))
+# target/rust exists only where install-deps.sh had to fetch a toolchain with the linters.
+export PATH := $(abspath target/rust/bin):$(PATH):$(HOME)/.cargo/bin
+
+.DEFAULT_GOAL := lib
+.PHONY: lib header demo deps test lint lint-rust lint-python-style check check-rust check-system bench install
+
+lib:
+	@scripts/install-deps.sh build
+	$(CARGO) build --release --locked
+
+header: lib
+	cp $(RELEASE)/idgen.h include/idgen.h
+
+demo: target/examples/demo
+	@$< file:target/demo-ids
+
+target/examples/%: examples/%.c include/idgen.h | lib
+	@mkdir -p $(@D)
+	$(CC) -std=c99 $(CFLAGS_STRICT) -Iinclude $< $(LINK_IDGEN) -o $@
+
+deps: $(VENV)/ready
+
+$(VENV)/ready: tests/requirements.txt | system-deps
+	@echo "Installing into $(VENV):" $$(cat $<)
+	python3 -m venv $(VENV)
+	$(PYTHON) -m pip install -q --disable-pip-version-check -r $<
+	touch $@
+
+.PHONY: system-deps
+system-deps:
+	@scripts/install-deps.sh test
+
+test: deps
+	$(MAKE) lint
+	$(MAKE) check
+
+lint: lint-rust lint-python-style
+
+lint-rust:
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --no-default-features -- -D warnings
+
+lint-python-style: deps
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+
+check: check-rust check-system
+
+check-rust: deps
+	$(CARGO) test --locked
+
+check-system: deps lib
+	$(PYTHON) -m pytest -n 3 --dist loadfile tests
+
+-include bindings/*/rules.mk tests/*/rules.mk benches/*/rules.mk

@@ -1,0 +1,291 @@
+/*
+ * idgen: unique, trend-increasing 64-bit IDs per named sequence. Link with -lidgen.
+ * Generated from src/ffi by `make header`. SPDX-License-Identifier: MIT OR Apache-2.0
+ *
+ * These hold for every call:
+ * - It returns IDGEN_OK or a failure, which idgen_last_error() explains. Outputs are written only
+ *   on success. A NULL pointer gets IDGEN_INVALID unless the call gives NULL a meaning.
+ * - It is thread-safe, except on one cursor and for the _free calls. None may be made from a
+ *   signal handler.
+ * - Handles go on working in a forked child, which issues nothing that it inherited.
+ * - Strings are NUL-terminated UTF-8. A name is 1 to 128 bytes without control characters, compared
+ *   byte for byte. IDs run from 1 to 2^63-1.
+ */
+
+#ifndef IDGEN_H
+#define IDGEN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/** The sequence that a NULL name means. */
+#define IDGEN_DEFAULT_SEQUENCE "DEFAULT_WHOLE_SEQUENCE_NAME"
+
+/**
+ * An event's type: a claim that a caller waits for.
+ */
+#define IDGEN_EVENT_REFILL 1
+
+/**
+ * An event's type: a claim for the standby buffer.
+ */
+#define IDGEN_EVENT_PREFETCH 2
+
+/**
+ * An event's type: the periodic look over every sequence in use.
+ */
+#define IDGEN_EVENT_CHECK 3
+
+/**
+ * An event's phase: it has left the queue.
+ */
+#define IDGEN_PHASE_BEFORE 0
+
+/**
+ * An event's phase: its work is over, however it ended.
+ */
+#define IDGEN_PHASE_AFTER 1
+
+/**
+ * Counts through private blocks of a sequence's IDs. For one thread at a time.
+ */
+typedef struct idgen_cursor_t idgen_cursor_t;
+
+/**
+ * A named sequence. It belongs to its generator.
+ */
+typedef struct idgen_seq_t idgen_seq_t;
+
+/**
+ * A generator: any number of named sequences over one store.
+ */
+typedef struct idgen_t idgen_t;
+
+/**
+ * `IDGEN_OK` or the kind of failure. Later versions may add codes: treat unknown ones as failures.
+ */
+typedef int32_t idgen_status;
+
+/**
+ * One event. It and its strings are borrowed for the length of the listener's call.
+ */
+typedef struct idgen_event {
+  /**
+   * The size of this struct. Later versions may add fields at its end.
+   */
+  size_t size;
+  /**
+   * An `IDGEN_EVENT_` constant. Later versions may add types.
+   */
+  int32_t type;
+  /**
+   * An `IDGEN_PHASE_` constant.
+   */
+  int32_t phase;
+  /**
+   * The sequence, or "" if the event is not about one.
+   */
+  const char *name;
+  /**
+   * Rises in order of submission; the same before and after.
+   */
+  uint64_t number;
+  /**
+   * How long the event was queued.
+   */
+  uint64_t queued_ns;
+  /**
+   * How long the work took; 0 before it.
+   */
+  uint64_t duration_ns;
+  /**
+   * The outcome; `IDGEN_OK` before the work.
+   */
+  idgen_status status;
+  /**
+   * Why the work failed. With `IDGEN_OK`: a fault that it got past, such as a store that is down
+   * while its ledger is up, or "".
+   */
+  const char *message;
+} idgen_event;
+
+/**
+ * Called before and after each event, on the library's threads (several at once) and outside its
+ * locks. It holds the event up, so it should be quick, and it must return normally. A call from
+ * inside it that would wait gets `IDGEN_WOULD_BLOCK`.
+ */
+typedef void (*idgen_listener)(const struct idgen_event *event, void *user);
+
+/**
+ * Success.
+ */
+#define IDGEN_OK 0
+
+/**
+ * A bad argument or name.
+ */
+#define IDGEN_INVALID 1
+
+/**
+ * A bad config, bad credentials or a missing privilege.
+ */
+#define IDGEN_CONFIG 2
+
+/**
+ * No lease within `timeout`. The generator keeps trying, and recovers by itself.
+ */
+#define IDGEN_UNAVAILABLE 3
+
+/**
+ * Too few IDs are left up to `max_id`.
+ */
+#define IDGEN_EXHAUSTED 4
+
+/**
+ * The call would have to wait, and may not.
+ */
+#define IDGEN_WOULD_BLOCK 5
+
+/**
+ * The generator is closed.
+ */
+#define IDGEN_CLOSED 6
+
+/**
+ * What is stored is not a mark.
+ */
+#define IDGEN_CORRUPT 7
+
+/**
+ * No store knows the name, and `create=false`.
+ */
+#define IDGEN_UNKNOWN_SEQUENCE 8
+
+/**
+ * The generator holds `max_sequences` already.
+ */
+#define IDGEN_LIMIT 9
+
+/**
+ * A bug in the library was contained. The generator is still usable.
+ */
+#define IDGEN_INTERNAL 10
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * Makes a cursor. Its IDs increase, but interleave with other threads' in any order. A fork,
+ * `idgen_discard`, `idgen_seq_advance` or `idgen_close` voids the block that it holds.
+ */
+idgen_status idgen_cursor_new(struct idgen_seq_t *s, struct idgen_cursor_t **out);
+
+/**
+ * Stores the cursor's next ID in `id`, with no shared write until its block ends.
+ */
+idgen_status idgen_cursor_next(struct idgen_cursor_t *c, int64_t *id);
+
+/**
+ * Frees a cursor, before or after its generator. NULL is fine.
+ */
+void idgen_cursor_free(struct idgen_cursor_t *c);
+
+/**
+ * Opens a generator from config text such as "file:./ids", or from $IDGEN_CONFIG if `config` is
+ * NULL. Fails at once if the deciding store is unreachable. Free it with `idgen_free`.
+ */
+idgen_status idgen_init(const char *config, struct idgen_t **out);
+
+/**
+ * Stores the next ID of the named sequence in `id`; a NULL name means the default sequence.
+ * Waits, for at most `timeout`, only when the sequence's buffers are empty.
+ */
+idgen_status idgen_next(struct idgen_t *g, const char *name, int64_t *id);
+
+/**
+ * Finds the named sequence (NULL: the default one), for draws that skip the lookup. The handle
+ * lives as long as `g` and is not freed. Does not visit the store.
+ */
+idgen_status idgen_sequence(struct idgen_t *g, const char *name, struct idgen_seq_t **out);
+
+/**
+ * Drops every buffered ID and idle connection; nothing is leased until the next draw. Call it
+ * before a VM snapshot, whose copies would otherwise issue the same IDs. A fork needs no call.
+ */
+idgen_status idgen_discard(struct idgen_t *g);
+
+/**
+ * Stores this process's statistics, as one JSON object, in `json`. Free it with `idgen_string_free`.
+ */
+idgen_status idgen_stats(struct idgen_t *g,
+                         char **json);
+
+/**
+ * Stores the statistics, in Prometheus's text format, in `text`. Free it with `idgen_string_free`.
+ */
+idgen_status idgen_metrics(struct idgen_t *g, char **text);
+
+/**
+ * Frees a string from `idgen_stats` or `idgen_metrics`. NULL is fine.
+ */
+void idgen_string_free(char *s);
+
+/**
+ * Drops buffered IDs, wakes waiting callers and stops the threads. Later calls get `IDGEN_CLOSED`.
+ * Safe while other threads draw, and more than once. NULL is fine.
+ */
+void idgen_close(struct idgen_t *g);
+
+/**
+ * Closes `g`, waits for its listener to return, and frees it with its sequence handles. No other
+ * thread may be using them. NULL is fine.
+ */
+void idgen_free(struct idgen_t *g);
+
+/**
+ * Sets the listener, or removes it if `listener` is NULL. Once this or `idgen_free` returns, the
+ * old listener is not running and never runs again; both wait for as long as it takes to return.
+ * A forked child keeps the listener.
+ */
+idgen_status idgen_set_listener(struct idgen_t *g, idgen_listener listener, void *user);
+
+/**
+ * Stores the next ID in `id`. Waits, for at most `timeout`, only when the buffers are empty.
+ */
+idgen_status idgen_seq_next(struct idgen_seq_t *s, int64_t *id);
+
+/**
+ * Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and returns
+ * `IDGEN_WOULD_BLOCK`, or the status with which the store refused the last one.
+ */
+idgen_status idgen_seq_try_next(struct idgen_seq_t *s, int64_t *id);
+
+/**
+ * Takes `count` (at least 1) contiguous IDs, all or none, and stores the lowest in `first`.
+ */
+idgen_status idgen_seq_reserve(struct idgen_seq_t *s, int64_t count, int64_t *first);
+
+/**
+ * Raises the sequence so that this generator, and every later lease anywhere, issues only IDs
+ * above `floor` (0 to `max_id`). Never lowers it, and creates it if need be. On success this
+ * generator's buffered IDs are dropped; other generators use up theirs.
+ */
+idgen_status idgen_seq_advance(struct idgen_seq_t *s, int64_t floor);
+
+/**
+ * The cause and mend of this thread's last failure, or "" if it has had none. Never NULL, and
+ * valid until this thread's next call into the library.
+ */
+const char *idgen_last_error(void);
+
+/**
+ * The library's version, such as "1.0.0". Valid for ever.
+ */
+const char *idgen_version(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* IDGEN_H */

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Installs what is missing for a goal: "build" (the library and a C program) or "test" (everything).
+set -euo pipefail
+export PATH="$PATH:/usr/sbin:$HOME/.cargo/bin"
+
+# goal | a command that succeeds if it is there | the Debian package that brings it
+NEEDS='
+build|command -v cc|build-essential
+test|command -v c++|build-essential
+test|command -v redis-server|redis-server
+test|command -v mariadbd|mariadb-server
+test|test -e /usr/share/java/zookeeper.jar|libzookeeper-java
+test|command -v javac|default-jdk-headless
+test|command -v mvn|maven
+test|command -v cmake|cmake
+test|command -v pkg-config|pkg-config
+test|command -v valgrind|valgrind
+test|command -v openssl|openssl
+test|command -v git|git
+test|command -v sqlite3|sqlite3
+sql|cc -E -include sqlite3ext.h -x c /dev/null|libsqlite3-dev
+sql|command -v mariadb_config|libmariadb-dev
+test|python3 -c "import ensurepip"|python3-venv
+'
+
+goal=${1:-test}
+missing=()
+while IFS='|' read -r needed_for probe package; do
+  if [[ $needed_for == build || $needed_for == "$goal" ]] && ! eval "$probe" >/dev/null 2>&1; then
+    missing+=("$package")
+  fi
+done <<<"$NEEDS"
+
+if ((${#missing[@]})); then
+  as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing: ${missing[*]}"
+  if ! { command -v apt-get >/dev/null && "${as_root[@]}" apt-get update -q &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "${missing[@]}"; }; then
+    echo "Could not install them. Install these (Debian's names) and run again: ${missing[*]}" >&2
+    exit 1
+  fi
+fi
+
+if ! command -v cargo >/dev/null; then
+  echo "Rust 1.89 or later is missing. Install it with rustup, or as conda-forge's package 'rust'." >&2
+  exit 1
+fi
+if [[ $goal == test ]] && ! { cargo clippy --version && cargo fmt --version; } >/dev/null 2>&1; then
+  echo "Installing: clippy rustfmt"
+  rustup component add clippy rustfmt ||
+    { command -v micromamba >/dev/null && micromamba create -qy -p target/rust -c conda-forge rust; } || {
+    echo "Could not install clippy and rustfmt. conda-forge's package 'rust' has both." >&2
+    exit 1
+  }
+fi

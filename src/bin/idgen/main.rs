@@ -1,0 +1,110 @@
+//! The `idgen` command: draws IDs, and shows and checks the stores.
+
+mod check;
+mod list;
+mod next;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use clap::{Parser, Subcommand};
+use idgen::{Config, DEFAULT_SEQUENCE, Generator};
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+/// Draws IDs, and shows and checks the stores behind them.
+#[derive(Parser)]
+#[command(version, after_help = "Without --config or --config-file, the config text is read from $IDGEN_CONFIG.")]
+struct Arguments {
+    /// Config text, such as "file:./ids"
+    #[arg(long, global = true, value_name = "TEXT")]
+    config: Option<String>,
+    /// A file that holds config text
+    #[arg(long, global = true, value_name = "FILE")]
+    config_file: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print new IDs, one a line
+    Next {
+        /// The sequence
+        #[arg(default_value = DEFAULT_SEQUENCE)]
+        name: String,
+        /// How many
+        #[arg(short = 'n', long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(i64).range(0..), allow_negative_numbers = true)]
+        count: i64,
+    },
+    /// Show each sequence's marks, and how much of its range is left
+    List {
+        /// Print JSON instead of a table
+        #[arg(long)]
+        json: bool,
+    },
+    /// Raise a sequence so that later leases are above FLOOR; creates it, never lowers it
+    Advance {
+        /// The sequence
+        name: String,
+        /// The highest ID that is in use
+        #[arg(allow_negative_numbers = true)]
+        floor: i64,
+    },
+    /// Test the connections and name what puts IDs at risk; moves no mark, exits 1 on a danger
+    Check,
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(is_closed_pipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "idgen: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Arguments) -> Outcome {
+    let config = read_config(&arguments)?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    let outcome = match arguments.command {
+        Command::Next { name, count } => next::run(&config, &name, count as u64, &mut out),
+        Command::List { json } => list::run(&config, json, &mut out),
+        Command::Advance { name, floor } => Ok(Generator::from_config(&config)?.sequence(&name)?.advance(floor)?),
+        Command::Check => check::run(&config, &mut out),
+    };
+    let flushed = out.flush();
+    outcome.and(flushed.map_err(Into::into))
+}
+
+fn read_config(arguments: &Arguments) -> Outcome<Config> {
+    match (&arguments.config, &arguments.config_file) {
+        (Some(_), Some(_)) => Err("give --config or --config-file, not both".into()),
+        (Some(text), None) => Ok(text.parse()?),
+        (None, Some(path)) => {
+            let read = || -> Outcome<Config> { Ok(std::fs::read_to_string(path)?.parse()?) };
+            read().map_err(|error| format!("{}: {error}", path.display()).into())
+        }
+        (None, None) if std::env::var_os("IDGEN_CONFIG").is_none() => {
+            Err("no config: give --config or --config-file, or set IDGEN_CONFIG".into())
+        }
+        (None, None) => Ok(Config::from_env()?),
+    }
+}
+
+fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
+}
+
+fn deadline(config: &Config) -> Instant {
+    Instant::now() + config.settings().timeout
+}
+
+/// For reading every mark, which takes a request for each in some stores.
+fn listing_deadline(config: &Config) -> Instant {
+    deadline(config) + Duration::from_secs(60)
+}

@@ -1,0 +1,259 @@
+//! One process's double buffer for one sequence: the calls that take from it and wait on it.
+
+mod claims;
+mod segment;
+mod state;
+mod stock;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::time::Instant;
+
+pub use segment::Take;
+pub use state::Want;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::lease::Lease;
+use crate::policy::RateMeter;
+use crate::settings::Settings;
+use crate::stats::SequenceStats;
+use crate::sync::{AtomicU64, Condvar, Mutex, MutexGuard, lock, wait};
+use segment::Segment;
+use state::{Refill, State, Waiter};
+
+/// Ends the message of a wait that no failure explains.
+pub const NO_ANSWER: &str = "no answer yet";
+
+/// What a buffer needs from around it. All of it is called under the buffer's lock.
+pub trait Owner {
+    fn name(&self) -> &str;
+    fn settings(&self) -> &Settings;
+    fn now(&self) -> Instant;
+    /// A random number from 0 to 1.
+    fn jitter(&self) -> f64;
+    fn is_closed(&self) -> bool;
+    /// The end of the last lease. It outlives the buffer, so that a forked child starts above it.
+    fn floor(&self) -> &AtomicU64;
+    /// Has [`Buffer::refill`] called soon on another thread, and returns the event's number.
+    fn submit_refill(&self, urgent: bool) -> Result<u64>;
+    fn promote_refill(&self, number: u64);
+    /// Has [`Buffer::check`] called no later than `time`.
+    fn check_by(&self, time: Instant);
+}
+
+#[repr(C)]
+pub struct Buffer {
+    segment: Segment,
+    /// Shared with cursors, whose blocks are good for one epoch.
+    epoch: Arc<AtomicU64>,
+    state: Mutex<State>,
+    answered: Condvar,
+}
+
+impl Buffer {
+    pub fn new(owner: &impl Owner) -> Self {
+        Self {
+            segment: Segment::new(),
+            epoch: Arc::new(AtomicU64::new(0)),
+            state: Mutex::new(State::new(owner.settings(), owner.now())),
+            answered: Condvar::new(),
+        }
+    }
+
+    /// The hot path. Anything but [`Take::Id`] goes on to [`Buffer::finish_take`].
+    #[inline(always)]
+    pub fn take(&self) -> Take {
+        self.segment.take()
+    }
+
+    /// Without a deadline, this and the calls below never wait.
+    pub fn finish_take(&self, owner: &impl Owner, take: Take, deadline: Option<Instant>) -> Result<u64> {
+        let mut state = lock(&self.state);
+        match take {
+            Take::Id(id) | Take::Tripped(id) => {
+                self.refill_if_due(owner, &mut state);
+                Ok(id)
+            }
+            Take::Dry => {
+                state.stock.count_miss();
+                self.serve(owner, state, Want::Ids(1), deadline)
+            }
+        }
+    }
+
+    /// Returns the first of `count` contiguous IDs, if the live segment has them.
+    pub fn take_many(&self, owner: &impl Owner, count: u64) -> Option<u64> {
+        let taken = self.segment.take_many(count, count)?;
+        if self.segment.is_tripped_by(taken.end) {
+            self.refill_if_due(owner, &mut lock(&self.state));
+        }
+        Some(taken.start + 1)
+    }
+
+    pub fn request(&self, owner: &impl Owner, want: Want, deadline: Option<Instant>) -> Result<u64> {
+        self.serve(owner, lock(&self.state), want, deadline)
+    }
+
+    /// Takes up to `most` IDs for a cursor that has used up `spent`, and says in which epoch.
+    pub fn take_block(
+        &self,
+        owner: &impl Owner,
+        spent: u64,
+        most: u64,
+        deadline: Option<Instant>,
+    ) -> Result<(Lease, u64)> {
+        let mut state = lock(&self.state);
+        let epoch = self.epoch.load(Acquire);
+        // The first ID of a block is used at once, so it never counts as held.
+        state.in_cursors = state.in_cursors.saturating_sub(spent.saturating_sub(1));
+        if let Some(block) = self.segment.take_many(1, most) {
+            state.in_cursors += block.len() - 1;
+            if self.segment.is_tripped_by(block.end) {
+                self.refill_if_due(owner, &mut state);
+            }
+            return Ok((block, epoch));
+        }
+        let id = self.serve(owner, state, Want::Ids(1), deadline)?;
+        Ok((Lease { start: id - 1, end: id }, epoch))
+    }
+
+    pub fn epoch(&self) -> &Arc<AtomicU64> {
+        &self.epoch
+    }
+
+    fn serve(
+        &self,
+        owner: &impl Owner,
+        mut state: MutexGuard<'_, State>,
+        want: Want,
+        deadline: Option<Instant>,
+    ) -> Result<u64> {
+        if owner.is_closed() {
+            return Err(Error::closed());
+        }
+        if let Want::Ids(count) = want {
+            state.in_use = true;
+            let served = state.try_serve(&self.segment, owner.settings(), count);
+            state.stock.open(&self.segment);
+            if let Some(served) = served {
+                self.refill_if_due(owner, &mut state);
+                return served;
+            }
+        }
+        match deadline {
+            Some(deadline) => self.await_answer(owner, state, want, deadline),
+            None => {
+                self.refill_if_due(owner, &mut state);
+                Err(state.unheard_refusal.take().unwrap_or_else(|| {
+                    Error::new(
+                        ErrorKind::WouldBlock,
+                        format!("this call may not wait for the store{}", last_failure(&state)),
+                    )
+                }))
+            }
+        }
+    }
+
+    fn await_answer(
+        &self,
+        owner: &impl Owner,
+        mut state: MutexGuard<'_, State>,
+        want: Want,
+        deadline: Instant,
+    ) -> Result<u64> {
+        let (ticket, began) = (state.next_ticket, owner.now());
+        state.next_ticket += 1;
+        state.waiters.push_back(Waiter { ticket, want });
+        state.counters.stalls += u64::from(matches!(want, Want::Ids(_)));
+        let answer = loop {
+            if let Some(answer) = state.answers.remove(&ticket) {
+                break answer;
+            }
+            let now = owner.now();
+            if now >= deadline {
+                state.waiters.retain(|waiter| waiter.ticket != ticket);
+                let timeout = owner.settings().timeout;
+                break Err(Error::new(
+                    ErrorKind::Unavailable,
+                    format!("no lease within {timeout:?}{}", last_failure(&state)),
+                ));
+            }
+            self.refill_if_due(owner, &mut state);
+            let wake = state.retry_at.filter(|&retry| retry > now).map_or(deadline, |retry| retry.min(deadline));
+            if !state.answers.contains_key(&ticket) {
+                state = wait(&self.answered, state, wake - now);
+            }
+        };
+        if state.answers.is_empty() {
+            // An emptied map keeps a node, which would double the size of an idle sequence.
+            state.answers = Default::default();
+        }
+        if matches!(want, Want::Ids(_)) {
+            state.counters.stall_time += owner.now() - began;
+        }
+        answer
+    }
+
+    /// The periodic look: follows the rate, prefetches if low, retries a failed refill.
+    pub fn check(&self, owner: &impl Owner) {
+        self.refill_if_due(owner, &mut lock(&self.state));
+    }
+
+    /// Drops every buffered ID and any lease in flight. Callers that wait go on waiting.
+    pub fn discard(&self, owner: &impl Owner) {
+        self.start_epoch(owner, &mut lock(&self.state));
+    }
+
+    /// The owner must already say that it is closed.
+    pub fn close(&self, owner: &impl Owner) {
+        let mut state = lock(&self.state);
+        state.answer_waiters(|_, _| Some(Err(Error::closed())));
+        self.start_epoch(owner, &mut state);
+        self.answered.notify_all();
+    }
+
+    fn start_epoch(&self, owner: &impl Owner, state: &mut State) {
+        state.stock.clear(&self.segment);
+        self.epoch.fetch_add(1, Release);
+        state.in_use = state.waiters.iter().any(|waiter| matches!(waiter.want, Want::Ids(_)));
+        // Growth starts over, so that a host that discards often burns few IDs each time.
+        state.taken_before = state.stock.taken(&self.segment);
+        state.in_cursors = 0;
+        state.meter = RateMeter::new(owner.now(), state.taken_before);
+    }
+
+    pub fn stats(&self, owner: &impl Owner) -> SequenceStats {
+        let mut state = lock(&self.state);
+        let rate = state.demand(&self.segment, owner.settings(), owner.now()).rate;
+        let (live, standby) = (state.stock.live_left(&self.segment), state.stock.standby_left());
+        state.counters.issued = state.counters.issued.max(state.stock.taken(&self.segment));
+        let counters = state.counters;
+        SequenceStats {
+            name: owner.name().to_owned(),
+            issued: counters.issued,
+            live,
+            standby,
+            mark: state.mark,
+            range_left: state.range_left(owner.settings()),
+            step: state.step,
+            rate,
+            runway_seconds: (rate > 0.0).then(|| (live + standby) as f64 / rate),
+            waiting: state.waiters.len() as u64,
+            refilling: state.refill != Refill::Idle,
+            stalls: counters.stalls,
+            stall_seconds: counters.stall_time.as_secs_f64(),
+            leases: counters.leases,
+            lease_seconds: counters.lease_time.as_secs_f64(),
+            lease_failures: counters.lease_failures,
+            failing: state.failures_in_a_row > 0,
+            last_error: state.last_error.clone(),
+        }
+    }
+}
+
+fn last_failure(state: &State) -> String {
+    match &state.last_error {
+        Some(error) if state.failures_in_a_row > 0 => format!(": {error}"),
+        _ => format!(": {NO_ANSWER}"),
+    }
+}

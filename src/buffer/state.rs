@@ -1,0 +1,172 @@
+//! What a buffer keeps under its lock, and the decisions that follow from it. Nothing here waits.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use super::segment::Segment;
+use super::stock::Stock;
+use crate::error::{Error, ErrorKind, Result};
+use crate::policy::{self, Demand, RateMeter};
+use crate::settings::Settings;
+
+/// What a caller asks of a buffer.
+#[derive(Clone, Copy, Debug)]
+pub enum Want {
+    Ids(u64),
+    Floor(u64),
+}
+
+pub struct Waiter {
+    pub ticket: u64,
+    pub want: Want,
+}
+
+/// A sequence has one claim under way at a time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refill {
+    Idle,
+    /// Holds the event's number, by which a caller that starts to wait promotes it.
+    Prefetch(u64),
+    Underway,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Counters {
+    pub issued: u64,
+    pub stalls: u64,
+    pub stall_time: Duration,
+    pub leases: u64,
+    pub lease_time: Duration,
+    pub lease_failures: u64,
+}
+
+pub struct State {
+    pub stock: Stock,
+    pub waiters: VecDeque<Waiter>,
+    /// By ticket, until the waiter wakes and collects it.
+    pub answers: BTreeMap<u64, Result<u64>>,
+    pub next_ticket: u64,
+    pub refill: Refill,
+    /// Set by a draw. A sequence that is not in use leases nothing.
+    pub in_use: bool,
+    /// The mark that the last claim left, if there was one.
+    pub mark: Option<u64>,
+    /// Whether the last claim only read the mark.
+    pub mark_is_fresh: bool,
+    pub step: u64,
+    pub failures_in_a_row: u32,
+    pub retry_at: Option<Instant>,
+    pub last_error: Option<Error>,
+    /// A refusal that no waiter got, kept for the next caller that may not wait.
+    pub unheard_refusal: Option<Error>,
+    pub counters: Counters,
+    /// IDs that cursors hold and may never use.
+    pub in_cursors: u64,
+    /// What had been taken when the epoch began.
+    pub taken_before: u64,
+    pub meter: RateMeter,
+}
+
+impl State {
+    pub fn new(settings: &Settings, now: Instant) -> Self {
+        Self {
+            stock: Stock::default(),
+            waiters: VecDeque::new(),
+            answers: BTreeMap::new(),
+            next_ticket: 0,
+            refill: Refill::Idle,
+            in_use: false,
+            mark: None,
+            mark_is_fresh: false,
+            step: settings.step,
+            failures_in_a_row: 0,
+            retry_at: None,
+            last_error: None,
+            unheard_refusal: None,
+            counters: Counters::default(),
+            in_cursors: 0,
+            taken_before: 0,
+            meter: RateMeter::new(now, 0),
+        }
+    }
+
+    pub fn range_left(&self, settings: &Settings) -> Option<u64> {
+        self.mark.map(|mark| settings.max_id.saturating_sub(mark))
+    }
+
+    /// Leaves the waiters out, which only the size of a lease depends on.
+    pub fn demand(&mut self, segment: &Segment, settings: &Settings, now: Instant) -> Demand {
+        let taken = self.stock.taken(segment);
+        Demand {
+            taken: taken.saturating_sub(self.taken_before).saturating_sub(self.in_cursors),
+            rate: self.meter.read(settings, now, taken),
+            range_left: self.range_left(settings).unwrap_or(0),
+            ..Demand::default()
+        }
+    }
+
+    /// Serves `count` IDs from stock, or refuses them if no lease ever could. `None` means wait.
+    pub fn try_serve(&mut self, segment: &Segment, settings: &Settings, count: u64) -> Option<Result<u64>> {
+        if let Some(first) = self.stock.take(segment, count) {
+            return Some(Ok(first));
+        }
+        let mark = self.mark.unwrap_or(0);
+        let possible = settings.max_id.saturating_sub(mark) + self.stock.run_ending_at(mark);
+        (count > possible).then(|| {
+            let max_id = settings.max_id;
+            let message = match count {
+                1 => format!("every ID up to max_id ({max_id}) has been leased"),
+                _ => {
+                    format!("cannot reserve {count} IDs: at most {possible} in a row are left up to max_id ({max_id})")
+                }
+            };
+            Err(Error::new(ErrorKind::Exhausted, message))
+        })
+    }
+
+    /// Goes through the waiters in order of arrival, and lets those go that `answer` answers.
+    pub fn answer_waiters(&mut self, mut answer: impl FnMut(&mut Self, &Waiter) -> Option<Result<u64>>) {
+        for waiter in std::mem::take(&mut self.waiters) {
+            match answer(self, &waiter) {
+                Some(answer) => drop(self.answers.insert(waiter.ticket, answer)),
+                None => self.waiters.push_back(waiter),
+            }
+        }
+    }
+
+    /// Moves the tripwire to the prefetch point, and says whether that point is behind us.
+    pub fn look_ahead(&mut self, segment: &Segment, settings: &Settings, now: Instant) -> bool {
+        let demand = self.demand(segment, settings, now);
+        let (end, left) = (self.stock.live().end, self.stock.live_left(segment));
+        let needs_standby = self.in_use && self.stock.standby_left() == 0 && self.range_left(settings) != Some(0);
+        let takes = policy::takes_until_prefetch(settings, &demand, self.step, left);
+        segment.set_tripwire(if needs_standby && takes > 0 { end - left + takes - 1 } else { end });
+        needs_standby && takes == 0
+    }
+
+    /// How many IDs the next claim asks for, if it is to ask for any.
+    pub fn claim_size(&mut self, segment: &Segment, settings: &Settings, now: Instant) -> Option<u64> {
+        let mut demand = self.demand(segment, settings, now);
+        for waiter in &self.waiters {
+            match waiter.want {
+                Want::Ids(1) => demand.waiting += 1,
+                Want::Ids(count) => demand.reserved = demand.reserved.saturating_add(count),
+                Want::Floor(_) => {}
+            }
+        }
+        // A claim that does not fit takes all that is left, so a large one reads the mark first.
+        if demand.reserved > settings.step.max(demand.range_left / 100) && !self.mark_is_fresh {
+            return Some(0);
+        }
+        let wanted = demand.waiting > 0
+            || demand.reserved > 0
+            || (self.waiters.is_empty() && self.look_ahead(segment, settings, now));
+        wanted.then(|| policy::lease_size(settings, &demand))
+    }
+
+    /// The highest floor that a waiting `advance` asks for.
+    pub fn wanted_floor(&self) -> Option<u64> {
+        let floor = |waiter: &Waiter| if let Want::Floor(floor) = waiter.want { Some(floor) } else { None };
+        self.waiters.iter().filter_map(floor).max()
+    }
+}

@@ -1,0 +1,104 @@
+//! The IDs that a process holds for one sequence: the live segment and the standby behind it.
+
+use std::collections::VecDeque;
+
+use super::segment::Segment;
+use crate::lease::Lease;
+
+/// Every method that is given the segment runs under the buffer's lock.
+#[derive(Default)]
+pub struct Stock {
+    /// What the segment was last opened with; empty while it is shut.
+    live: Lease,
+    /// Rising, with touching leases joined. More than one only after a reservation that did not fit.
+    standby: VecDeque<Lease>,
+    /// Adds to the segment before it was last opened or shut, and IDs handed out under the lock.
+    counted: u64,
+    /// Adds that gave their taker no ID.
+    misses: u64,
+}
+
+impl Stock {
+    pub fn add(&mut self, lease: Lease) {
+        match self.standby.back_mut() {
+            _ if lease.is_empty() => {}
+            Some(last) if last.end == lease.start => last.end = lease.end,
+            _ => self.standby.push_back(lease),
+        }
+    }
+
+    /// Takes `count` contiguous IDs from the first lease that has them, and returns the first.
+    /// Lower leases are dropped, since IDs must rise. If none has them, nothing is lost.
+    ///
+    /// Leaves the segment shut, so that waiting callers are served before newcomers.
+    pub fn take(&mut self, segment: &Segment, count: u64) -> Option<u64> {
+        self.shut(segment);
+        let fitting = self.standby.iter().position(|lease| lease.len() >= count)?;
+        self.standby.drain(..fitting);
+        let lease = &mut self.standby[0];
+        let first = lease.start + 1;
+        lease.start += count;
+        if lease.is_empty() {
+            self.standby.pop_front();
+        }
+        self.counted += count;
+        Some(first)
+    }
+
+    /// Swaps the standby in, if the segment is shut.
+    pub fn open(&mut self, segment: &Segment) {
+        if self.live.is_empty()
+            && let Some(lease) = self.standby.pop_front()
+        {
+            self.counted += segment.open(lease) - self.live.start;
+            self.live = lease;
+        }
+    }
+
+    /// Shuts the segment, and puts what nobody took back in front of the standby.
+    fn shut(&mut self, segment: &Segment) {
+        let Lease { start, end } = self.live;
+        if start == end {
+            return;
+        }
+        let position = segment.shut(end);
+        self.counted += position - start;
+        self.live = Lease { start: end, end };
+        match self.standby.front_mut() {
+            _ if position >= end => {}
+            Some(first) if first.start == end => first.start = position,
+            _ => self.standby.push_front(Lease { start: position, end }),
+        }
+    }
+
+    pub fn clear(&mut self, segment: &Segment) {
+        self.shut(segment);
+        self.standby.clear();
+    }
+
+    pub fn count_miss(&mut self) {
+        self.misses += 1;
+    }
+
+    /// Exact at rest; a taker on its way to report a miss counts as one until it arrives.
+    pub fn taken(&self, segment: &Segment) -> u64 {
+        (self.counted + (segment.position() - self.live.start)).saturating_sub(self.misses)
+    }
+
+    pub fn live(&self) -> Lease {
+        self.live
+    }
+
+    pub fn live_left(&self, segment: &Segment) -> u64 {
+        self.live.end.saturating_sub(segment.position())
+    }
+
+    pub fn standby_left(&self) -> u64 {
+        self.standby.iter().map(Lease::len).sum()
+    }
+
+    /// How many held IDs a lease that starts at `mark` would extend. The segment must be shut.
+    pub fn run_ending_at(&self, mark: u64) -> u64 {
+        self.standby.back().filter(|last| last.end == mark).map_or(0, Lease::len)
+    }
+}

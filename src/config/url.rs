@@ -1,0 +1,176 @@
+//! A store's URL. The `url` crate cannot read a list of hosts, or a relative `file:` path.
+
+use std::fmt;
+
+use percent_encoding::percent_decode_str;
+
+use super::unknown;
+use crate::error::{Error, Result};
+
+const ENCODE_PASSWORD: &str = "percent-encode special characters in a password: / is %2F, ? is %3F, @ is %40";
+
+/// `scheme://user:password@host:port,host:port/path?name=value`, decoded. Prints without
+/// credentials or parameters.
+#[derive(Clone, Default, PartialEq)]
+pub struct Url {
+    pub scheme: String,
+    pub user: Option<String>,
+    pub password: Option<String>,
+    hosts: Vec<(String, Option<u16>)>,
+    pub path: String,
+    parameters: Vec<(String, String)>,
+}
+
+/// Where a server listens.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub host: String,
+    pub port: u16,
+}
+
+impl Url {
+    pub fn parse(text: &str) -> Result<Self> {
+        if text.contains(char::is_control) {
+            return Err(Error::config("the URL has a control character, such as a line break"));
+        }
+        let is_scheme =
+            |scheme: &str| !scheme.is_empty() && scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
+        let (scheme, rest) = text.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).ok_or_else(|| {
+            Error::config(
+                "expected a URL, such as file:./ids, redis://host:6379 or mysql://user:password@host/database",
+            )
+        })?;
+        let mut url = Self { scheme: scheme.to_ascii_lowercase(), ..Self::default() };
+        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let mut path = rest;
+        if let Some(rest) = rest.strip_prefix("//") {
+            let authority;
+            (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+            if url.scheme != "file" && (path.contains('@') || query.contains('@')) {
+                return Err(Error::config(format_args!("the URL has an @ after its host; {ENCODE_PASSWORD}")));
+            }
+            url.read_authority(authority)?;
+        } else if url.scheme != "file" {
+            return Err(Error::config("expected // after the URL's scheme, as in mysql://user:password@host/database"));
+        }
+        url.path = decode(path)?;
+        for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
+            let (name, value) =
+                parameter.split_once('=').ok_or_else(|| Error::config("a URL parameter is written name=value"))?;
+            url.parameters.push((name.to_ascii_lowercase(), decode(value)?));
+        }
+        Ok(url)
+    }
+
+    fn read_authority(&mut self, authority: &str) -> Result<()> {
+        let (credentials, hosts) = authority.rsplit_once('@').unwrap_or(("", authority));
+        let (user, password) =
+            credentials.split_once(':').map_or((credentials, None), |(user, password)| (user, Some(password)));
+        self.user = Some(decode(user)?).filter(|user| !user.is_empty());
+        self.password = password.map(decode).transpose()?;
+        if !hosts.is_empty() {
+            self.hosts = hosts.split(',').map(host_and_port).collect::<Result<_>>()?;
+        }
+        Ok(())
+    }
+
+    pub fn has_host(&self) -> bool {
+        !self.hosts.is_empty()
+    }
+
+    /// At least one.
+    pub fn addresses(&self, default_port: u16) -> Result<Vec<Address>> {
+        if self.hosts.is_empty() {
+            return Err(Error::config(format_args!("the {}:// URL names no host", self.scheme)));
+        }
+        Ok(self
+            .hosts
+            .iter()
+            .map(|(host, port)| Address { host: host.clone(), port: port.unwrap_or(default_port) })
+            .collect())
+    }
+
+    pub fn only_address(&self, default_port: u16) -> Result<Address> {
+        let several = |_| Error::config(format_args!("a {}:// URL takes one host", self.scheme));
+        <[Address; 1]>::try_from(self.addresses(default_port)?).map(|[address]| address).map_err(several)
+    }
+
+    /// Refuses parameters that are unknown, repeated or (but for `prefix`) empty.
+    pub fn allow_parameters(&self, known: &[&str]) -> Result<()> {
+        for (index, (name, value)) in self.parameters.iter().enumerate() {
+            let earlier = &self.parameters[..index];
+            if !known.contains(&name.as_str()) {
+                // After a password, it may be the rest of one that has an `&`.
+                let after_password = earlier.iter().any(|(name, _)| name.contains("password"));
+                return Err(unknown(
+                    "URL parameter",
+                    &format!("{name}{}", if after_password { " " } else { "" }),
+                    known,
+                ));
+            }
+            if earlier.iter().any(|(other, _)| other == name) {
+                return Err(Error::config(format_args!("the URL parameter {name} is given twice; keep one")));
+            }
+            if value.is_empty() && name != "prefix" {
+                return Err(Error::config(format_args!("the URL parameter {name} is empty")));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        self.parameters.iter().find(|(other, _)| other == name).map(|(_, value)| value.as_str())
+    }
+}
+
+fn host_and_port(text: &str) -> Result<(String, Option<u16>)> {
+    let (host, port) = match text.rsplit_once(':') {
+        Some((host, port)) if !text.ends_with(']') => (host, Some(port)),
+        _ => (text, None),
+    };
+    let in_brackets = host.strip_prefix('[').and_then(|host| host.strip_suffix(']'));
+    let valid = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c) || (in_brackets.is_some() && c == ':');
+    let host = in_brackets.unwrap_or(host);
+    if host.is_empty() || !host.chars().all(valid) {
+        return Err(Error::config(format_args!(
+            "the URL's host is not a name, an IPv4 address or [an IPv6 one]; {ENCODE_PASSWORD}"
+        )));
+    }
+    let wrong_port =
+        || Error::config(format_args!("the URL's port is not a number from 1 to 65535; {ENCODE_PASSWORD}"));
+    let port = port.map(|port| port.parse().ok().filter(|&port| port > 0).ok_or_else(wrong_port));
+    Ok((host.to_owned(), port.transpose()?))
+}
+
+fn decode(text: &str) -> Result<String> {
+    let decoded = percent_decode_str(text).decode_utf8().ok().filter(|decoded| !decoded.contains('\0'));
+    decoded
+        .map(String::from)
+        .ok_or_else(|| Error::config("a %-escape in the URL is not UTF-8 text; write a plain % as %25"))
+}
+
+fn bracketed(host: &str) -> String {
+    if host.contains(':') { format!("[{host}]") } else { host.to_owned() }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", bracketed(&self.host), self.port)
+    }
+}
+
+impl fmt::Display for Url {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let show = |(host, port): &(String, Option<u16>)| {
+            bracketed(host) + &port.map(|port| format!(":{port}")).unwrap_or_default()
+        };
+        let hosts = self.hosts.iter().map(show).collect::<Vec<_>>().join(",");
+        write!(f, "{}:{}{hosts}{}", self.scheme, if self.scheme == "file" { "" } else { "//" }, self.path)
+    }
+}
+
+impl fmt::Debug for Url {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

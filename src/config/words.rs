@@ -1,0 +1,111 @@
+//! Splits config text into pairs.
+
+use super::{KEYS, unknown};
+use crate::error::{Error, Result};
+
+pub struct Pair {
+    /// One of [`KEYS`].
+    pub key: String,
+    pub value: String,
+    pub line: usize,
+}
+
+const SPLIT_URL: &str = "a URL seems to be cut by white space or a quote; percent-encode its password (a space is %20)";
+
+pub fn pairs(text: &str) -> Result<Vec<Pair>> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let several_lines = text.trim_end().contains(['\n', '\r']);
+    let mut pairs = Vec::new();
+    for (mut rest, line) in text.split(['\n', '\r']).zip(1..) {
+        loop {
+            rest = rest.trim_start();
+            if rest.is_empty() || rest.starts_with('#') {
+                break;
+            }
+            let after_url =
+                pairs.last().is_some_and(|pair: &Pair| pair.value.contains("://") && !pair.value.contains('@'));
+            let in_password = after_url && rest.contains('@');
+            let (key, value) = next_pair(&mut rest)
+                .map_err(|error| if in_password && stray_at_sign(rest) { Error::config(SPLIT_URL) } else { error })
+                .map_err(|error| if several_lines { error.at(format_args!("line {line}")) } else { error })?;
+            pairs.push(Pair { key, value, line });
+        }
+    }
+    Ok(pairs)
+}
+
+/// Whether an `@` comes before any other URL does, and so ends a password that began earlier.
+fn stray_at_sign(text: &str) -> bool {
+    text.split("://").next().is_some_and(|head| head.contains('@'))
+}
+
+/// Moves `text` past the pair, unless it fails.
+fn next_pair(text: &mut &str) -> Result<(String, String)> {
+    let mut rest = *text;
+    let key = if starts_with_url(rest) {
+        "store".to_owned()
+    } else {
+        let (key, after) = split_key(rest).ok_or_else(|| not_a_pair(rest))?;
+        if !KEYS.contains(&key.to_ascii_lowercase().as_str()) {
+            return Err(unknown("key", key, &KEYS));
+        }
+        rest = after.trim_start();
+        let another_pair = split_key(rest).is_some_and(|(key, _)| KEYS.contains(&key.to_ascii_lowercase().as_str()));
+        if rest.len() < after.len() && (rest.starts_with('#') || another_pair) {
+            rest = after;
+        }
+        key.to_ascii_lowercase()
+    };
+    let value = next_value(&mut rest).map_err(|error| error.at(&key))?;
+    *text = rest;
+    Ok((key, value))
+}
+
+/// A lone `${VAR}` counts, since it can stand for nothing else.
+fn starts_with_url(text: &str) -> bool {
+    let text = text.strip_prefix(['"', '\'']).unwrap_or(text);
+    let after_scheme = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '+');
+    let scheme = &text[..text.len() - after_scheme.len()];
+    text.starts_with("${") || (after_scheme.starts_with(':') && !KEYS.contains(&scheme.to_ascii_lowercase().as_str()))
+}
+
+/// Splits `key = rest`.
+fn split_key(text: &str) -> Option<(&str, &str)> {
+    let (key, rest) = text.split_at(text.find(|c: char| c == '=' || c.is_whitespace())?);
+    Some((key, rest.trim_start().strip_prefix('=')?))
+}
+
+fn not_a_pair(text: &str) -> Error {
+    let word = text.split(|c: char| c == ':' || c.is_whitespace()).next().unwrap_or_default();
+    match KEYS.iter().find(|key| key.eq_ignore_ascii_case(word)) {
+        Some(key) => Error::config(format_args!("{key} needs '=' and a value, as in {key}=...")),
+        None => Error::config(
+            "found a word that is neither key=value nor a URL such as file:./ids; quote a value that has spaces, and \
+             write a unit right after its number",
+        ),
+    }
+}
+
+/// A word, or text in quotes, where a backslash keeps the quote or backslash after it.
+fn next_value(text: &mut &str) -> Result<String> {
+    let Some(quote) = text.chars().next().filter(|c| ['"', '\''].contains(c)) else {
+        let value;
+        (value, *text) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
+        return Ok(value.to_owned());
+    };
+    let mut value = String::new();
+    let mut chars = text[1..].chars();
+    loop {
+        match chars.next() {
+            None => return Err(Error::config("a quote is not closed on its line")),
+            Some('\\') if chars.as_str().starts_with([quote, '\\']) => value.extend(chars.next()),
+            Some(c) if c == quote => break,
+            Some(c) => value.push(c),
+        }
+    }
+    *text = chars.as_str();
+    if text.starts_with(|c: char| !c.is_whitespace()) {
+        return Err(Error::config("text follows the closing quote; write a quote inside quotes as \\' or \\\""));
+    }
+    Ok(value)
+}

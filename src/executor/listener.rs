@@ -1,0 +1,84 @@
+//! Holds the host's listener, and knows when an old one has stopped running.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use arc_swap::ArcSwapOption;
+
+use super::Event;
+use crate::os::PerProcess;
+use crate::panics;
+use crate::sync::{Condvar, Mutex, lock, wait};
+
+pub type Listener = Box<dyn Fn(&Event<'_>) + Send + Sync>;
+
+thread_local! {
+    /// The address of the slot whose listener this thread is in, or 0.
+    static INSIDE: Cell<usize> = const { Cell::new(0) };
+}
+
+/// A call from inside a listener must not wait: it may be holding up the work that it waits for.
+pub fn inside_listener() -> bool {
+    INSIDE.get() != 0
+}
+
+/// The listener is inherited over a fork; the calls under way are not.
+#[derive(Default)]
+pub struct ListenerSlot {
+    listener: ArcSwapOption<Listener>,
+    calls: PerProcess<(Mutex<Calls>, Condvar)>,
+}
+
+#[derive(Default)]
+struct Calls {
+    /// Counts the listeners that have been set.
+    version: u64,
+    /// The version of each call under way.
+    running: Vec<u64>,
+}
+
+impl ListenerSlot {
+    /// Returns once no older listener runs on another thread. That wait is on the host's own code,
+    /// and has no limit: the host may free the listener's data as soon as it ends.
+    pub fn replace(&self, listener: Option<Listener>) {
+        let (calls, returned) = self.calls.get_or_make(Default::default);
+        let mut calls = lock(calls);
+        let old = self.listener.swap(listener.map(Arc::new));
+        calls.version += 1;
+        let version = calls.version;
+        let own_call = usize::from(INSIDE.get() == self.address());
+        while calls.running.iter().filter(|&&running| running < version).count() > own_call {
+            calls = wait(returned, calls, Duration::from_secs(1));
+        }
+        drop(calls);
+        drop(old);
+    }
+
+    pub fn tell(&self, event: &Event<'_>) {
+        let (calls, returned) = self.calls.get_or_make(Default::default);
+        let mut entering = lock(calls);
+        let Some(listener) = self.listener.load_full() else { return };
+        let version = entering.version;
+        entering.running.push(version);
+        drop(entering);
+
+        INSIDE.set(self.address());
+        // A listener's panic is its own affair, and must not cost the event.
+        let _ = panics::contain(move || {
+            listener(event);
+            Ok(())
+        });
+        INSIDE.set(0);
+
+        let running = &mut lock(calls).running;
+        if let Some(call) = running.iter().position(|&running| running == version) {
+            running.swap_remove(call);
+        }
+        returned.notify_all();
+    }
+
+    fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+}

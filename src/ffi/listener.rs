@@ -1,0 +1,82 @@
+//! Events, as C sees them.
+
+use std::ffi::{c_char, c_void};
+
+use super::generator::{generator, idgen_t};
+use super::guard::{c_string, guard};
+use super::status::{IDGEN_OK, idgen_status};
+use crate::executor::{Event, Listener};
+
+/// An event's type: a claim that a caller waits for.
+pub const IDGEN_EVENT_REFILL: i32 = 1;
+/// An event's type: a claim for the standby buffer.
+pub const IDGEN_EVENT_PREFETCH: i32 = 2;
+/// An event's type: the periodic look over every sequence in use.
+pub const IDGEN_EVENT_CHECK: i32 = 3;
+
+/// An event's phase: it has left the queue.
+pub const IDGEN_PHASE_BEFORE: i32 = 0;
+/// An event's phase: its work is over, however it ended.
+pub const IDGEN_PHASE_AFTER: i32 = 1;
+
+/// One event. It and its strings are borrowed for the length of the listener's call.
+#[repr(C)]
+pub struct idgen_event {
+    /// The size of this struct. Later versions may add fields at its end.
+    pub size: usize,
+    /// An `IDGEN_EVENT_` constant. Later versions may add types.
+    pub r#type: i32,
+    /// An `IDGEN_PHASE_` constant.
+    pub phase: i32,
+    /// The sequence, or "" if the event is not about one.
+    pub name: *const c_char,
+    /// Rises in order of submission; the same before and after.
+    pub number: u64,
+    /// How long the event was queued.
+    pub queued_ns: u64,
+    /// How long the work took; 0 before it.
+    pub duration_ns: u64,
+    /// The outcome; `IDGEN_OK` before the work.
+    pub status: idgen_status,
+    /// Why the work failed. With `IDGEN_OK`: a fault that it got past, such as a store that is down
+    /// while its ledger is up, or "".
+    pub message: *const c_char,
+}
+
+/// Called before and after each event, on the library's threads (several at once) and outside its
+/// locks. It holds the event up, so it should be quick, and it must return normally. A call from
+/// inside it that would wait gets `IDGEN_WOULD_BLOCK`.
+pub type idgen_listener = Option<unsafe extern "C" fn(event: *const idgen_event, user: *mut c_void)>;
+
+/// Sets the listener, or removes it if `listener` is NULL. Once this or `idgen_free` returns, the
+/// old listener is not running and never runs again; both wait for as long as it takes to return.
+/// A forked child keeps the listener.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_set_listener(
+    g: *mut idgen_t,
+    listener: idgen_listener,
+    user: *mut c_void,
+) -> idgen_status {
+    let user = user.expose_provenance();
+    let adapt = |listener: unsafe extern "C" fn(*const idgen_event, *mut c_void)| -> Listener {
+        Box::new(move |event: &Event<'_>| {
+            let name = c_string(event.name);
+            let message = c_string(event.error.or(event.warning).map_or("", |error| error.message()));
+            let event = idgen_event {
+                size: size_of::<idgen_event>(),
+                r#type: event.event_type as i32,
+                phase: event.phase as i32,
+                name: name.as_ptr(),
+                number: event.number,
+                queued_ns: event.queued.as_nanos() as u64,
+                duration_ns: event.duration.as_nanos() as u64,
+                status: event.error.map_or(IDGEN_OK, |error| error.kind() as idgen_status),
+                message: message.as_ptr(),
+            };
+            // SAFETY: the host keeps its function and `user` valid until the listener is replaced.
+            unsafe { listener(&event, std::ptr::with_exposed_provenance_mut(user)) }
+        })
+    };
+    // SAFETY: `g` is NULL or a live generator.
+    guard(|| generator(unsafe { g.as_ref() })?.replace_listener(listener.map(adapt)))
+}

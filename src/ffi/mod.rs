@@ -1,0 +1,16 @@
+//! The C ABI. The doc comments here become `include/idgen.h`; its conventions are in `cbindgen.toml`.
+
+#![allow(non_camel_case_types)]
+
+mod cursor;
+mod generator;
+mod guard;
+mod listener;
+mod sequence;
+mod status;
+
+pub use cursor::*;
+pub use generator::*;
+pub use listener::*;
+pub use sequence::*;
+pub use status::*;

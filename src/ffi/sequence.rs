@@ -1,0 +1,87 @@
+//! The calls on a sequence.
+
+use super::guard::{guard, guard_into, null};
+use super::status::{IDGEN_OK, idgen_status};
+use crate::buffer::Take;
+use crate::error::Result;
+use crate::sequence::Sequence;
+
+/// A named sequence. It belongs to its generator.
+pub struct idgen_seq_t(());
+
+impl idgen_seq_t {
+    pub(super) fn handle(sequence: &Sequence) -> *mut Self {
+        std::ptr::from_ref(sequence).cast_mut().cast()
+    }
+}
+
+/// `s` must be NULL or come from [`idgen_seq_t::handle`].
+pub(super) unsafe fn sequence<'a>(s: *mut idgen_seq_t) -> Option<&'a Sequence> {
+    // SAFETY: as the caller promises.
+    unsafe { s.cast::<Sequence>().as_ref() }
+}
+
+pub(super) fn required(sequence: Option<&Sequence>) -> Result<&Sequence> {
+    sequence.ok_or_else(|| null("sequence"))
+}
+
+/// `id` must be NULL or writable.
+#[inline(always)]
+pub(super) unsafe fn draw(sequence: Option<&Sequence>, id: *mut i64, may_wait: bool) -> idgen_status {
+    let unfinished = match sequence.filter(|_| !id.is_null()).map(Sequence::take) {
+        Some(Ok(taken)) => {
+            // SAFETY: not NULL, so writable.
+            unsafe { id.write(taken) };
+            return IDGEN_OK;
+        }
+        Some(Err(unfinished)) => unfinished,
+        None => None,
+    };
+    // SAFETY: as the caller promises.
+    unsafe { finish_draw(sequence, id, unfinished, may_wait) }
+}
+
+/// `extern "C"` cannot unwind, which lets the hot path jump here and keep no stack frame.
+#[cold]
+#[inline(never)]
+#[expect(improper_ctypes_definitions, reason = "called from Rust alone")]
+unsafe extern "C" fn finish_draw(
+    sequence: Option<&Sequence>,
+    id: *mut i64,
+    unfinished: Option<Take>,
+    may_wait: bool,
+) -> idgen_status {
+    // SAFETY: `id` is NULL or writable.
+    unsafe { guard_into(id, || required(sequence)?.finish_take(unfinished, may_wait)) }
+}
+
+/// Stores the next ID in `id`. Waits, for at most `timeout`, only when the buffers are empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_next(s: *mut idgen_seq_t, id: *mut i64) -> idgen_status {
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { draw(sequence(s), id, true) }
+}
+
+/// Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and returns
+/// `IDGEN_WOULD_BLOCK`, or the status with which the store refused the last one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_try_next(s: *mut idgen_seq_t, id: *mut i64) -> idgen_status {
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { draw(sequence(s), id, false) }
+}
+
+/// Takes `count` (at least 1) contiguous IDs, all or none, and stores the lowest in `first`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_reserve(s: *mut idgen_seq_t, count: i64, first: *mut i64) -> idgen_status {
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { guard_into(first, || Ok(*required(sequence(s))?.reserve(count)?.start())) }
+}
+
+/// Raises the sequence so that this generator, and every later lease anywhere, issues only IDs
+/// above `floor` (0 to `max_id`). Never lowers it, and creates it if need be. On success this
+/// generator's buffered IDs are dropped; other generators use up theirs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_advance(s: *mut idgen_seq_t, floor: i64) -> idgen_status {
+    // SAFETY: `s` is NULL or a live sequence.
+    guard(|| required(unsafe { sequence(s) })?.advance(floor))
+}

@@ -1,0 +1,157 @@
+//! The entry point: a set of named sequences over one store.
+
+use std::sync::Arc;
+
+use crate::config::Config;
+use crate::directory::Directory;
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::executor::{self, Event, Listener};
+use crate::handlers::{Check, Connect};
+use crate::sequence::Sequence;
+use crate::settings::Settings;
+use crate::stats::Stats;
+use crate::store::Store;
+
+/// Hands out IDs from any number of named sequences. Share one among all threads of a process; it
+/// goes on working in a forked child. Dropping it closes it.
+pub struct Generator {
+    engine: Arc<Engine>,
+    directory: Arc<Directory>,
+}
+
+impl Generator {
+    /// Opens a generator from config text, such as `file:./ids`. Fails if the deciding store is
+    /// unreachable.
+    pub fn open(config: &str) -> Result<Self> {
+        Self::from_config(&config.parse()?)
+    }
+
+    /// Opens a generator from the config text in `$IDGEN_CONFIG`.
+    pub fn from_env() -> Result<Self> {
+        Self::from_config(&Config::from_env()?)
+    }
+
+    /// Opens a generator from a config that has been read already.
+    pub fn from_config(config: &Config) -> Result<Self> {
+        Self::with_store(config.open_store()?, config.settings().clone())
+    }
+
+    /// Opens a generator on a store of your own.
+    pub fn with_store(store: Box<dyn Store>, settings: Settings) -> Result<Self> {
+        settings.validate()?;
+        let directory = Arc::new(Directory::new());
+        let engine = Arc::new_cyclic(|engine| {
+            let check = Check { engine: engine.clone(), directory: Arc::downgrade(&directory) };
+            Engine::new(settings, store, Arc::new(check))
+        });
+        let generator = Self { engine, directory };
+        Connect::run(&generator.engine)?;
+        Ok(generator)
+    }
+
+    /// The next ID of the named sequence.
+    #[inline]
+    pub fn next(&self, name: &str) -> Result<i64> {
+        match self.find(name.as_bytes()) {
+            Some(sequence) => sequence.next(),
+            None => self.first_draw(name.as_bytes()),
+        }
+    }
+
+    /// The named sequence, for draws that skip the lookup. Does not visit the store.
+    pub fn sequence(&self, name: &str) -> Result<Sequence> {
+        self.open_sequence(name.as_bytes()).cloned()
+    }
+
+    /// Drops every buffered ID and idle connection; nothing is leased until the next draw. Call it
+    /// before a VM snapshot, whose copies would otherwise issue the same IDs.
+    pub fn discard(&self) -> Result<()> {
+        self.engine.ensure_open()?;
+        self.directory.for_each(|sequence| sequence.if_used(|buffer| buffer.discard(sequence)).unwrap_or(()));
+        self.engine.disconnect();
+        Ok(())
+    }
+
+    /// A snapshot of the sequences, the store and the executor.
+    pub fn stats(&self) -> Result<Stats> {
+        self.engine.ensure_open()?;
+        let used =
+            self.directory.registry.iter().filter_map(|sequence| sequence.if_used(|buffer| buffer.stats(sequence)));
+        let mut sequences: Vec<_> = used.collect();
+        sequences.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        let store = &self.engine.store;
+        Ok(Stats {
+            store: store.describe(),
+            health: store.health(),
+            sequences,
+            executor: self.engine.executor().stats(),
+        })
+    }
+
+    /// Has `listener` called before and after each event, on the library's threads and outside its
+    /// locks. Once this returns, the old listener is not running and never runs again. A call from
+    /// inside a listener that would wait, this one included, gets `WouldBlock`.
+    pub fn set_listener(&self, listener: impl Fn(&Event<'_>) + Send + Sync + 'static) -> Result<()> {
+        self.replace_listener(Some(Box::new(listener)))
+    }
+
+    /// Removes the listener, with the guarantee of [`Generator::set_listener`].
+    pub fn clear_listener(&self) -> Result<()> {
+        self.replace_listener(None)
+    }
+
+    /// Drops buffered IDs, wakes waiting callers and stops the threads. Every later call gets
+    /// `Closed`. Closing twice is fine.
+    pub fn close(&self) {
+        self.engine.mark_closed();
+        self.directory.for_each(|sequence| sequence.if_used(|buffer| buffer.close(sequence)).unwrap_or(()));
+        self.engine.executor().shut_down();
+        self.engine.disconnect();
+    }
+
+    /// Closes, and waits until the listener can no longer run.
+    pub(crate) fn retire(&self) {
+        self.close();
+        self.engine.listener.replace(None);
+    }
+
+    pub(crate) fn replace_listener(&self, listener: Option<Listener>) -> Result<()> {
+        self.engine.ensure_open()?;
+        if executor::inside_listener() {
+            return Err(Error::new(
+                ErrorKind::WouldBlock,
+                "a listener may not replace a listener: that waits for it to return",
+            ));
+        }
+        self.engine.listener.replace(listener);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn find(&self, name: &[u8]) -> Option<&Sequence> {
+        self.directory.registry.get(name)
+    }
+
+    #[cold]
+    pub(crate) fn first_draw(&self, name: &[u8]) -> Result<i64> {
+        self.directory.first_draw(&self.engine, name)
+    }
+
+    /// The reference stays good for as long as the generator lives.
+    pub(crate) fn open_sequence(&self, name: &[u8]) -> Result<&Sequence> {
+        self.directory.open(&self.engine, name)
+    }
+}
+
+impl Drop for Generator {
+    fn drop(&mut self) {
+        self.retire();
+    }
+}
+
+impl std::fmt::Debug for Generator {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Generator").field(&self.engine.store.describe()).finish()
+    }
+}

@@ -1,0 +1,69 @@
+//! Claims and leases: why no two processes get the same ID.
+//!
+//! A store keeps one mark per name, the last ID leased, and changes it by one atomic step that can
+//! only raise it:
+//!
+//! ```text
+//! start = max(mark, floor)
+//! mark  = max(start, min(start + count, max_id))
+//! ```
+//!
+//! The claimant owns `(start, mark]`. Each claim starts at or above the mark that the one before
+//! it left, so no two leases overlap. A claim whose outcome is unknown is abandoned, which leaves
+//! a gap and never a duplicate. `buffer/segment.rs` has the other half: why no two threads do.
+
+/// The largest ID of any sequence, 2^63-1.
+pub const MAX_ID: u64 = i64::MAX as u64;
+
+/// A request to raise a sequence's mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Claim<'a> {
+    /// The sequence.
+    pub name: &'a str,
+    /// The lease starts no lower than this.
+    pub floor: u64,
+    /// How many IDs to lease. Zero only raises the mark to `floor`.
+    pub count: u64,
+    /// The lease ends no higher than this.
+    pub max_id: u64,
+    /// Whether a missing mark counts as 0. If not, the claim fails with `UnknownSequence`.
+    pub create: bool,
+    /// Whether the claim before this one failed. Only a store with a ledger needs to know.
+    pub retry: bool,
+}
+
+impl<'a> Claim<'a> {
+    /// A first claim that may create the sequence and may reach [`MAX_ID`].
+    pub fn new(name: &'a str, floor: u64, count: u64) -> Self {
+        Self { name, floor, count, max_id: MAX_ID, create: true, retry: false }
+    }
+
+    /// What this claim gets from a store that holds `mark`. The store must then hold the lease's
+    /// `end`, and report its `start`.
+    pub fn lease_from(&self, mark: u64) -> Lease {
+        let start = mark.max(self.floor);
+        Lease { start, end: start.max(start.saturating_add(self.count).min(self.max_id)) }
+    }
+}
+
+/// The IDs above `start`, up to and including `end`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Lease {
+    /// The last ID that is not part of the lease.
+    pub start: u64,
+    /// The last ID of the lease, and the new mark.
+    pub end: u64,
+}
+
+impl Lease {
+    /// How many IDs it holds.
+    pub fn len(&self) -> u64 {
+        self.end - self.start
+    }
+
+    /// Whether it holds none.
+    pub fn is_empty(&self) -> bool {
+        self.end == self.start
+    }
+}

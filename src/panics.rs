@@ -1,0 +1,42 @@
+//! Turns a panic in the library into an error, silently.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::os;
+
+thread_local! {
+    static CONTAINED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work`; a panic in it prints nothing and comes back as [`ErrorKind::Internal`].
+pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    install_quiet_hook();
+    let outer = CONTAINED.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    CONTAINED.set(outer);
+    outcome.unwrap_or_else(|payload| {
+        let cause = payload.downcast_ref::<&str>().copied();
+        let cause = cause.or(payload.downcast_ref::<String>().map(String::as_str));
+        let message = format!("caught a panic: {}", cause.unwrap_or("no message"));
+        Err(Error::new(ErrorKind::Internal, message))
+    })
+}
+
+/// A Rust host shares the hook with us, so its own panics still reach the hook that it set.
+fn install_quiet_hook() {
+    // Not a `Once`, in which a forked child could wait for a thread that it does not have.
+    static INSTALLED: AtomicBool = AtomicBool::new(false);
+    if INSTALLED.load(Ordering::Relaxed) || std::thread::panicking() || INSTALLED.swap(true, Ordering::Relaxed) {
+        return;
+    }
+    let _no_fork = os::hold_forks();
+    let hosts = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        if !CONTAINED.get() {
+            hosts(info);
+        }
+    }));
+}

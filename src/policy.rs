@@ -1,0 +1,84 @@
+//! How much to lease, when, and how soon to try again: pure functions of numbers and a given time.
+
+use std::time::{Duration, Instant};
+
+use crate::settings::Settings;
+
+/// A lease grows past `step` only up to this many times what callers have taken or wait for...
+const GROWTH: u64 = 4;
+/// ...and only up to this part of the IDs that are left.
+const PART_OF_RANGE: u64 = 100;
+/// The buffers aim this far above `runway`, so that an uneven rate does not take them below it.
+const RUNWAY_MARGIN: f64 = 1.25;
+
+/// What a process knows about one sequence.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Demand {
+    /// IDs that callers have taken.
+    pub taken: u64,
+    /// Callers that wait for one ID each.
+    pub waiting: u64,
+    /// IDs that waiting reservations ask for.
+    pub reserved: u64,
+    /// IDs taken per second.
+    pub rate: f64,
+    /// IDs left below `max_id`; zero before the store has been asked.
+    pub range_left: u64,
+}
+
+fn runway_ids(settings: &Settings, demand: &Demand) -> u64 {
+    (demand.rate * settings.runway.as_secs_f64() * RUNWAY_MARGIN) as u64
+}
+
+/// The size of the next lease.
+pub fn lease_size(settings: &Settings, demand: &Demand) -> u64 {
+    let in_demand = demand.taken.saturating_add(demand.waiting).saturating_add(demand.reserved);
+    let frugal = in_demand.saturating_mul(GROWTH).min(demand.range_left / PART_OF_RANGE);
+    let wanted = runway_ids(settings, demand).max(demand.waiting);
+    let size = wanted.min(frugal).clamp(settings.step, settings.max_step);
+    size.max(demand.reserved.saturating_add(demand.waiting.min(size))).min(settings.max_id)
+}
+
+/// How many more of the `left` IDs in a live segment of `size` may go before the standby is filled.
+pub fn takes_until_prefetch(settings: &Settings, demand: &Demand, size: u64, left: u64) -> u64 {
+    let latest = left.saturating_sub((size as f64 * settings.prefetch).round() as u64);
+    let for_runway = left.saturating_sub(runway_ids(settings, demand).min(demand.range_left / PART_OF_RANGE));
+    // Being early is growth too: solves `left - takes <= GROWTH * (taken + takes)`.
+    let frugal = left.saturating_sub(demand.taken.saturating_mul(GROWTH)).div_ceil(GROWTH + 1);
+    latest.min(for_runway.max(frugal))
+}
+
+/// The pause after `failures` failed claims in a row. `jitter` is from 0 to 1.
+pub fn back_off(settings: &Settings, failures: u32, jitter: f64) -> Duration {
+    let longest = (settings.timeout / 4).min(Duration::from_secs(1));
+    let doubled = Duration::from_millis(5 << failures.min(10));
+    doubled.min(longest).mul_f64(0.5 + jitter / 2.0)
+}
+
+/// How often the periodic check runs.
+pub fn check_period(settings: &Settings) -> Duration {
+    let for_runway = if settings.runway.is_zero() { Duration::MAX } else { settings.runway / 8 };
+    for_runway.min(settings.timeout / 4).clamp(Duration::from_millis(25), Duration::from_secs(1))
+}
+
+/// Measures IDs taken per second over the last one to two windows of a quarter of `runway`.
+#[derive(Clone, Copy, Debug)]
+pub struct RateMeter {
+    older: (Instant, u64),
+    newer: (Instant, u64),
+}
+
+impl RateMeter {
+    pub fn new(now: Instant, taken: u64) -> Self {
+        Self { older: (now, taken), newer: (now, taken) }
+    }
+
+    pub fn read(&mut self, settings: &Settings, now: Instant, taken: u64) -> f64 {
+        let window = (settings.runway / 4).clamp(Duration::from_millis(100), Duration::from_secs(60));
+        if now.saturating_duration_since(self.newer.0) >= window {
+            (self.older, self.newer) = (self.newer, (now, taken));
+        }
+        let elapsed = now.saturating_duration_since(self.older.0).max(Duration::from_micros(1));
+        taken.saturating_sub(self.older.1) as f64 / elapsed.as_secs_f64()
+    }
+}

@@ -1,0 +1,139 @@
+//! Finds a sequence by name without a lock or a shared write.
+//!
+//! An insert-only hash table. It grows by publishing a larger copy and keeps the old ones, which
+//! readers may still be in. Every write is one pointer store, so a fork finds it whole.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use once_cell::race::OnceBox;
+
+use crate::sequence::Sequence;
+
+const FIRST_TABLE_SLOTS: usize = 64;
+
+pub struct Registry {
+    /// Each twice the size of the one before, and at most half full.
+    tables: [OnceBox<Table>; 32],
+    newest: AtomicUsize,
+    len: AtomicUsize,
+    /// Random, so that names from outside cannot be chosen to collide.
+    seeds: [u64; 2],
+}
+
+struct Table(Box<[OnceBox<Entry>]>);
+
+#[derive(Clone)]
+struct Entry {
+    key: Key,
+    sequence: Sequence,
+}
+
+/// Tells names of up to 16 bytes apart exactly, with no call to `memcmp`.
+#[derive(Clone, Copy, PartialEq)]
+struct Key {
+    head: u64,
+    tail: u64,
+    len: usize,
+}
+
+impl Key {
+    #[inline(always)]
+    fn of(name: &[u8]) -> Self {
+        let (head, tail) = if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) {
+            (u64::from_ne_bytes(*head), u64::from_ne_bytes(*tail))
+        } else if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) {
+            (u32::from_ne_bytes(*head).into(), u32::from_ne_bytes(*tail).into())
+        } else {
+            (name.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0)
+        };
+        Self { head, tail, len: name.len() }
+    }
+}
+
+/// The words that a name's key leaves out; the last may overlap its tail.
+#[inline(always)]
+fn middle(name: &[u8]) -> impl Iterator<Item = u64> {
+    let inner = if name.len() > 16 { &name[8..name.len() - 1] } else { &[] };
+    inner.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word))
+}
+
+#[inline(always)]
+fn fold_multiply(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    product as u64 ^ (product >> 64) as u64
+}
+
+impl Registry {
+    pub fn new() -> Self {
+        let seeds = [0, 1].map(|index| RandomState::new().hash_one(index));
+        Self { tables: Default::default(), newest: AtomicUsize::new(0), len: AtomicUsize::new(0), seeds }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, name: &[u8]) -> Option<&Sequence> {
+        let (key, slots) = (Key::of(name), &self.table()?.0);
+        let mut index = self.hash(key, name);
+        loop {
+            let entry = slots.get(index & (slots.len() - 1))?.get()?;
+            if entry.key == key && (name.len() <= 16 || middle(name).eq(middle(entry.sequence.name().as_bytes()))) {
+                return Some(&entry.sequence);
+            }
+            index = index.wrapping_add(1);
+        }
+    }
+
+    /// One thread at a time may insert, and only a name that is not there.
+    pub fn insert(&self, sequence: Sequence) -> &Sequence {
+        let len = self.len.fetch_add(1, Relaxed) + 1;
+        let table = match self.table() {
+            Some(table) if len * 2 <= table.0.len() => table,
+            full => self.grow(full),
+        };
+        self.place(table, Entry { key: Key::of(sequence.name().as_bytes()), sequence })
+    }
+
+    pub fn len(&self) -> usize {
+        self.len.load(Relaxed)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Sequence> {
+        self.table().into_iter().flat_map(|table| &table.0).filter_map(|slot| Some(&slot.get()?.sequence))
+    }
+
+    #[inline(always)]
+    fn table(&self) -> Option<&Table> {
+        self.tables[self.newest.load(Acquire) % self.tables.len()].get()
+    }
+
+    #[inline(always)]
+    fn hash(&self, key: Key, name: &[u8]) -> usize {
+        let head = middle(name).fold(key.head ^ self.seeds[0], |hash, word| fold_multiply(hash ^ word, self.seeds[1]));
+        // The second round spreads names that differ only in their last digits.
+        let hash = fold_multiply(head, key.tail ^ self.seeds[1]) ^ key.len as u64;
+        (hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize
+    }
+
+    fn grow(&self, full: Option<&Table>) -> &Table {
+        let index = full.map_or(0, |_| self.newest.load(Relaxed) + 1);
+        let table = self.tables[index].get_or_init(|| {
+            let table = Table((0..FIRST_TABLE_SLOTS << index).map(|_| OnceBox::new()).collect());
+            for entry in full.into_iter().flat_map(|full| &full.0).filter_map(OnceBox::get) {
+                self.place(&table, entry.clone());
+            }
+            Box::new(table)
+        });
+        self.newest.store(index, Release);
+        table
+    }
+
+    fn place<'a>(&self, table: &'a Table, entry: Entry) -> &'a Sequence {
+        let mask = table.0.len() - 1;
+        let mut index = self.hash(entry.key, entry.sequence.name().as_bytes()) & mask;
+        while table.0[index].get().is_some() {
+            index = (index + 1) & mask;
+        }
+        &table.0[index].get_or_init(|| Box::new(entry)).sequence
+    }
+}

@@ -1,0 +1,173 @@
+//! The handle of a named sequence.
+
+use std::hash::{BuildHasher, RandomState};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::buffer::{Buffer, Owner, Take, Want};
+use crate::cursor::Cursor;
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::executor::EventType;
+use crate::handlers::Refill;
+use crate::os::PerProcess;
+use crate::policy;
+use crate::settings::Settings;
+use crate::sync::AtomicU64;
+
+/// A named sequence of one [`Generator`](crate::Generator). Clones are the same sequence, and any
+/// number of threads may share one. Once the generator is closed or dropped, calls get `Closed`.
+#[derive(Clone)]
+pub struct Sequence(Arc<Shared>);
+
+/// The part of a sequence that a forked child keeps.
+struct Shared {
+    buffer: PerProcess<Buffer>,
+    name: Box<str>,
+    floor: AtomicU64,
+    engine: Arc<Engine>,
+}
+
+impl Sequence {
+    pub(crate) fn new(engine: Arc<Engine>, name: &str) -> Self {
+        Self(Arc::new(Shared { buffer: PerProcess::default(), name: name.into(), floor: AtomicU64::new(0), engine }))
+    }
+
+    /// The sequence's name.
+    #[inline]
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The next ID. Waits, for at most `timeout`, only when the buffers are empty.
+    #[inline]
+    pub fn next(&self) -> Result<i64> {
+        self.take().or_else(|unfinished| self.finish_take(unfinished, true))
+    }
+
+    /// The next ID, or `WouldBlock` with a refill on its way. Never waits.
+    #[inline]
+    pub fn try_next(&self) -> Result<i64> {
+        self.take().or_else(|unfinished| self.finish_take(unfinished, false))
+    }
+
+    /// Takes `count` contiguous IDs, all or none.
+    pub fn reserve(&self, count: i64) -> Result<RangeInclusive<i64>> {
+        if count < 1 {
+            return Err(Error::invalid(format_args!("the count to reserve must be at least 1, not {count}")));
+        }
+        let first = match self.buffer().take_many(self, count as u64) {
+            Some(first) => first,
+            None => self.request(Want::Ids(count as u64))?,
+        } as i64;
+        Ok(first..=first + (count - 1))
+    }
+
+    /// Raises the sequence so that this generator and every later lease issue only IDs above
+    /// `floor`. Never lowers it, and creates it if need be. Buffered IDs are dropped on success.
+    pub fn advance(&self, floor: i64) -> Result<()> {
+        let floor = self.0.engine.settings.checked_floor(floor)?;
+        self.request(Want::Floor(floor)).map(drop)
+    }
+
+    /// A cursor for one thread that draws very many IDs.
+    pub fn cursor(&self) -> Result<Cursor> {
+        self.0.engine.ensure_open()?;
+        Ok(Cursor::new(self.clone()))
+    }
+
+    /// The hot path. An error holds what [`Sequence::finish_take`] needs.
+    #[inline(always)]
+    pub(crate) fn take(&self) -> Result<i64, Option<Take>> {
+        match self.0.buffer.get().ok_or(None)?.take() {
+            Take::Id(id) => Ok(id as i64),
+            unfinished => Err(Some(unfinished)),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn finish_take(&self, unfinished: Option<Take>, may_wait: bool) -> Result<i64> {
+        let buffer = self.buffer();
+        let take = unfinished.unwrap_or_else(|| buffer.take());
+        let deadline = self.0.engine.deadline().filter(|_| may_wait);
+        buffer.finish_take(self, take, deadline).map(|id| id as i64).map_err(|error| self.explain(error))
+    }
+
+    fn request(&self, want: Want) -> Result<u64> {
+        self.buffer().request(self, want, self.0.engine.deadline()).map_err(|error| self.explain(error))
+    }
+
+    /// Adds the sequence, and the stores if the error is silent about which of them is at fault.
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        let place = format!("sequence {:?}", self.name());
+        match error.kind() {
+            ErrorKind::Unavailable if error.message().ends_with(crate::buffer::NO_ANSWER) => {
+                Error::unavailable(format_args!("{place}: {error} from {}", self.0.engine.store.describe()))
+            }
+            _ => error.at(place),
+        }
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.0.engine
+    }
+
+    pub(crate) fn buffer(&self) -> &Buffer {
+        self.0.buffer.get_or_make(|| Buffer::new(self))
+    }
+
+    /// Runs `visit` if this process has used the sequence.
+    pub(crate) fn if_used<T>(&self, visit: impl FnOnce(&Buffer) -> T) -> Option<T> {
+        self.0.buffer.get().map(visit)
+    }
+}
+
+impl std::fmt::Debug for Sequence {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Sequence").field(&self.name()).finish()
+    }
+}
+
+impl Owner for Sequence {
+    fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.0.engine.settings
+    }
+
+    fn now(&self) -> Instant {
+        Instant::now()
+    }
+
+    fn jitter(&self) -> f64 {
+        // With the time mixed in, since forked children inherit the same random keys.
+        RandomState::new().hash_one(Instant::now()) as f64 / u64::MAX as f64
+    }
+
+    fn is_closed(&self) -> bool {
+        self.0.engine.is_closed()
+    }
+
+    fn floor(&self) -> &AtomicU64 {
+        &self.0.floor
+    }
+
+    fn submit_refill(&self, urgent: bool) -> Result<u64> {
+        let engine = self.engine();
+        let event_type = if urgent { EventType::Refill } else { EventType::Prefetch };
+        let number = engine.executor().submit(event_type, Refill::new(self.clone()))?;
+        engine.executor().start_checks(&engine.check, policy::check_period(&engine.settings));
+        Ok(number)
+    }
+
+    fn promote_refill(&self, number: u64) {
+        self.0.engine.executor().promote(number, EventType::Prefetch, EventType::Refill);
+    }
+
+    fn check_by(&self, time: Instant) {
+        self.0.engine.executor().check_by(time);
+    }
+}

@@ -1,0 +1,110 @@
+//! A snapshot of what a generator holds and does. Counts are of this process alone.
+
+use serde::Serialize;
+
+use crate::error::Error;
+use crate::executor::EventType;
+
+/// The statistics of a generator. `idgen_stats` gives this as JSON, with the same field names.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Where ranges are leased, without credentials.
+    pub store: String,
+    /// How the store in front of a ledger is doing.
+    pub health: Health,
+    /// Every sequence that this process has used, by name.
+    pub sequences: Vec<SequenceStats>,
+    /// The executor's threads and events.
+    pub executor: ExecutorStats,
+}
+
+/// The faults that a store gets past without failing a claim.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Health {
+    /// Why the store is being skipped, while it is.
+    pub store_down: Option<Error>,
+    /// Failed calls to the store.
+    pub store_failures: u64,
+    /// Times that the store was behind the ledger and was raised to it.
+    pub repairs: u64,
+}
+
+/// The statistics of one sequence.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct SequenceStats {
+    /// The sequence's name.
+    pub name: String,
+    /// IDs handed to callers and cursors.
+    pub issued: u64,
+    /// IDs left in the live segment.
+    pub live: u64,
+    /// IDs in the standby buffer.
+    pub standby: u64,
+    /// The mark that this process's last claim left.
+    pub mark: Option<u64>,
+    /// IDs between that mark and `max_id`.
+    pub range_left: Option<u64>,
+    /// The size of the last lease.
+    pub step: u64,
+    /// IDs taken per second.
+    pub rate: f64,
+    /// How long the buffers last at that rate; none while the rate is zero.
+    pub runway_seconds: Option<f64>,
+    /// Callers that are waiting now.
+    pub waiting: u64,
+    /// Whether a refill is queued or running.
+    pub refilling: bool,
+    /// Draws that had to wait.
+    pub stalls: u64,
+    /// Their total wait.
+    pub stall_seconds: f64,
+    /// Claims that succeeded.
+    pub leases: u64,
+    /// Their total time.
+    pub lease_seconds: f64,
+    /// Claims that failed.
+    pub lease_failures: u64,
+    /// Whether the last claim failed.
+    pub failing: bool,
+    /// The last failure, also after recovery.
+    pub last_error: Option<Error>,
+}
+
+/// What the executor is doing.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct ExecutorStats {
+    /// Its threads, in all pools.
+    pub threads: u64,
+    /// Events that wait for a thread, in the order that they will run in each pool.
+    pub queued: Vec<EventStats>,
+    /// Events under way.
+    pub running: Vec<EventStats>,
+}
+
+/// A queued or running event.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct EventStats {
+    /// The kind of work.
+    #[serde(rename = "type")]
+    pub event_type: EventType,
+    /// The sequence, or empty.
+    pub name: String,
+    /// The number that a listener sees.
+    pub number: u64,
+    /// The pool that runs it.
+    pub pool: &'static str,
+    /// Time since it was submitted.
+    pub age_seconds: f64,
+}
+
+impl Stats {
+    /// The statistics as one JSON object.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("statistics hold only strings, numbers and lists")
+    }
+}

@@ -1,0 +1,144 @@
+//! Where marks are kept: the [`Store`] trait, and the table of built-in stores.
+
+mod escape;
+mod file;
+mod ledger;
+mod mysql;
+mod net;
+mod pool;
+mod redis;
+#[cfg(feature = "zookeeper")]
+mod zookeeper;
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+pub use ledger::WithLedger;
+
+use crate::config::{self, Url};
+use crate::error::{Error, ErrorKind, Result};
+use crate::lease::Claim;
+use crate::stats::Health;
+
+/// Keeps one mark per name, the last ID leased. Only [`Store::claim`] is required.
+///
+/// A generator calls its store on its own threads, several at once. A forked child inherits the
+/// store as it is, so a store of your own must see to its connections and locks there.
+pub trait Store: Send + Sync {
+    /// Atomically raises the mark to the end of `claim.lease_from(mark)`, durably, and returns that
+    /// lease's `start`. Gives up by `deadline`.
+    ///
+    /// An error is always safe, even if the mark did move. `Unavailable` is retried for as long as
+    /// callers wait; any other kind reaches them at once.
+    fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64>;
+
+    /// Checks that the store can be reached, and changes nothing.
+    fn probe(&self, _deadline: Instant) -> Result<()> {
+        Ok(())
+    }
+
+    /// Names the store in messages, without credentials.
+    fn describe(&self) -> String {
+        "a custom store".to_owned()
+    }
+
+    /// Whether it keeps its marks through a restart or failover, as a ledger must.
+    fn is_durable(&self) -> bool {
+        true
+    }
+
+    /// Every mark, or why what is stored under a name is not one.
+    fn marks(&self, _deadline: Instant) -> Result<Marks> {
+        Err(Error::invalid("this store cannot list its marks"))
+    }
+
+    /// Looks for settings that put IDs at risk, and moves no mark.
+    fn inspect(&self, deadline: Instant) -> Result<Vec<Risk>> {
+        self.probe(deadline).map(|()| Vec::new())
+    }
+
+    /// Called by the periodic check.
+    fn maintain(&self, _deadline: Instant) {}
+
+    /// The faults that it has got past without failing a claim. Must not wait.
+    fn health(&self) -> Health {
+        Health::default()
+    }
+
+    /// Drops idle connections, at `discard` and `close`. Must not wait.
+    fn disconnect(&self) {}
+}
+
+/// The marks of a store, by name.
+pub type Marks = BTreeMap<String, Result<u64>>;
+
+/// Something about a store that puts IDs at risk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Risk {
+    /// What it can lead to.
+    pub harm: Harm,
+    /// What is wrong.
+    pub problem: String,
+    /// What to do about it.
+    pub mend: String,
+}
+
+/// What a [`Risk`] can lead to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Harm {
+    /// The store may forget a mark, and so repeat IDs unless a ledger stands behind it.
+    LostMarks,
+    /// Claims fail.
+    FailedClaims,
+}
+
+impl Risk {
+    /// Makes a risk.
+    pub fn new(harm: Harm, problem: impl Into<String>, mend: impl Into<String>) -> Self {
+        Self { harm, problem: problem.into(), mend: mend.into() }
+    }
+}
+
+/// Checks a URL and makes its store, which connects on first use.
+type Open = fn(&Url) -> Result<Box<dyn Store>>;
+
+const SCHEMES: &[(&str, Open)] = &[
+    ("file", file::open),
+    ("redis", redis::open),
+    ("rediss", redis::open),
+    ("redis+unix", redis::open),
+    ("redis+sentinel", redis::open),
+    ("rediss+sentinel", redis::open),
+    ("redis+cluster", redis::open),
+    ("rediss+cluster", redis::open),
+    ("mysql", mysql::open),
+    #[cfg(feature = "zookeeper")]
+    ("zk", zookeeper::open),
+    #[cfg(not(feature = "zookeeper"))]
+    ("zk", |_| Err(Error::config("this build has no ZooKeeper store; build with the cargo feature \"zookeeper\""))),
+];
+
+pub(crate) fn open(url: &Url) -> Result<Box<dyn Store>> {
+    match SCHEMES.iter().find(|(scheme, _)| *scheme == url.scheme) {
+        Some((_, open)) => open(url),
+        None => Err(config::unknown(
+            "URL scheme",
+            &url.scheme,
+            &SCHEMES.iter().map(|(scheme, _)| *scheme).collect::<Vec<_>>(),
+        )),
+    }
+}
+
+fn unknown_sequence() -> Error {
+    Error::new(
+        ErrorKind::UnknownSequence,
+        "no such sequence, and create=false; check the name, or create it with advance",
+    )
+}
+
+fn corrupt(what: impl std::fmt::Display) -> Error {
+    let mend = "remove it, and advance the sequence above every ID in use before anything draws from it";
+    Error::new(ErrorKind::Corrupt, format_args!("{what}; {mend}"))
+}

@@ -1,0 +1,162 @@
+//! The tables that can hold marks, as data, and the statements that follow from them.
+
+use std::fmt::Write;
+
+use crate::lease::{Claim, MAX_ID};
+
+pub struct Layout {
+    /// As in `?layout=`.
+    pub id: &'static str,
+    pub table: &'static str,
+    pub name: &'static str,
+    pub number: &'static str,
+    /// The number in the row, less the mark: 1 where it is the next free ID.
+    pub offset: u64,
+    /// The other columns of a new row, with their values.
+    pub on_insert: &'static [(&'static str, &'static str)],
+    /// What else a claim sets, as the system's own nodes do.
+    pub on_update: &'static [&'static str],
+    /// What a row must satisfy for all its IDs to be ours to lease, and why.
+    pub requires: Option<(&'static str, &'static str)>,
+    /// The columns to make the table with. Other systems' tables are never made.
+    pub create: Option<&'static str>,
+}
+
+const PLAIN: Layout = Layout {
+    id: "",
+    table: "",
+    name: "name",
+    number: "value",
+    offset: 0,
+    on_insert: &[],
+    on_update: &[],
+    requires: None,
+    create: None,
+};
+
+pub const LAYOUTS: &[Layout] = &[
+    Layout {
+        id: "idgen",
+        table: "idgen_sequence",
+        create: Some("name VARBINARY(128) PRIMARY KEY, value BIGINT NOT NULL"),
+        ..PLAIN
+    },
+    Layout {
+        id: "leaf",
+        table: "leaf_alloc",
+        name: "biz_tag",
+        number: "max_id",
+        offset: 1,
+        on_insert: &[("step", "1000")],
+        ..PLAIN
+    },
+    Layout {
+        id: "tinyid",
+        table: "tiny_id_info",
+        name: "biz_type",
+        number: "max_id",
+        on_insert: &[
+            ("begin_id", "0"),
+            ("step", "1000"),
+            ("delta", "1"),
+            ("remainder", "0"),
+            ("create_time", "NOW()"),
+            ("update_time", "NOW()"),
+            ("version", "0"),
+        ],
+        on_update: &["version = version + 1", "update_time = NOW()"],
+        requires: Some(("delta = 1", "its delta is not 1, so some IDs of every range belong to another database")),
+        ..PLAIN
+    },
+    Layout {
+        id: "cosid",
+        table: "cosid",
+        number: "last_max_id",
+        on_insert: &[("last_fetch_time", "UNIX_TIMESTAMP()")],
+        on_update: &["last_fetch_time = UNIX_TIMESTAMP()"],
+        ..PLAIN
+    },
+    Layout { id: "sequenceinfo", table: "sequenceinfo", ..PLAIN },
+];
+
+/// A layout in one table.
+pub struct Table {
+    pub layout: &'static Layout,
+    /// Letters, digits, `_`, `-` and `$` only, so that it needs no escaping.
+    pub name: String,
+}
+
+impl Table {
+    /// The whole claim as one autocommitted statement. `start + 1` comes back as the insert ID, so
+    /// that 0 means that no row matched.
+    pub fn update(&self, claim: &Claim<'_>, text_names: bool) -> String {
+        let Layout { number, offset, on_update, .. } = self.layout;
+        let count = claim.count.min(claim.max_id);
+        let start = format!("CAST(GREATEST(`{number}` - {offset}, {}) AS UNSIGNED)", claim.floor);
+        let mark = format!(
+            "GREATEST(CAST(LAST_INSERT_ID({start} + 1) AS UNSIGNED) - 1, LEAST({start}, {}) + {count})",
+            claim.max_id - count
+        );
+        let others: String = on_update.iter().flat_map(|set| [", ", set]).collect();
+        let (found, exact, honoured) =
+            (self.finds(claim.name, text_names), self.is_exactly(claim.name, text_names), self.is_honoured());
+        format!(
+            "UPDATE `{}` SET `{number}` = {mark} + {offset}{others} WHERE {found} AND {exact} AND {} AND {honoured}",
+            self.name,
+            self.is_a_mark()
+        )
+    }
+
+    pub fn insert(&self, name: &str, mark: u64, text_names: bool) -> String {
+        let layout = self.layout;
+        let columns: String = layout.on_insert.iter().map(|(column, _)| format!(", `{column}`")).collect();
+        let values: String = layout.on_insert.iter().map(|(_, value)| format!(", {value}")).collect();
+        let (name, number) = (literal(name, text_names), mark + layout.offset);
+        format!(
+            "INSERT INTO `{}` (`{}`, `{}`{columns}) VALUES ({name}, {number}{values})",
+            self.name, layout.name, layout.number
+        )
+    }
+
+    /// Gives the name, the number and whether it can be honoured, for one name's row or for all.
+    pub fn select(&self, name: Option<&str>, text_names: bool) -> String {
+        let filter = name.map(|name| format!(" WHERE {}", self.finds(name, text_names))).unwrap_or_default();
+        format!(
+            "SELECT `{}`, `{}`, COALESCE({}, FALSE) FROM `{}`{filter}",
+            self.layout.name,
+            self.layout.number,
+            self.is_honoured(),
+            self.name
+        )
+    }
+
+    fn finds(&self, name: &str, text_names: bool) -> String {
+        format!("`{}` = {}", self.layout.name, literal(name, text_names))
+    }
+
+    /// A text collation takes `Order`, `order` and `order ` for one name.
+    fn is_exactly(&self, name: &str, text_names: bool) -> String {
+        match text_names {
+            true => format!("CAST(CONVERT(`{}` USING utf8mb4) AS BINARY) = {}", self.layout.name, literal(name, false)),
+            false => "TRUE".to_owned(),
+        }
+    }
+
+    fn is_a_mark(&self) -> String {
+        let Layout { number, offset, .. } = self.layout;
+        format!("`{number}` BETWEEN {offset} AND {}", MAX_ID + offset)
+    }
+
+    fn is_honoured(&self) -> &str {
+        self.layout.requires.map_or("TRUE", |(condition, _)| condition)
+    }
+}
+
+/// In hex, which no `sql_mode` or character set can misread.
+fn literal(name: &str, text: bool) -> String {
+    let hex = name.bytes().fold(String::new(), |mut hex, byte| {
+        let _ = write!(hex, "{byte:02x}");
+        hex
+    });
+    format!("{}X'{hex}'", if text { "_utf8mb4 " } else { "" })
+}
