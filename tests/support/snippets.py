@@ -5,7 +5,9 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-FENCED_BLOCK = re.compile(r"^ *(?P<fence>`{3,})(?P<language>[^\s`]*).*\n(?P<code>(?:.*\n)*?) *(?P=fence) *$", re.M)
+FENCED_BLOCK = re.compile(
+    r"^ *(?P<fence>`{3,})(?P<language>[^\s`]*).*\n(?P<code>(?:.*\n)*?) *(?P=fence) *$", re.MULTILINE
+)
 
 
 def snippets(doc_path: str | Path, language: str) -> list[str]:

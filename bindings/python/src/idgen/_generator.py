@@ -1,0 +1,107 @@
+"""The entry point: any number of named sequences over one store."""
+
+import contextlib
+import json
+from ctypes import c_int64
+from typing import TYPE_CHECKING, Any, Final, NoReturn
+
+from . import _native
+from ._errors import ClosedError, ConfigError
+from ._events import Listener
+from ._handle import Handle
+from ._sequence import Sequence
+from ._waiting import draw_async, interruptibly
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+DEFAULT_SEQUENCE: Final = "DEFAULT_WHOLE_SEQUENCE_NAME"
+
+
+class Generator:
+    """Hands out IDs. Share one among all threads of a process; it goes on working in a forked child.
+
+    `config` is text such as "file:./ids"; None means $IDGEN_CONFIG. Fails at once if the deciding store is unreachable.
+    """
+
+    def __init__(self, config: str | None = None) -> None:
+        text = None if config is None else _native.c_text(config, "config", ConfigError)
+        self._handle = interruptibly(lambda: Handle(text))
+        self._sequences: dict[str, Sequence] = {}
+
+    def next(self, name: str = DEFAULT_SEQUENCE) -> int:
+        """The next ID of the named sequence. Waits, for at most `timeout`, only when its buffers are empty."""
+        try:
+            sequence = self._sequences[name]
+        except (KeyError, TypeError):
+            pass
+        else:
+            return sequence.next()
+        return self._first_next(name)
+
+    async def next_async(self, name: str = DEFAULT_SEQUENCE) -> int:
+        """Like `next`, but the event loop runs on while it waits. A buffered ID is returned without yielding."""
+        encoded = _native.c_text(name, "name")
+
+        def take_buffered() -> int | None:
+            sequence = self._sequences.get(name)
+            return sequence._take_buffered() if sequence else None
+
+        return await draw_async((self._handle, name), take_buffered, lambda: self._wait_for_next(name, encoded))
+
+    def sequence(self, name: str = DEFAULT_SEQUENCE) -> Sequence:
+        """The named sequence, for draws that skip the lookup. Does not visit the store."""
+        sequence = Sequence(self._handle, name)
+        return self._sequences.setdefault(name, sequence)
+
+    def discard(self) -> None:
+        """Drops every buffered ID. Call it before a VM snapshot, whose copies would otherwise issue the same IDs."""
+        self._handle.check(_native.discard(self._handle.pointer.argument))
+
+    def stats(self) -> dict[str, Any]:
+        """This process's statistics: the store, each sequence, and the queued and running events."""
+        stats: dict[str, Any] = json.loads(self._handle.text(_native.stats))
+        return stats
+
+    def metrics(self) -> str:
+        """The statistics in Prometheus's text format."""
+        return self._handle.text(_native.metrics)
+
+    def set_listener(self, listener: Listener | None) -> None:
+        """Has `listener` called before and after each event; None removes it.
+
+        It runs on the library's threads, several at once, and holds the event up. Once this returns, the old listener
+        is not running and never runs again.
+        """
+        if listener is not None and not callable(listener):
+            raise TypeError(f"the listener must be callable or None, not {type(listener).__name__}")
+        interruptibly(lambda: self._handle.set_listener(listener))
+
+    def close(self) -> None:
+        """Wakes waiting callers, stops the threads and removes the listener. Later calls raise `ClosedError`.
+
+        Safe while other threads draw, and more than once.
+        """
+        interruptibly(self._handle.close)
+
+    def __enter__(self) -> "Self":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Generator cannot be pickled or copied: inherit it through a fork, or open another there")
+
+    def _first_next(self, name: str) -> int:
+        """Apart from `next`, where the closure would slow every call."""
+        encoded = _native.c_text(name, "name")
+        return interruptibly(lambda: self._wait_for_next(name, encoded))
+
+    def _wait_for_next(self, name: str, encoded: bytes) -> int:
+        # By name, so that with create=false a mistyped one takes up none of max_sequences.
+        drawn = c_int64()
+        self._handle.check(_native.next_by_name(self._handle.pointer.argument, encoded, drawn))
+        with contextlib.suppress(ClosedError):
+            self.sequence(name)
+        return drawn.value

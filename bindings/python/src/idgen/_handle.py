@@ -1,0 +1,140 @@
+"""Owns one native generator, and decides when its memory and its listener may go.
+
+`close` frees nothing, so a call that races with it gets an error. The memory goes when the last Python object that
+could use it has gone.
+
+A library thread that enters Python after the interpreter has begun to shut down takes the process down. So every
+listener is detached at exit, and none is attached after that.
+"""
+
+import atexit
+import contextlib
+import ctypes
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from . import _native
+from ._errors import ClosedError, WouldBlockError
+from ._events import Listener, read_event
+from ._waiting import in_background
+
+
+class Pointer:
+    """A native handle, in the form that ctypes passes fastest. It turns NULL before its memory is freed."""
+
+    __slots__ = ("argument",)
+
+    def __init__(self, address: int) -> None:
+        self.argument: Any = ctypes.c_void_p.from_param(address)
+
+
+class Handle:
+    """Its methods block. Whoever uses one of its pointers must hold on to it meanwhile."""
+
+    def __init__(self, config: bytes | None) -> None:
+        opened = ctypes.c_void_p()
+        _native.check(_native.init(config, opened))
+        self._address = opened.value or 0
+        self.pointer = Pointer(self._address)
+        self.listener: Listener | None = None
+        self._pointers = {self._address: self.pointer}
+        # Not at exit, when daemon threads may still be drawing.
+        weakref.finalize(self, _release, self._address, self._pointers).atexit = False
+
+    def check(self, status: int) -> None:
+        if status and self.pointer.argument is None:
+            # Only a __del__ method in the same cycle of garbage can get here.
+            raise ClosedError("the generator has been garbage collected")
+        _native.check(status)
+
+    def sequence(self, name: bytes) -> Pointer:
+        found = ctypes.c_void_p()
+        self.check(_native.sequence(self.pointer.argument, name, found))
+        address = found.value or 0
+        return self._pointers.setdefault(address, Pointer(address))
+
+    def text(self, function: Callable[[Any, ctypes.c_char_p], int]) -> str:
+        text = ctypes.c_char_p()
+        try:
+            self.check(function(self.pointer.argument, text))
+            return (text.value or b"").decode()
+        finally:
+            _native.string_free(text)
+
+    def set_listener(self, listener: Listener | None) -> None:
+        with _holding_up_exit():
+            if _exiting:
+                return
+            _listening[self._address] = weakref.ref(self)
+            # The first call refuses before anything has changed; the second waits for the old listener to return.
+            self.check(_native.set_listener(self.pointer.argument, _tell, self._address))
+            self.listener = listener
+            self.check(_native.set_listener(self.pointer.argument, None if listener is None else _tell, self._address))
+
+    def close(self) -> None:
+        _native.close(self.pointer.argument)
+        self.listener = None
+        # Waits for a running listener, unless this is one.
+        _native.set_listener(self.pointer.argument, None, None)
+
+
+_listening: dict[int, weakref.ref[Handle]] = {}
+_exit_holders: set[Any] = set()
+_exiting = False
+
+
+def _tell_listener(raw: "ctypes._Pointer[_native.RawEvent]", address: int) -> None:
+    # Holding the handle keeps a collection from waiting for a listener, which may need a lock that the collecting
+    # thread has, such as logging's.
+    handle = _listening[address]()
+    listener = handle.listener if handle else None
+    if listener is not None and (event := read_event(raw.contents)):
+        listener(event)
+
+
+# One callback for all generators, which is never freed under a thread that is in it.
+_tell = _native.RawListener(_tell_listener)
+
+
+def _release(address: int, pointers: dict[int, Pointer]) -> None:
+    for pointer in pointers.values():
+        pointer.argument = None
+    with _holding_up_exit():
+        if _exiting:
+            return
+        if address in _listening and _native.set_listener(address, None, None) == WouldBlockError.status:
+            # The last reference went inside a listener, and the exit must still be able to wait for that call.
+            with contextlib.suppress(RuntimeError):
+                in_background(lambda: _release(address, pointers))
+            return
+        _listening.pop(address, None)
+    _native.free(address)
+
+
+@contextlib.contextmanager
+def _holding_up_exit() -> Iterator[None]:
+    """A lock for each holder, since holders wait for listeners and so must not wait for each other."""
+    held = threading.Lock()
+    with held:
+        _exit_holders.add(held)
+        try:
+            yield
+        finally:
+            _exit_holders.discard(held)
+
+
+@atexit.register
+def _detach_listeners() -> None:
+    global _exiting
+    _exiting = True
+    for held in _exit_holders.copy():
+        with held:
+            pass
+    for address in _listening.copy():
+        _native.set_listener(address, None, None)
+
+
+os.register_at_fork(after_in_child=_exit_holders.clear)

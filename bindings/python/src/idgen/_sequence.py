@@ -1,0 +1,93 @@
+"""A named sequence, and the hot path."""
+
+from ctypes import byref, c_int64
+from typing import Any, NoReturn
+
+from . import _native
+from ._errors import WouldBlockError
+from ._handle import Handle
+from ._native import seq_try_next
+from ._waiting import draw_async, interruptibly
+
+# Out-parameters with their pointers, kept because making one adds half to the cost of a draw. A draw takes one off the
+# list, so that no other thread, signal handler or finalizer can overwrite the ID before it has been read.
+_spare_outputs: list[tuple[c_int64, Any]] = []
+
+
+class Sequence:
+    """A named sequence, from `Generator.sequence`. Threads may share it, and it is an endless iterator of IDs."""
+
+    __slots__ = ("__weakref__", "_handle", "_name", "_pointer")
+
+    def __init__(self, handle: Handle, name: str) -> None:
+        if not isinstance(handle, Handle):
+            raise TypeError("a Sequence comes from Generator.sequence(name)")
+        self._pointer = handle.sequence(_native.c_text(name, "name"))
+        self._handle = handle
+        self._name = name
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def next(self) -> int:
+        """The next ID. Waits, for at most `timeout`, only when the buffers are empty."""
+        try:
+            output = _spare_outputs.pop()
+        except IndexError:
+            output = (cell := c_int64(), byref(cell))
+        cell, cell_pointer = output
+        failed = seq_try_next(self._pointer.argument, cell_pointer)
+        drawn = cell.value
+        _spare_outputs.append(output)
+        if failed:
+            return interruptibly(self._wait_for_next)
+        return drawn
+
+    __next__ = next
+
+    def __iter__(self) -> "Sequence":
+        return self
+
+    def try_next(self) -> int | None:
+        """The next ID, or None with a refill on its way. Never waits."""
+        drawn = c_int64()
+        status = seq_try_next(self._pointer.argument, byref(drawn))
+        if status == WouldBlockError.status:
+            return None
+        self._handle.check(status)
+        return drawn.value
+
+    async def next_async(self) -> int:
+        """Like `next`, but the event loop runs on while it waits. A buffered ID is returned without yielding."""
+        return self._take_buffered() or await draw_async(self._pointer, self._take_buffered, self._wait_for_next)
+
+    def reserve(self, count: int) -> range:
+        """Takes `count` (at least 1) contiguous IDs, all or none."""
+        count, first = _native.c_integer(count, "count"), c_int64()
+        interruptibly(lambda: self._handle.check(_native.seq_reserve(self._pointer.argument, count, first)))
+        return range(first.value, first.value + count)
+
+    def advance(self, floor: int) -> None:
+        """Makes this generator, and every later lease anywhere, issue only IDs above `floor`.
+
+        Never lowers the sequence, and creates it if need be.
+        """
+        floor = _native.c_integer(floor, "floor")
+        interruptibly(lambda: self._handle.check(_native.seq_advance(self._pointer.argument, floor)))
+
+    def __repr__(self) -> str:
+        return f"<idgen.Sequence {self._name!r}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Sequence cannot be pickled or copied: inherit it through a fork, or open a Generator there")
+
+    def _take_buffered(self) -> int | None:
+        """A failure is left for the blocking call to report, which asks the store afresh."""
+        drawn = c_int64()
+        return None if seq_try_next(self._pointer.argument, byref(drawn)) else drawn.value
+
+    def _wait_for_next(self) -> int:
+        drawn = c_int64()
+        self._handle.check(_native.seq_next(self._pointer.argument, drawn))
+        return drawn.value

@@ -1,0 +1,65 @@
+"""Makes the library's blocking calls on behalf of those who must not block: the main thread and event loops.
+
+Each is a real blocking call on a thread of its own, so it keeps its place in the library's queue and its `timeout`.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_async_draws: dict[Hashable, Future[int]] = {}
+# A child has none of the threads that would finish them.
+os.register_at_fork(after_in_child=_async_draws.clear)
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Unlike a pool's threads, this one never holds up the interpreter's exit or another caller."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:  # noqa: BLE001 (whoever waits raises it)
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="idgen-wait", daemon=True).start()
+    return outcome
+
+
+def interruptibly(work: Callable[[], T]) -> T:
+    """Runs `work` so that signal handlers, which only the main thread runs, need not wait for it.
+
+    If a handler raises, `work` still runs to its end, and its result is dropped.
+    """
+    if sys.is_finalizing() or threading.get_ident() != threading.main_thread().ident:
+        return work()
+    try:
+        outcome = in_background(work)
+    except RuntimeError:
+        # No thread is to be had: the interpreter is exiting, or the process is at its limit.
+        return work()
+    return outcome.result()
+
+
+async def draw_async(key: Hashable, try_draw: Callable[[], int | None], draw: Callable[[], int]) -> int:
+    """Waits for an ID of the sequence that `key` stands for.
+
+    One task waits in `draw`. The others share its failure or draw from its lease, so that an outage costs one thread
+    and not one for each task.
+    """
+    import asyncio  # Slow to import, and loaded already wherever this runs.
+
+    while (drawn := try_draw()) is None:
+        under_way = _async_draws.get(key)
+        if under_way is None or under_way.done():
+            own = _async_draws[key] = in_background(draw)
+            own.add_done_callback(lambda _: _async_draws.pop(key, None))
+            return await asyncio.wrap_future(own)
+        await asyncio.wrap_future(under_way)
+    return drawn
