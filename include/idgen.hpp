@@ -1,0 +1,251 @@
+// idgen for C++17: owning wrappers over idgen.h, which documents each call in full. Link with -lidgen.
+// SPDX-License-Identifier: MIT OR Apache-2.0
+//
+// A failure throws idgen::error. Everything is thread-safe except a cursor (one thread at a time)
+// and, as usual, assigning to or destroying an object that another thread is using. Sequences and
+// cursors may outlive their generator: they then throw IDGEN_CLOSED. An object that has been moved
+// from throws IDGEN_INVALID.
+#ifndef IDGEN_HPP
+#define IDGEN_HPP
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "idgen.h"
+
+namespace idgen {
+
+/// A failed call. what() is the library's message, which names the cause.
+class error : public std::runtime_error {
+public:
+    error(idgen_status status, const std::string& message) : std::runtime_error(message), status_(status) {}
+
+    /// One of the IDGEN_ codes.
+    idgen_status status() const noexcept { return status_; }
+
+private:
+    idgen_status status_;
+};
+
+/// It and its strings are borrowed for the length of the listener's call.
+using event = idgen_event;
+using listener = std::function<void(const event&)>;
+
+/// The library's version, such as "1.0.0".
+inline std::string_view version() noexcept { return idgen_version(); }
+
+namespace detail {
+
+[[noreturn]] inline void fail(idgen_status status) { throw error(status, idgen_last_error()); }
+
+inline void check(idgen_status status) {
+    if (status != IDGEN_OK) fail(status);
+}
+
+template <auto Free>
+struct deleter {
+    template <class T>
+    void operator()(T* handle) const noexcept { Free(handle); }
+};
+
+/// C would read only as far as a NUL, and so take one name for another.
+inline std::string c_text(std::string_view text, const char* what, idgen_status status) {
+    if (text.find('\0') != std::string_view::npos) {
+        throw error(status, std::string("the ") + what + " must not contain a NUL character");
+    }
+    return std::string(text);
+}
+
+/// What a generator shares with its sequences.
+struct state {
+    std::atomic<listener*> current_listener{nullptr};
+    idgen_t* handle = nullptr;
+
+    ~state() {
+        idgen_free(handle);
+        delete current_listener.load();
+    }
+
+    static void tell(const event* told, void* user) noexcept {
+        if (listener* current = static_cast<state*>(user)->current_listener.load()) {
+            try {
+                (*current)(*told);
+            } catch (...) {
+                // No caller is there to hear of it, and it must not cost the event.
+            }
+        }
+    }
+
+    /// Waits for the old listener to return and destroys it, unless a listener is calling.
+    void drop_listener() noexcept {
+        if (idgen_set_listener(handle, nullptr, nullptr) != IDGEN_OK) return;
+        const std::unique_ptr<listener> old(current_listener.exchange(nullptr));
+        // Another thread's set_listener may have slipped in since the first call.
+        idgen_set_listener(handle, nullptr, nullptr);
+    }
+};
+
+}  // namespace detail
+
+/// Counts through private blocks of a sequence's IDs. They increase, but interleave with other
+/// threads' in any order.
+class cursor {
+public:
+    [[nodiscard]] std::int64_t next() {
+        std::int64_t id;
+        detail::check(idgen_cursor_next(handle_.get(), &id));
+        return id;
+    }
+
+private:
+    friend class sequence;
+    explicit cursor(idgen_cursor_t* handle) noexcept : handle_(handle) {}
+
+    std::unique_ptr<idgen_cursor_t, detail::deleter<idgen_cursor_free>> handle_;
+};
+
+/// A named sequence. Copies are the same sequence.
+class sequence {
+public:
+    /// Waits, for at most `timeout`, only when the buffers are empty.
+    [[nodiscard]] std::int64_t next() const {
+        std::int64_t id;
+        detail::check(idgen_seq_next(handle_.get(), &id));
+        return id;
+    }
+
+    /// Never waits: with empty buffers it starts a refill and returns nothing.
+    [[nodiscard]] std::optional<std::int64_t> try_next() const {
+        std::int64_t id;
+        const idgen_status status = idgen_seq_try_next(handle_.get(), &id);
+        if (status == IDGEN_WOULD_BLOCK) return std::nullopt;
+        detail::check(status);
+        return id;
+    }
+
+    /// Takes `count` contiguous IDs, all or none, and returns the lowest.
+    [[nodiscard]] std::int64_t reserve(std::int64_t count) const {
+        std::int64_t first;
+        detail::check(idgen_seq_reserve(handle_.get(), count, &first));
+        return first;
+    }
+
+    /// Makes this generator, and every later lease anywhere, issue only IDs above `floor`.
+    void advance(std::int64_t floor) const { detail::check(idgen_seq_advance(handle_.get(), floor)); }
+
+    /// A cursor for one thread that draws very many IDs.
+    [[nodiscard]] idgen::cursor cursor() const {
+        idgen_cursor_t* made;
+        detail::check(idgen_cursor_new(handle_.get(), &made));
+        return idgen::cursor(made);
+    }
+
+private:
+    friend class generator;
+    explicit sequence(std::shared_ptr<idgen_seq_t> handle) noexcept : handle_(std::move(handle)) {}
+
+    // Shares ownership of the native generator, in which the handle lives.
+    std::shared_ptr<idgen_seq_t> handle_;
+};
+
+/// Any number of named sequences over one store. It can be moved, and closes when destroyed.
+class generator {
+public:
+    /// Opens config text such as "file:./ids". Fails at once if the deciding store is unreachable.
+    explicit generator(std::string_view config) : generator(detail::c_text(config, "config", IDGEN_CONFIG).c_str()) {}
+
+    /// The same; a null pointer means $IDGEN_CONFIG.
+    explicit generator(const char* config) : state_(std::make_shared<detail::state>()) {
+        detail::check(idgen_init(config, &state_->handle));
+    }
+
+    /// Opens the config in $IDGEN_CONFIG.
+    [[nodiscard]] static generator from_env() { return generator(static_cast<const char*>(nullptr)); }
+
+    generator(generator&&) noexcept = default;
+
+    generator& operator=(generator&& other) noexcept {
+        if (this != &other) {
+            close();
+            state_ = std::move(other.state_);
+        }
+        return *this;
+    }
+
+    /// Must not run inside the generator's own listener.
+    ~generator() { close(); }
+
+    /// The next ID of the named sequence; a null pointer means the default one.
+    [[nodiscard]] std::int64_t next(const char* name = nullptr) const {
+        std::int64_t id;
+        detail::check(idgen_next(handle(), name, &id));
+        return id;
+    }
+
+    [[nodiscard]] std::int64_t next(std::string_view name) const {
+        return next(detail::c_text(name, "name", IDGEN_INVALID).c_str());
+    }
+
+    /// The named sequence, for draws that skip the lookup. Does not visit the store.
+    [[nodiscard]] idgen::sequence sequence(const char* name = nullptr) const {
+        idgen_seq_t* found;
+        detail::check(idgen_sequence(handle(), name, &found));
+        return idgen::sequence(std::shared_ptr<idgen_seq_t>(state_, found));
+    }
+
+    [[nodiscard]] idgen::sequence sequence(std::string_view name) const {
+        return sequence(detail::c_text(name, "name", IDGEN_INVALID).c_str());
+    }
+
+    /// Drops every buffered ID. Call it before a VM snapshot; a fork needs no call.
+    void discard() const { detail::check(idgen_discard(handle())); }
+
+    /// This process's statistics, as one JSON object.
+    [[nodiscard]] std::string stats() const { return text(idgen_stats); }
+
+    /// The statistics in Prometheus's text format.
+    [[nodiscard]] std::string metrics() const { return text(idgen_metrics); }
+
+    /// Has `replacement` called before and after each event, on the library's threads; nullptr
+    /// removes it. Once this returns, the old listener is not running and has been destroyed. What
+    /// a listener throws is dropped.
+    void set_listener(listener replacement) {
+        // The first call refuses before anything has changed. A lock would do for the rest, but a
+        // fork could inherit it held.
+        detail::check(idgen_set_listener(handle(), detail::state::tell, state_.get()));
+        auto* fresh = replacement ? new listener(std::move(replacement)) : nullptr;
+        const std::unique_ptr<listener> old(state_->current_listener.exchange(fresh));
+        // Either call waits for the old listener. The first fails only if another thread has closed.
+        if (idgen_set_listener(handle(), detail::state::tell, state_.get()) != IDGEN_OK) state_->drop_listener();
+    }
+
+    /// Wakes waiting callers, stops the threads, and waits for the listener and destroys it. Later
+    /// calls throw IDGEN_CLOSED. Safe while other threads draw, and more than once.
+    void close() noexcept {
+        if (!state_) return;
+        idgen_close(handle());
+        state_->drop_listener();
+    }
+
+private:
+    idgen_t* handle() const noexcept { return state_ ? state_->handle : nullptr; }
+
+    std::string text(idgen_status (*read)(idgen_t*, char**)) const {
+        char* made;
+        detail::check(read(handle(), &made));
+        return std::unique_ptr<char, detail::deleter<idgen_string_free>>(made).get();
+    }
+
+    std::shared_ptr<detail::state> state_;
+};
+
+}  // namespace idgen
+
+#endif  // IDGEN_HPP
