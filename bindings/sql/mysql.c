@@ -1,0 +1,106 @@
+/* idgen_nextval and idgen_setval as loadable functions of MariaDB and MySQL. */
+#include <mysql.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "arguments.h"
+#include "idgen.h"
+
+#define EXPORT __attribute__((visibility("default")))
+#define ER_UNKNOWN_ERROR 1105
+
+/* Fails the running statement. Both servers export it; one that did not would refuse the plugin. */
+extern void my_message_sql(unsigned code, const char *message, unsigned long flags);
+
+/* One for the life of the server: -z nodelete keeps it and its threads through DROP FUNCTION. */
+static idgen_t *_Atomic generator;
+
+static bool refuse(const char *cause) {
+    char message[MYSQL_ERRMSG_SIZE];
+    snprintf(message, sizeof message, "idgen: %s", cause);
+    my_message_sql(ER_UNKNOWN_ERROR, message, 0);
+    return false;
+}
+
+static bool accept_unless(const char *cause) { return !cause || refuse(cause); }
+
+static bool succeeded(idgen_status status) { return status == IDGEN_OK || refuse(idgen_last_error()); }
+
+/* Racing statements each try, so that none waits out another's timeout as well as its own. */
+static bool ensure_open(void) {
+    idgen_t *opened, *none = NULL;
+    if (generator) return true;
+    if (!getenv("IDGEN_CONFIG")) return refuse("no config: set IDGEN_CONFIG for the server and restart it");
+    if (!succeeded(idgen_init(NULL, &opened))) return false;
+    if (!atomic_compare_exchange_strong(&generator, &none, opened)) idgen_free(opened);
+    return true;
+}
+
+static bool find_sequence(const UDF_ARGS *args, idgen_seq_t **sequence) {
+    char name[LONGEST_NAME + 1];
+    return accept_unless(read_name(args->args[0], args->lengths[0], name)) && ensure_open() &&
+           succeeded(idgen_sequence(generator, name, sequence));
+}
+
+/*
+ * The server does not say how a function was declared, and after RETURNS STRING or DECIMAL it would
+ * follow an ID as a pointer. It then passes a buffer and its length in place of two adjacent flags,
+ * and those cannot lie this close together.
+ */
+static bool declared_as_number(const char *is_null, const char *error) {
+    uintptr_t a = (uintptr_t)is_null, b = (uintptr_t)error;
+    return (a > b ? a - b : b - a) < sizeof(unsigned long);
+}
+
+/* Writes nothing, to be safe under any convention. A string may be a null pointer; a decimal, which is short, not. */
+static long long refuse_as_text(const char *length_pointer) {
+    static const char zeros[256];
+    unsigned long length;
+    memcpy(&length, length_pointer, sizeof length);
+    refuse("create the function with RETURNS INTEGER");
+    return length < sizeof zeros ? (intptr_t)zeros : 0;
+}
+
+/* Returns true if the call is wrong, as the server expects. */
+static bool prepare(UDF_INIT *call, UDF_ARGS *args, char *message, unsigned count, const char *usage) {
+    if (args->arg_count != count) {
+        snprintf(message, MYSQL_ERRMSG_SIZE, "usage: %s", usage);
+        return true;
+    }
+    for (unsigned i = 0; i < count; i++) args->arg_type[i] = STRING_RESULT;
+    call->const_item = false; /* Or a constant name would give every row the same ID. */
+    return false;
+}
+
+EXPORT bool idgen_nextval_init(UDF_INIT *call, UDF_ARGS *args, char *message) {
+    return prepare(call, args, message, 1, "idgen_nextval(name)");
+}
+
+EXPORT bool idgen_setval_init(UDF_INIT *call, UDF_ARGS *args, char *message) {
+    return prepare(call, args, message, 2, "idgen_setval(name, floor)");
+}
+
+/*
+ * Neither function sets `*error`. That would not fail the statement, and it outlives the execution:
+ * a prepared statement or a trigger would stay broken after the store came back.
+ */
+
+EXPORT long long idgen_nextval(UDF_INIT *call, UDF_ARGS *args, char *is_null, char *error) {
+    idgen_seq_t *sequence;
+    int64_t id = 0;
+    (void)call;
+    if (!declared_as_number(is_null, error)) return refuse_as_text(error);
+    *is_null = !(find_sequence(args, &sequence) && succeeded(idgen_seq_next(sequence, &id)));
+    return id;
+}
+
+EXPORT long long idgen_setval(UDF_INIT *call, UDF_ARGS *args, char *is_null, char *error) {
+    idgen_seq_t *sequence;
+    int64_t floor = 0;
+    (void)call;
+    if (!declared_as_number(is_null, error)) return refuse_as_text(error);
+    *is_null = !(accept_unless(read_floor(args->args[1], args->lengths[1], &floor)) &&
+                 find_sequence(args, &sequence) && succeeded(idgen_seq_advance(sequence, floor)));
+    return floor;
+}

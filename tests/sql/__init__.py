@@ -1,0 +1,1 @@
+"""The SQL plugins, in the real engines."""
