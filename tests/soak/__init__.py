@@ -1,0 +1,1 @@
+"""The soak: clients draw while a nemesis breaks things, then a checker reads all that they drew."""

@@ -1,0 +1,65 @@
+"""`make soak`, with options in SOAK_ARGS."""
+
+import argparse
+import dataclasses
+import random
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from support.common import TARGET
+
+from .run import Goal, soak
+
+
+def every(period):
+    due = period
+
+    def progress(seconds, counts, faults):
+        nonlocal due
+        if seconds >= due:
+            due += period
+            print(f"{seconds:4.0f} s  {counts['ids']:,} IDs, {counts['leases']:,} leases, {faults.total()} faults")
+
+    return progress
+
+
+def report(outcome, seed, seconds):
+    verdict, counts = outcome.verdict, outcome.counts
+
+    def listed(counter):
+        return ", ".join(f"{name} {count:,}" for name, count in counter.items())
+
+    print(f"\nseed      {seed}")
+    print(f"time      {seconds:.0f} s")
+    print(f"IDs       {verdict.ids.total():,} ({listed(verdict.ids)})")
+    print(f"leases    {counts['leases']:,}, and {counts['lease_failures']:,} failed claims")
+    print(f"faults    {outcome.faults.total():,} ({listed(outcome.faults)})")
+    print(f"repairs   {counts['repairs']:,}")
+    print(f"refusals  {counts['refusals']:,} calls got UNAVAILABLE")
+    print(f"runs      {verdict.runs:,}, of which {verdict.ordered_across_threads:,} were ordered across threads")
+    print("\n".join(verdict.problems) or "No duplicate and no disorder.")
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="soak", description=Goal.__doc__)
+    parser.add_argument("--seed", type=int, default=random.randrange(2**32), help="fixes the faults, not the timing")
+    for field in dataclasses.fields(Goal):
+        parser.add_argument(f"--{field.name}", type=int, default=field.default, help="default: %(default)s")
+    options = vars(parser.parse_args())
+    seed = options.pop("seed")
+
+    sys.stdout.reconfigure(line_buffering=True)
+    folder = Path(tempfile.mkdtemp(prefix="history-", dir=TARGET / "soak"))
+    print(f"Seed {seed}. The history is in {folder}, and is kept if the soak fails.")
+    began = time.monotonic()
+    outcome = soak(Goal(**options), seed, folder, every(15))
+    report(outcome, seed, time.monotonic() - began)
+    if outcome.verdict.problems:
+        sys.exit(1)
+    shutil.rmtree(folder)
+
+
+main()

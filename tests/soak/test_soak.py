@@ -1,0 +1,43 @@
+"""A short soak, and proof that its clients and checker notice real trouble."""
+
+import random
+
+import pytest
+from support.common import wait_until
+
+from . import checker, history
+from .clients import ClientFailed, Clients
+from .run import Goal, soak
+
+
+def test_no_duplicate_or_disorder_under_every_kind_of_fault(tmp_path):
+    seed = random.randrange(2**32)
+    print(f"seed {seed}")
+    outcome = soak(Goal(ids=5_000_000, leases=1000, faults=20, seconds=180), seed, tmp_path)
+
+    assert outcome.verdict.problems == []
+    assert outcome.verdict.ids.total() >= 5_000_000
+    assert all(outcome.verdict.ids[method] for method in history.METHODS)
+    assert outcome.verdict.ordered_across_threads > 0
+    assert outcome.counts["repairs"] > 0 and outcome.counts["lease_failures"] > 0
+
+
+def test_duplicates_from_a_flushed_lone_redis_are_caught_in_a_killed_clients_history(redis, tmp_path):
+    with Clients([f"store={redis.url} ledger=none max_step=1000"], tmp_path, seed=1) as clients:
+        wait_until(lambda: clients.tally()["ids"] > 100_000)
+        redis.freeze()
+        clients.replace(0)
+        redis.kill()
+        redis.start()
+        clients.finish()
+
+    problems = checker.check(tmp_path).problems
+    assert problems
+    assert all(problem.startswith("duplicate") and "client0000" in problem for problem in problems)
+
+
+def test_a_status_that_no_fault_excuses_fails_the_soak(redis, tmp_path):
+    redis.command("SET", "idgen:soak0", "not a mark")
+    config = f"store={redis.url} ledger=none"
+    with Clients([config], tmp_path, seed=1) as clients, pytest.raises(ClientFailed, match="status 7"):
+        clients.finish()
