@@ -1,0 +1,200 @@
+/*
+ * The native half of io.idgen.Native. It keeps no strong reference into Java, so it pins no class
+ * loader, and one mapping of it can serve one loader after another.
+ */
+#include "io_idgen_Native.h"
+
+#include <idgen.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What a Java generator's handle points to. */
+typedef struct {
+    idgen_t *generator;
+    JavaVM *vm;
+    jweak owner;
+    jmethodID deliver;
+} peer;
+
+static peer *peer_of(jlong handle) { return (peer *)(intptr_t)handle; }
+static idgen_t *generator_of(jlong handle) { return peer_of(handle)->generator; }
+static idgen_seq_t *sequence_of(jlong handle) { return (idgen_seq_t *)(intptr_t)handle; }
+
+/* Returns NULL with an exception pending if memory is short. */
+static jbyteArray to_bytes(JNIEnv *env, const char *text) {
+    jsize length = (jsize)strlen(text);
+    jbyteArray bytes = (*env)->NewByteArray(env, length);
+    if (bytes) (*env)->SetByteArrayRegion(env, bytes, 0, length, (const jbyte *)text);
+    return bytes;
+}
+
+__attribute__((cold, noinline)) static void fail(JNIEnv *env, jclass native, idgen_status status, const char *why) {
+    jbyteArray message = to_bytes(env, why);
+    jmethodID thrower = message ? (*env)->GetStaticMethodID(env, native, "fail", "(I[B)V") : NULL;
+    if (thrower) (*env)->CallStaticVoidMethod(env, native, thrower, status, message);
+}
+
+/* Turns a failure into a pending IdgenException. */
+static int succeeded(JNIEnv *env, jclass native, idgen_status status) {
+    if (status != IDGEN_OK) fail(env, native, status, idgen_last_error());
+    return status == IDGEN_OK;
+}
+
+/* Events */
+
+static pthread_once_t attachment_once = PTHREAD_ONCE_INIT;
+static pthread_key_t attachment;
+static int attachment_error;
+
+static void detach(void *attached) {
+    JavaVM *vm = attached;
+    (*vm)->DetachCurrentThread(vm);
+}
+
+static void make_attachment_key(void) { attachment_error = pthread_key_create(&attachment, detach); }
+
+/* A library thread joins the JVM as a daemon, which cannot hold up its exit, until the thread ends. */
+static JNIEnv *attach(JavaVM *vm) {
+    void *env = NULL;
+    if ((*vm)->GetEnv(vm, &env, JNI_VERSION_10) == JNI_OK) return env;
+    JavaVMAttachArgs thread = {JNI_VERSION_10, "idgen-listener", NULL};
+    if ((*vm)->AttachCurrentThreadAsDaemon(vm, &env, &thread) != JNI_OK) return NULL;
+    if (pthread_setspecific(attachment, vm) == 0) return env;
+    detach(vm);
+    return NULL;
+}
+
+static void deliver(const idgen_event *event, void *user) {
+    peer *self = user;
+    JNIEnv *env = attach(self->vm);
+    if (!env) return;
+    /* This thread never returns to Java, so nothing else would release its local references. */
+    if ((*env)->PushLocalFrame(env, 3) == JNI_OK) {
+        jobject owner = (*env)->NewLocalRef(env, self->owner);
+        jbyteArray name = owner ? to_bytes(env, event->name) : NULL;
+        jbyteArray message = name ? to_bytes(env, event->message) : NULL;
+        if (message) {
+            (*env)->CallVoidMethod(env, owner, self->deliver, event->type, event->phase, name, (jlong)event->number,
+                                   (jlong)event->queued_ns, (jlong)event->duration_ns, event->status, message);
+        }
+        (*env)->PopLocalFrame(env, NULL);
+    }
+    /* Java reports what a listener throws; what is left is a lack of memory, with nobody to tell. */
+    (*env)->ExceptionClear(env);
+}
+
+JNIEXPORT void JNICALL Java_io_idgen_Native_listen(JNIEnv *env, jclass native, jlong handle) {
+    pthread_once(&attachment_once, make_attachment_key);
+    if (attachment_error) {
+        fail(env, native, IDGEN_INTERNAL, "cannot set a listener: the process has no thread-local key left");
+        return;
+    }
+    succeeded(env, native, idgen_set_listener(generator_of(handle), deliver, peer_of(handle)));
+}
+
+/* Generators */
+
+static void free_peer(JNIEnv *env, peer *self) {
+    idgen_free(self->generator);
+    if (self->owner) (*env)->DeleteWeakGlobalRef(env, self->owner);
+    free(self);
+}
+
+static int init(JNIEnv *env, jclass native, jbyteArray config, idgen_t **out) {
+    if (!config) return succeeded(env, native, idgen_init(NULL, out));
+    jbyte *text = (*env)->GetByteArrayElements(env, config, NULL);
+    if (!text) return 0;
+    idgen_status status = idgen_init((const char *)text, out);
+    (*env)->ReleaseByteArrayElements(env, config, text, JNI_ABORT);
+    return succeeded(env, native, status);
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_open(JNIEnv *env, jclass native, jobject owner, jbyteArray config) {
+    peer *self = calloc(1, sizeof *self);
+    if (!self) {
+        fail(env, native, IDGEN_INTERNAL, "out of native memory");
+        return 0;
+    }
+    (*env)->GetJavaVM(env, &self->vm);
+    self->deliver = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, owner), "deliver", "(II[BJJJI[B)V");
+    self->owner = self->deliver ? (*env)->NewWeakGlobalRef(env, owner) : NULL;
+    if (self->owner && init(env, native, config, &self->generator)) return (jlong)(intptr_t)self;
+    free_peer(env, self);
+    return 0;
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_nextByName(JNIEnv *env, jclass native, jlong handle, jbyteArray name) {
+    jbyte *text = (*env)->GetByteArrayElements(env, name, NULL);
+    if (!text) return 0;
+    int64_t id;
+    idgen_status status = idgen_next(generator_of(handle), (const char *)text, &id);
+    (*env)->ReleaseByteArrayElements(env, name, text, JNI_ABORT);
+    return succeeded(env, native, status) ? id : 0;
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_sequence(JNIEnv *env, jclass native, jlong handle, jbyteArray name) {
+    jbyte *text = (*env)->GetByteArrayElements(env, name, NULL);
+    if (!text) return 0;
+    idgen_seq_t *sequence;
+    idgen_status status = idgen_sequence(generator_of(handle), (const char *)text, &sequence);
+    (*env)->ReleaseByteArrayElements(env, name, text, JNI_ABORT);
+    return succeeded(env, native, status) ? (jlong)(intptr_t)sequence : 0;
+}
+
+JNIEXPORT void JNICALL Java_io_idgen_Native_discard(JNIEnv *env, jclass native, jlong handle) {
+    succeeded(env, native, idgen_discard(generator_of(handle)));
+}
+
+static jbyteArray report(JNIEnv *env, jclass native, jlong handle, idgen_status (*write)(idgen_t *, char **)) {
+    char *text;
+    if (!succeeded(env, native, write(generator_of(handle), &text))) return NULL;
+    jbyteArray bytes = to_bytes(env, text);
+    idgen_string_free(text);
+    return bytes;
+}
+
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_stats(JNIEnv *env, jclass native, jlong handle) {
+    return report(env, native, handle, idgen_stats);
+}
+
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_metrics(JNIEnv *env, jclass native, jlong handle) {
+    return report(env, native, handle, idgen_metrics);
+}
+
+JNIEXPORT void JNICALL Java_io_idgen_Native_close(JNIEnv *env, jclass native, jlong handle) {
+    (void)env, (void)native;
+    idgen_close(generator_of(handle));
+}
+
+JNIEXPORT void JNICALL Java_io_idgen_Native_free(JNIEnv *env, jclass native, jlong handle) {
+    (void)native;
+    free_peer(env, peer_of(handle));
+}
+
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_version(JNIEnv *env, jclass native) {
+    (void)native;
+    return to_bytes(env, idgen_version());
+}
+
+/* Sequences */
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_next(JNIEnv *env, jclass native, jlong handle) {
+    int64_t id;
+    return succeeded(env, native, idgen_seq_next(sequence_of(handle), &id)) ? id : 0;
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_tryNext(JNIEnv *env, jclass native, jlong handle) {
+    int64_t id;
+    idgen_status status = idgen_seq_try_next(sequence_of(handle), &id);
+    return status != IDGEN_WOULD_BLOCK && succeeded(env, native, status) ? id : 0;
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_reserve(JNIEnv *env, jclass native, jlong handle, jlong count) {
+    int64_t first;
+    return succeeded(env, native, idgen_seq_reserve(sequence_of(handle), count, &first)) ? first : 0;
+}
+
+JNIEXPORT void JNICALL Java_io_idgen_Native_advance(JNIEnv *env, jclass native, jlong handle, jlong floor) {
+    succeeded(env, native, idgen_seq_advance(sequence_of(handle), floor));
+}

@@ -1,0 +1,191 @@
+package io.idgen;
+
+import static java.lang.ref.Reference.reachabilityFence;
+
+import java.lang.System.Logger.Level;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+/**
+ * Hands out IDs from any number of named sequences over one store. Share one among all threads.
+ *
+ * <pre>{@code
+ * try (var ids = Generator.open("file:./ids")) {
+ *     long id = ids.next("orders");
+ * }
+ * }</pre>
+ *
+ * <p>Calls in this package fail with {@link IdgenException}. One that waits for the store does so for
+ * at most the config's {@code timeout}; {@link #close} ends the wait, and an interrupt does not. A name
+ * is 1 to 128 bytes of UTF-8 without control characters.
+ */
+public final class Generator implements AutoCloseable {
+    /** The sequence of {@link #next()} and {@link #sequence()}. */
+    public static final String DEFAULT_SEQUENCE = "DEFAULT_WHOLE_SEQUENCE_NAME";
+
+    private final Map<String, Sequence> sequences = new ConcurrentHashMap<>();
+    private final long handle;
+    private final Lifetime lifetime;
+    private volatile Consumer<? super Event> listener;
+    private volatile boolean closed;
+
+    private Generator(byte[] config) {
+        NativeLibrary.load();
+        handle = Native.open(this, config);
+        lifetime = new Lifetime(this, handle);
+    }
+
+    /**
+     * Opens a generator. Fails at once if the deciding store is unreachable.
+     *
+     * @param config text such as {@code file:./ids}
+     * @return the generator, which the caller closes
+     * @throws UnsatisfiedLinkError if the native library cannot be loaded
+     */
+    public static Generator open(String config) {
+        return new Generator(Utf8.encode(config, "config", Status.CONFIG));
+    }
+
+    /** {@return a generator opened from the config text in {@code $IDGEN_CONFIG}} */
+    public static Generator fromEnvironment() {
+        return new Generator(null);
+    }
+
+    /** {@return the native library's version, such as "1.0.0"} */
+    public static String version() {
+        NativeLibrary.load();
+        return Utf8.decode(Native.version());
+    }
+
+    /** {@return the next ID of the default sequence} */
+    public long next() {
+        return next(DEFAULT_SEQUENCE);
+    }
+
+    /**
+     * {@return the next ID of the named sequence} Waits only when its buffers are empty.
+     *
+     * @param name the sequence
+     */
+    public long next(String name) {
+        Sequence known = sequences.get(Objects.requireNonNull(name, "name"));
+        return known != null ? known.next() : firstDraw(name);
+    }
+
+    /** Draws before it takes a handle, so that under create=false a mistyped name leaves no trace. */
+    private long firstDraw(String name) {
+        try {
+            long id = Native.nextByName(handle, Utf8.encode(name, "name", Status.INVALID));
+            sequence(name);
+            return id;
+        } finally {
+            reachabilityFence(this);
+        }
+    }
+
+    /** {@return the default sequence} */
+    public Sequence sequence() {
+        return sequence(DEFAULT_SEQUENCE);
+    }
+
+    /**
+     * {@return the named sequence, for draws that skip the lookup} Does not visit the store.
+     *
+     * @param name the sequence
+     */
+    public Sequence sequence(String name) {
+        try {
+            long found = Native.sequence(handle, Utf8.encode(name, "name", Status.INVALID));
+            return sequences.computeIfAbsent(name, key -> new Sequence(this, key, found));
+        } finally {
+            reachabilityFence(this);
+        }
+    }
+
+    /**
+     * Drops every buffered ID and idle connection; nothing is leased until the next draw. Call it before
+     * a VM snapshot or a checkpoint, whose copies would otherwise issue the same IDs.
+     */
+    public void discard() {
+        try {
+            Native.discard(handle);
+            sequences.values().forEach(Sequence::voidBlocks);
+        } finally {
+            reachabilityFence(this);
+        }
+    }
+
+    /** {@return this generator's statistics, as one JSON object} */
+    public String stats() {
+        try {
+            return Utf8.decode(Native.stats(handle));
+        } finally {
+            reachabilityFence(this);
+        }
+    }
+
+    /** {@return the statistics in Prometheus's text format} */
+    public String metrics() {
+        try {
+            return Utf8.decode(Native.metrics(handle));
+        } finally {
+            reachabilityFence(this);
+        }
+    }
+
+    /**
+     * Has {@code listener} called before and after each event, on the library's daemon threads (several
+     * at once). It holds the event up, so it should be quick. What it throws goes to the
+     * {@link System.Logger} "io.idgen". A call from inside it that would wait, this one included, fails
+     * with {@link Status#WOULD_BLOCK}. Once this returns, the old listener is not running and never runs
+     * again.
+     *
+     * @param listener the new listener, or null for none
+     */
+    public void setListener(Consumer<? super Event> listener) {
+        try {
+            // The first call refuses before anything has changed; the second waits for the old listener.
+            Native.listen(handle);
+            this.listener = listener;
+            Native.listen(handle);
+        } finally {
+            reachabilityFence(this);
+        }
+    }
+
+    /** Called from C. */
+    private void deliver(
+            int type, int phase, byte[] name, long number, long queuedNs, long durationNs, int status, byte[] message) {
+        Consumer<? super Event> current = listener;
+        if (current == null || closed || !Event.isKnown(type)) {
+            return;
+        }
+        try {
+            current.accept(new Event(type, phase, name, number, queuedNs, durationNs, status, message));
+        } catch (Throwable thrown) {
+            System.getLogger("io.idgen").log(Level.WARNING, "the listener threw", thrown);
+        }
+    }
+
+    /**
+     * Waits for the listener to return (unless it is the caller), drops buffered IDs and stops the threads.
+     * Waiting and later calls fail with {@link Status#CLOSED}. Safe while other threads draw, and more
+     * than once.
+     */
+    @Override
+    public void close() {
+        closed = true;
+        try {
+            Native.listen(handle);
+        } catch (IdgenException closedOrInsideListener) {
+            // Either way there is no listener that this thread could wait for.
+        } finally {
+            Native.close(handle);
+            sequences.values().forEach(Sequence::voidBlocks);
+            lifetime.ownerClosed(this);
+            reachabilityFence(this);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package io.idgen;
+
+/**
+ * The calls of {@code idgen_jni.c}. Byte arrays that go in are C strings. A handle is good while its
+ * {@link Generator} is reachable, so every use of one is followed by a reachability fence.
+ */
+final class Native {
+    private Native() {}
+
+    /** A null config means $IDGEN_CONFIG. The owner is held weakly, and gets the events. */
+    static native long open(Generator owner, byte[] config);
+
+    static native long nextByName(long generator, byte[] name);
+
+    static native long sequence(long generator, byte[] name);
+
+    static native void discard(long generator);
+
+    static native byte[] stats(long generator);
+
+    static native byte[] metrics(long generator);
+
+    /** Has events sent to the owner, and waits for those that are being delivered now. */
+    static native void listen(long generator);
+
+    static native void close(long generator);
+
+    static native void free(long generator);
+
+    static native long next(long sequence);
+
+    /** Returns 0 if the draw would have to wait. */
+    static native long tryNext(long sequence);
+
+    static native long reserve(long sequence, long count);
+
+    static native void advance(long sequence, long floor);
+
+    static native byte[] version();
+
+    /** Called from C, which must read the message itself: a virtual thread may move between two calls. */
+    private static void fail(int status, byte[] message) {
+        throw new IdgenException(Status.of(status), Utf8.decode(message));
+    }
+}

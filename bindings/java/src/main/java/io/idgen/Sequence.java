@@ -1,0 +1,119 @@
+package io.idgen;
+
+import static java.lang.ref.Reference.reachabilityFence;
+
+import java.util.Collections;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.function.LongSupplier;
+
+/** A named sequence of one {@link Generator}. Any number of threads may share it. */
+public final class Sequence implements LongSupplier {
+    /** Owns the memory behind the handle. */
+    private final Generator generator;
+
+    private final String name;
+    private final long handle;
+
+    /** Telling cursors that their blocks are void saves each draw from asking. Guards itself and the epoch. */
+    private final Set<Cursor> cursors = Collections.newSetFromMap(new WeakHashMap<>());
+
+    /** Counts the voidings, for a cursor that is taking a block during one. */
+    private volatile long epoch;
+
+    Sequence(Generator generator, String name, long handle) {
+        this.generator = generator;
+        this.name = name;
+        this.handle = handle;
+    }
+
+    /** {@return the sequence's name} */
+    public String name() {
+        return name;
+    }
+
+    /** {@return the next ID} Waits only when the buffers are empty. */
+    public long next() {
+        try {
+            return Native.next(handle);
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /** The same as {@link #next()}. */
+    @Override
+    public long getAsLong() {
+        return next();
+    }
+
+    /**
+     * {@return the next ID, or nothing if the buffers are empty} Never waits: it starts a refill instead,
+     * and fails if the store refused the last one.
+     */
+    public OptionalLong tryNext() {
+        try {
+            long id = Native.tryNext(handle);
+            return id == 0 ? OptionalLong.empty() : OptionalLong.of(id);
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
+     * Takes contiguous IDs, all or none.
+     *
+     * @param count how many; at least 1
+     * @return the lowest of them
+     */
+    public long reserve(long count) {
+        try {
+            return Native.reserve(handle, count);
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
+     * Raises the sequence so that this generator, and every later lease anywhere, issues only IDs above
+     * {@code floor}. Never lowers it, and creates it if need be. Other generators use up their buffers.
+     *
+     * @param floor from 0 to {@code max_id}
+     */
+    public void advance(long floor) {
+        try {
+            Native.advance(handle, floor);
+            voidBlocks();
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /** {@return a new cursor, for one thread that draws very many IDs} */
+    public Cursor cursor() {
+        // The lookup is the library's own refusal of a closed generator.
+        var cursor = new Cursor(generator.sequence(name));
+        synchronized (cursors) {
+            cursors.add(cursor);
+        }
+        return cursor;
+    }
+
+    long epoch() {
+        return epoch;
+    }
+
+    /** Must follow the native call that drops the buffers, so that no block from before it survives. */
+    void voidBlocks() {
+        synchronized (cursors) {
+            epoch++;
+            cursors.forEach(Cursor::voidBlock);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "Sequence[" + name + "]";
+    }
+}
