@@ -1,0 +1,93 @@
+package bench;
+
+import io.idgen.Cursor;
+import io.idgen.Generator;
+import io.idgen.Sequence;
+import java.net.URI;
+import java.sql.SQLException;
+import java.util.UUID;
+import me.ahoo.cosid.jdbc.JdbcIdSegmentDistributor;
+import me.ahoo.cosid.jdbc.JdbcIdSegmentInitializer;
+import me.ahoo.cosid.segment.SegmentChainId;
+import org.mariadb.jdbc.MariaDbPoolDataSource;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+
+/** One ID per operation, each contender on a new sequence in the MariaDB at $IDGEN_TEST_MARIADB. */
+public class Throughput {
+    private static final String DATABASE = System.getenv("IDGEN_TEST_MARIADB");
+
+    /** idgen with its default settings. */
+    @State(Scope.Benchmark)
+    public static class Idgen {
+        Generator generator;
+        Sequence sequence;
+
+        @Setup
+        public void open() {
+            generator = Generator.open(DATABASE);
+            sequence = generator.sequence(UUID.randomUUID().toString());
+        }
+
+        @TearDown
+        public void close() {
+            generator.close();
+        }
+    }
+
+    @State(Scope.Thread)
+    public static class OwnCursor {
+        Cursor cursor;
+
+        @Setup
+        public void open(Idgen idgen) {
+            cursor = idgen.sequence.cursor();
+        }
+    }
+
+    /** CosId with pooled connections, and a step large enough that the database does not hold it back. */
+    @State(Scope.Benchmark)
+    public static class CosId {
+        static final long STEP = Long.getLong("cosid.step", 100_000);
+
+        MariaDbPoolDataSource pool;
+        SegmentChainId chain;
+
+        @Setup
+        public void open() throws SQLException {
+            var url = URI.create(DATABASE);
+            String[] login = url.getUserInfo().split(":");
+            pool = new MariaDbPoolDataSource("jdbc:mariadb://%s:%s%s?user=%s&password=%s"
+                    .formatted(url.getHost(), url.getPort(), url.getPath(), login[0], login[1]));
+            String name = UUID.randomUUID().toString();
+            var initializer = new JdbcIdSegmentInitializer(pool);
+            initializer.initCosIdTable();
+            initializer.initIdSegment("bench." + name, 0);
+            chain = new SegmentChainId(new JdbcIdSegmentDistributor("bench", name, STEP, pool));
+        }
+
+        @TearDown
+        public void close() {
+            chain.close();
+            pool.close();
+        }
+    }
+
+    @Benchmark
+    public long sequence(Idgen idgen) {
+        return idgen.sequence.next();
+    }
+
+    @Benchmark
+    public long cursor(OwnCursor own) {
+        return own.cursor.next();
+    }
+
+    @Benchmark
+    public long cosId(CosId cosId) {
+        return cosId.chain.generate();
+    }
+}

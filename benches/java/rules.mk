@@ -1,0 +1,22 @@
+JAVA_BENCH := target/java-bench
+JAVA_BENCH_PATH = $(JAVA_JAR):$(JAVA_BENCH)/dependency/*
+
+.PHONY: bench-java java-bench-classes
+
+$(JAVA_BENCH)/ready: benches/java/pom.xml
+	rm -rf $(@D)
+	$(MVN) -f $< dependency:copy-dependencies
+	touch $@
+
+lint-java: java-bench-classes
+java-bench-classes: java $(JAVA_BENCH)/ready
+	rm -rf $(JAVA_BENCH)/classes
+	$(JAVAC_STRICT) -Xlint:-processing -processor org.openjdk.jmh.generators.BenchmarkProcessor \
+	  -cp '$(JAVA_BENCH_PATH)' -d $(JAVA_BENCH)/classes benches/java/*.java
+
+# JAVA_BENCH_ROUNDS=1 is a quick look.
+JAVA_BENCH_ROUNDS ?= 3
+bench: bench-java
+bench-java: java-bench-classes
+	python3 tests/support/serve.py mariadb -- java --enable-native-access=ALL-UNNAMED \
+	  -cp '$(JAVA_BENCH_PATH):$(JAVA_BENCH)/classes' bench.Main target/bench $(JAVA_BENCH_ROUNDS)
