@@ -246,7 +246,8 @@ void idgen_free(struct idgen_t *g);
 /**
  * Sets the listener, or removes it if `listener` is NULL. Once this or `idgen_free` returns, the
  * old listener is not running and never runs again; both wait for as long as it takes to return.
- * A forked child keeps the listener.
+ * Removing works after `idgen_close` too, which a stalled event may outlive. A forked child keeps
+ * the listener.
  */
 idgen_status idgen_set_listener(struct idgen_t *g, idgen_listener listener, void *user);
 
@@ -265,6 +266,21 @@ idgen_status idgen_seq_try_next(struct idgen_seq_t *s, int64_t *id);
  * Takes `count` (at least 1) contiguous IDs, all or none, and stores the lowest in `first`.
  */
 idgen_status idgen_seq_reserve(struct idgen_seq_t *s, int64_t count, int64_t *first);
+
+/**
+ * Like `idgen_seq_reserve`, but returns `IDGEN_WOULD_BLOCK` instead of waiting. The refill that it
+ * starts is an ordinary one, so a count above the step may need `idgen_seq_reserve` itself.
+ */
+idgen_status idgen_seq_try_reserve(struct idgen_seq_t *s, int64_t count, int64_t *first);
+
+/**
+ * Takes from 1 to `most` contiguous IDs, and stores the lowest in `first` and their number in
+ * `count`. Waits only when the buffers are empty.
+ */
+idgen_status idgen_seq_reserve_up_to(struct idgen_seq_t *s,
+                                     int64_t most,
+                                     int64_t *first,
+                                     int64_t *count);
 
 /**
  * Raises the sequence so that this generator, and every later lease anywhere, issues only IDs

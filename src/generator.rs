@@ -96,7 +96,7 @@ impl Generator {
         self.replace_listener(Some(Box::new(listener)))
     }
 
-    /// Removes the listener, with the guarantee of [`Generator::set_listener`].
+    /// Removes the listener, with the guarantee of [`Generator::set_listener`]. Works after `close` too.
     pub fn clear_listener(&self) -> Result<()> {
         self.replace_listener(None)
     }
@@ -117,7 +117,10 @@ impl Generator {
     }
 
     pub(crate) fn replace_listener(&self, listener: Option<Listener>) -> Result<()> {
-        self.engine.ensure_open()?;
+        // A refill that outlives `close` still calls the listener, so it must stay removable.
+        if listener.is_some() {
+            self.engine.ensure_open()?;
+        }
         if executor::inside_listener() {
             return Err(Error::new(
                 ErrorKind::WouldBlock,

@@ -54,21 +54,25 @@ impl Sequence {
 
     /// Takes `count` contiguous IDs, all or none.
     pub fn reserve(&self, count: i64) -> Result<RangeInclusive<i64>> {
-        if count < 1 {
-            return Err(Error::invalid(format_args!("the count to reserve must be at least 1, not {count}")));
-        }
-        let first = match self.buffer().take_many(self, count as u64) {
-            Some(first) => first,
-            None => self.request(Want::Ids(count as u64))?,
-        } as i64;
-        Ok(first..=first + (count - 1))
+        self.take_many(count, count, true)
+    }
+
+    /// Like [`Sequence::reserve`], but gets `WouldBlock` instead of waiting. The refill that it
+    /// starts is an ordinary one, so a count above the step may need `reserve` itself.
+    pub fn try_reserve(&self, count: i64) -> Result<RangeInclusive<i64>> {
+        self.take_many(count, count, false)
+    }
+
+    /// Takes from 1 to `most` contiguous IDs, and waits only when the buffers are empty.
+    pub fn reserve_up_to(&self, most: i64) -> Result<RangeInclusive<i64>> {
+        self.take_many(1, most, true)
     }
 
     /// Raises the sequence so that this generator and every later lease issue only IDs above
     /// `floor`. Never lowers it, and creates it if need be. Buffered IDs are dropped on success.
     pub fn advance(&self, floor: i64) -> Result<()> {
         let floor = self.0.engine.settings.checked_floor(floor)?;
-        self.request(Want::Floor(floor)).map(drop)
+        self.request(Want::Floor(floor), true).map(drop)
     }
 
     /// A cursor for one thread that draws very many IDs.
@@ -94,8 +98,20 @@ impl Sequence {
         buffer.finish_take(self, take, deadline).map(|id| id as i64).map_err(|error| self.explain(error))
     }
 
-    fn request(&self, want: Want) -> Result<u64> {
-        self.buffer().request(self, want, self.0.engine.deadline()).map_err(|error| self.explain(error))
+    fn take_many(&self, least: i64, most: i64, may_wait: bool) -> Result<RangeInclusive<i64>> {
+        if most < 1 {
+            return Err(Error::invalid(format_args!("the count to reserve must be at least 1, not {most}")));
+        }
+        if let Some(taken) = self.buffer().take_many(self, least as u64, most as u64) {
+            return Ok(taken.start as i64 + 1..=taken.end as i64);
+        }
+        let first = self.request(Want::Ids(least as u64), may_wait)? as i64;
+        Ok(first..=first + (least - 1))
+    }
+
+    fn request(&self, want: Want, may_wait: bool) -> Result<u64> {
+        let deadline = self.0.engine.deadline().filter(|_| may_wait);
+        self.buffer().request(self, want, deadline).map_err(|error| self.explain(error))
     }
 
     /// Adds the sequence, and the stores if the error is silent about which of them is at fault.

@@ -81,13 +81,13 @@ impl Buffer {
         }
     }
 
-    /// Returns the first of `count` contiguous IDs, if the live segment has them.
-    pub fn take_many(&self, owner: &impl Owner, count: u64) -> Option<u64> {
-        let taken = self.segment.take_many(count, count)?;
+    /// Takes from `least` to `most` contiguous IDs, if the live segment has them.
+    pub fn take_many(&self, owner: &impl Owner, least: u64, most: u64) -> Option<Lease> {
+        let taken = self.segment.take_many(least, most)?;
         if self.segment.is_tripped_by(taken.end) {
             self.refill_if_due(owner, &mut lock(&self.state));
         }
-        Some(taken.start + 1)
+        Some(taken)
     }
 
     pub fn request(&self, owner: &impl Owner, want: Want, deadline: Option<Instant>) -> Result<u64> {

@@ -15,7 +15,7 @@ pub enum EventType {
     Prefetch = 2,
     /// The periodic look over every sequence in use.
     Check = 3,
-    /// The first contact with the stores, as a generator opens.
+    /// The first contact with the stores, as a generator opens. No listener hears it.
     Connect = 4,
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use arc_swap::ArcSwapOption;
 
-use super::Event;
+use super::{Event, EventType};
 use crate::os::PerProcess;
 use crate::panics;
 use crate::sync::{Condvar, Mutex, lock, wait};
@@ -56,6 +56,10 @@ impl ListenerSlot {
     }
 
     pub fn tell(&self, event: &Event<'_>) {
+        // It begins before any listener can be set, so one could only ever hear its end.
+        if event.event_type == EventType::Connect {
+            return;
+        }
         let (calls, returned) = self.calls.get_or_make(Default::default);
         let mut entering = lock(calls);
         let Some(listener) = self.listener.load_full() else { return };

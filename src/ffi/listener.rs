@@ -50,7 +50,8 @@ pub type idgen_listener = Option<unsafe extern "C" fn(event: *const idgen_event,
 
 /// Sets the listener, or removes it if `listener` is NULL. Once this or `idgen_free` returns, the
 /// old listener is not running and never runs again; both wait for as long as it takes to return.
-/// A forked child keeps the listener.
+/// Removing works after `idgen_close` too, which a stalled event may outlive. A forked child keeps
+/// the listener.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_set_listener(
     g: *mut idgen_t,

@@ -77,6 +77,34 @@ pub unsafe extern "C" fn idgen_seq_reserve(s: *mut idgen_seq_t, count: i64, firs
     unsafe { guard_into(first, || Ok(*required(sequence(s))?.reserve(count)?.start())) }
 }
 
+/// Like `idgen_seq_reserve`, but returns `IDGEN_WOULD_BLOCK` instead of waiting. The refill that it
+/// starts is an ordinary one, so a count above the step may need `idgen_seq_reserve` itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_try_reserve(s: *mut idgen_seq_t, count: i64, first: *mut i64) -> idgen_status {
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { guard_into(first, || Ok(*required(sequence(s))?.try_reserve(count)?.start())) }
+}
+
+/// Takes from 1 to `most` contiguous IDs, and stores the lowest in `first` and their number in
+/// `count`. Waits only when the buffers are empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_reserve_up_to(
+    s: *mut idgen_seq_t,
+    most: i64,
+    first: *mut i64,
+    count: *mut i64,
+) -> idgen_status {
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe {
+        guard_into(first, || {
+            let count = std::ptr::NonNull::new(count).ok_or_else(|| null("count pointer"))?;
+            let (lowest, highest) = required(sequence(s))?.reserve_up_to(most)?.into_inner();
+            count.write(highest - lowest + 1);
+            Ok(lowest)
+        })
+    }
+}
+
 /// Raises the sequence so that this generator, and every later lease anywhere, issues only IDs
 /// above `floor` (0 to `max_id`). Never lowers it, and creates it if need be. On success this
 /// generator's buffered IDs are dropped; other generators use up theirs.

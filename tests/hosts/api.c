@@ -61,7 +61,7 @@ static void bad_arguments_are_named_and_write_nothing(void) {
 int main(int argc, char **argv) {
     idgen_seq_t *same;
     idgen_cursor_t *cursor;
-    int64_t id;
+    int64_t id, count;
     char *text;
     REQUIRE(argc == 2 && !*idgen_last_error() && *idgen_version());
     setenv("IDGEN_CONFIG", argv[1], 1);
@@ -75,8 +75,14 @@ int main(int argc, char **argv) {
     bad_arguments_are_named_and_write_nothing();
     OK(idgen_seq_try_next(same, &id));
     REQUIRE(id == 2);
-    OK(idgen_seq_reserve(s, 5000, &id));
+    OK(idgen_seq_try_reserve(s, 2, &id));
     REQUIRE(id == 3);
+    EXPECT(IDGEN_WOULD_BLOCK, idgen_seq_try_reserve(s, 5000, &id));
+    EXPECT(IDGEN_INVALID, idgen_seq_reserve_up_to(s, 5, &id, NULL));
+    OK(idgen_seq_reserve_up_to(s, INT64_MAX, &id, &count));
+    REQUIRE(id == 5 && count == 996);
+    OK(idgen_seq_reserve(s, 4002, &id));
+    REQUIRE(id == 1001);
     OK(idgen_cursor_new(s, &cursor));
     for (int64_t wanted = 5003; wanted < 20000; wanted++) {
         OK(idgen_cursor_next(cursor, &id));
@@ -110,6 +116,7 @@ int main(int argc, char **argv) {
     EXPECT(IDGEN_CLOSED, idgen_discard(g));
     EXPECT(IDGEN_CLOSED, idgen_stats(g, &text));
     EXPECT(IDGEN_CLOSED, idgen_set_listener(g, listen, NULL));
+    OK(idgen_set_listener(g, NULL, NULL));
     idgen_free(g);
     EXPECT(IDGEN_CLOSED, idgen_cursor_next(cursor, &id));
     idgen_cursor_free(cursor);
