@@ -38,6 +38,12 @@ private:
 using event = idgen_event;
 using listener = std::function<void(const event&)>;
 
+/// Contiguous IDs.
+struct block {
+    std::int64_t first;
+    std::int64_t count;
+};
+
 /// The library's version, such as "1.0.0".
 inline std::string_view version() noexcept { return idgen_version(); }
 
@@ -47,6 +53,12 @@ namespace detail {
 
 inline void check(idgen_status status) {
     if (status != IDGEN_OK) fail(status);
+}
+
+/// Throws on any other failure.
+inline bool would_block(idgen_status status) {
+    if (status != IDGEN_WOULD_BLOCK) check(status);
+    return status == IDGEN_WOULD_BLOCK;
 }
 
 template <auto Free>
@@ -124,9 +136,7 @@ public:
     /// Never waits: with empty buffers it starts a refill and returns nothing.
     [[nodiscard]] std::optional<std::int64_t> try_next() const {
         std::int64_t id;
-        const idgen_status status = idgen_seq_try_next(handle_.get(), &id);
-        if (status == IDGEN_WOULD_BLOCK) return std::nullopt;
-        detail::check(status);
+        if (detail::would_block(idgen_seq_try_next(handle_.get(), &id))) return std::nullopt;
         return id;
     }
 
@@ -135,6 +145,21 @@ public:
         std::int64_t first;
         detail::check(idgen_seq_reserve(handle_.get(), count, &first));
         return first;
+    }
+
+    /// Like reserve, but returns nothing if the buffers lack the IDs. A count above the step may
+    /// need reserve itself.
+    [[nodiscard]] std::optional<std::int64_t> try_reserve(std::int64_t count) const {
+        std::int64_t first;
+        if (detail::would_block(idgen_seq_try_reserve(handle_.get(), count, &first))) return std::nullopt;
+        return first;
+    }
+
+    /// Takes from 1 to `most` contiguous IDs, and waits only when the buffers are empty.
+    [[nodiscard]] block reserve_up_to(std::int64_t most) const {
+        block taken;
+        detail::check(idgen_seq_reserve_up_to(handle_.get(), most, &taken.first, &taken.count));
+        return taken;
     }
 
     /// Makes this generator, and every later lease anywhere, issue only IDs above `floor`.

@@ -60,6 +60,17 @@ void try_next_gives_nothing_and_starts_a_refill() {
     wait_until([&] { return orders.try_next() == 1; });
 }
 
+void reservations_that_do_not_wait_take_only_what_is_buffered() {
+    const idgen::generator g("store=file:./ids step=10 max_id=10");
+    const auto orders = g.sequence("orders");
+    CHECK(!orders.try_reserve(3));
+    wait_until([&] { return orders.try_reserve(3) == 1; });
+    const auto [first, count] = orders.reserve_up_to(100);
+    CHECK(first == 4 && count == 7);
+    CHECK_THROWS(orders.try_reserve(1), IDGEN_EXHAUSTED, "max_id");
+    CHECK_THROWS(orders.reserve_up_to(0), IDGEN_INVALID, "at least 1");
+}
+
 void advance_and_discard_skip_ahead() {
     const idgen::generator g(store);
     const auto orders = g.sequence("orders");
@@ -235,6 +246,7 @@ void threads_may_replace_the_listener_while_events_flow() {
 const std::map<std::string, void (*)()> behaviours = {
     NAMED(every_way_of_drawing_counts_through_one_sequence),
     NAMED(try_next_gives_nothing_and_starts_a_refill),
+    NAMED(reservations_that_do_not_wait_take_only_what_is_buffered),
     NAMED(advance_and_discard_skip_ahead),
     NAMED(the_environment_can_give_the_config),
     NAMED(bad_input_throws_with_its_cause),

@@ -47,6 +47,22 @@ def test_try_next_gives_none_and_starts_a_refill(generator):
     assert wait_until(orders.try_next) == 1
 
 
+def test_reservations_that_do_not_wait_take_only_what_is_buffered(open_generator):
+    orders = open_generator("step=10 max_id=10").sequence("orders")
+    assert orders.try_reserve(3) is None
+    assert wait_until(lambda: orders.try_reserve(3)) == range(1, 4)
+    assert [orders.reserve_up_to(2), orders.reserve_up_to(100)] == [range(4, 6), range(6, 11)]
+    for call in (orders.try_reserve, orders.reserve_up_to):
+        with pytest.raises(idgen.ExhaustedError, match="max_id"):
+            call(1)
+
+
+def test_reservations_above_the_step_leave_a_lone_thread_no_gap(open_generator):
+    orders = open_generator("step=10").sequence("orders")
+    drawn = [each for count in (25, 1, 300, 7, 5000) for each in (*orders.reserve(count), orders.next())]
+    assert drawn == list(range(1, len(drawn) + 1))
+
+
 def test_discard_drops_the_buffered_ids(generator):
     assert generator.next("orders") == 1
     generator.discard()
@@ -106,7 +122,7 @@ def test_a_bad_name_is_refused_with_its_cause(generator, name, cause):
 @pytest.mark.parametrize("number", [2**63, 2**64 + 5, -(2**63) - 1, 10**5000], ids=["2^63", "2^64+5", "low", "huge"])
 def test_an_integer_beyond_int64_is_refused_and_not_cut(generator, number):
     orders = generator.sequence("orders")
-    for call in (orders.reserve, orders.advance):
+    for call in (orders.reserve, orders.try_reserve, orders.reserve_up_to, orders.advance):
         with pytest.raises(idgen.InvalidError, match="64-bit"):
             call(number)
     assert orders.next() == 1
@@ -194,6 +210,7 @@ def test_every_call_after_close_raises(open_generator):
     for call in [
         *(generator.next, generator.sequence, generator.discard, generator.stats, generator.metrics),
         *(orders.next, orders.try_next, lambda: orders.reserve(1), lambda: orders.advance(1)),
+        *(lambda: orders.try_reserve(1), lambda: orders.reserve_up_to(1)),
         *(lambda: generator.next("orders"), lambda: generator.set_listener(print)),
     ]:
         with pytest.raises(idgen.ClosedError, match="closed"):

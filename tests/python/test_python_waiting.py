@@ -50,19 +50,20 @@ def test_buffered_draws_never_hand_the_gil_to_a_busy_thread(open_generator, riva
     turns = len(rival)
     for _ in range(20_000):
         orders.next(), orders.try_next(), generator.next("orders"), generator.sequence("orders").next()
+        orders.reserve(2), orders.try_reserve(2), orders.reserve_up_to(2)
     assert len(rival) == turns
     # The rival does notice a call that gives the GIL up.
     wait_until(lambda: generator.stats() and len(rival) > turns)
 
 
 @pytest.mark.parametrize("on_main_thread", [True, False])
-@pytest.mark.parametrize("call", ["next", "reserve"])
+@pytest.mark.parametrize("call", ["next", "reserve", "reserve_up_to"])
 def test_other_threads_run_while_a_call_waits_for_a_stalled_store(link, remote, on_main_thread, call):
     orders = remote.sequence("orders")
     link.hold_replies()
 
     def draw():
-        return orders.next() if call == "next" else orders.reserve(1)[0]
+        return orders.next() if call == "next" else getattr(orders, call)(1)[0]
 
     def end_the_stall():
         wait_until(lambda: waiting(remote))

@@ -1,5 +1,6 @@
 """A named sequence, and the hot path."""
 
+from collections.abc import Callable
 from ctypes import byref, c_int64
 from typing import Any, NoReturn
 
@@ -53,10 +54,7 @@ class Sequence:
         """The next ID, or None with a refill on its way. Never waits."""
         drawn = c_int64()
         status = seq_try_next(self._pointer.argument, byref(drawn))
-        if status == WouldBlockError.status:
-            return None
-        self._handle.check(status)
-        return drawn.value
+        return drawn.value if self._succeeded(status) else None
 
     async def next_async(self) -> int:
         """Like `next`, but the event loop runs on while it waits. A buffered ID is returned without yielding."""
@@ -65,22 +63,46 @@ class Sequence:
     def reserve(self, count: int) -> range:
         """Takes `count` (at least 1) contiguous IDs, all or none."""
         count, first = _native.c_integer(count, "count"), c_int64()
-        interruptibly(lambda: self._handle.check(_native.seq_reserve(self._pointer.argument, count, first)))
+        if _native.seq_try_reserve(self._pointer.argument, count, first):
+            self._wait(_native.seq_reserve, count, first)
         return range(first.value, first.value + count)
+
+    def try_reserve(self, count: int) -> range | None:
+        """Like `reserve`, but None if the buffers lack the IDs. A count above the step may need `reserve` itself."""
+        count, first = _native.c_integer(count, "count"), c_int64()
+        status = _native.seq_try_reserve(self._pointer.argument, count, first)
+        return range(first.value, first.value + count) if self._succeeded(status) else None
+
+    def reserve_up_to(self, most: int) -> range:
+        """Takes from 1 to `most` contiguous IDs, and waits only when the buffers are empty."""
+        most = _native.c_integer(most, "count")
+        first, count = c_int64(), c_int64(most)
+        if _native.seq_try_reserve(self._pointer.argument, most, first):
+            self._wait(_native.seq_reserve_up_to, most, first, count)
+        return range(first.value, first.value + count.value)
 
     def advance(self, floor: int) -> None:
         """Makes this generator, and every later lease anywhere, issue only IDs above `floor`.
 
         Never lowers the sequence, and creates it if need be.
         """
-        floor = _native.c_integer(floor, "floor")
-        interruptibly(lambda: self._handle.check(_native.seq_advance(self._pointer.argument, floor)))
+        self._wait(_native.seq_advance, _native.c_integer(floor, "floor"))
 
     def __repr__(self) -> str:
         return f"<idgen.Sequence {self._name!r}>"
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Sequence cannot be pickled or copied: inherit it through a fork, or open a Generator there")
+
+    def _succeeded(self, status: int) -> bool:
+        """For the calls that never wait: False if one would have to, and an exception for any other failure."""
+        if status == WouldBlockError.status:
+            return False
+        self._handle.check(status)
+        return True
+
+    def _wait(self, function: Callable[..., int], *arguments: object) -> None:
+        interruptibly(lambda: self._handle.check(function(self._pointer.argument, *arguments)))
 
     def _take_buffered(self) -> int | None:
         """A failure is left for the blocking call to report, which asks the store afresh."""
