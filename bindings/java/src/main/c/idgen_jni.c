@@ -93,6 +93,11 @@ JNIEXPORT void JNICALL Java_io_idgen_Native_listen(JNIEnv *env, jclass native, j
     succeeded(env, native, idgen_set_listener(generator_of(handle), deliver, peer_of(handle)));
 }
 
+JNIEXPORT void JNICALL Java_io_idgen_Native_stopListening(JNIEnv *env, jclass native, jlong handle) {
+    (void)env, (void)native;
+    idgen_set_listener(generator_of(handle), NULL, NULL);
+}
+
 /* Generators */
 
 static void free_peer(JNIEnv *env, peer *self) {
@@ -193,6 +198,14 @@ JNIEXPORT jlong JNICALL Java_io_idgen_Native_tryNext(JNIEnv *env, jclass native,
 JNIEXPORT jlong JNICALL Java_io_idgen_Native_reserve(JNIEnv *env, jclass native, jlong handle, jlong count) {
     int64_t first;
     return succeeded(env, native, idgen_seq_reserve(sequence_of(handle), count, &first)) ? first : 0;
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_reserveUpTo(JNIEnv *env, jclass native, jlong handle, jlong most,
+                                                         jlongArray count) {
+    int64_t first, taken;
+    if (!succeeded(env, native, idgen_seq_reserve_up_to(sequence_of(handle), most, &first, &taken))) return 0;
+    (*env)->SetLongArrayRegion(env, count, 0, 1, &(jlong){taken});
+    return first;
 }
 
 JNIEXPORT void JNICALL Java_io_idgen_Native_advance(JNIEnv *env, jclass native, jlong handle, jlong floor) {

@@ -37,7 +37,7 @@ public final class Cursor implements LongSupplier {
         this.sequence = sequence;
     }
 
-    /** {@return the next ID} Waits only when the sequence's buffers cannot supply a block. */
+    /** {@return the next ID} Waits only when the sequence's buffers are empty. */
     public long next() {
         Block held = block;
         if (held.owner != Thread.currentThread()) {
@@ -56,18 +56,11 @@ public final class Cursor implements LongSupplier {
         block = NO_BLOCK;
     }
 
-    private long takeBlock(long size) {
+    private long takeBlock(long most) {
         long epoch = sequence.epoch();
-        long first;
-        try {
-            first = sequence.reserve(size);
-        } catch (IdgenException refusal) {
-            // Fewer IDs than a block may be left, below max_id or in the buffers.
-            boolean nearTheEnd = refusal.status() == Status.EXHAUSTED;
-            first = nearTheEnd ? sequence.next() : sequence.tryNext().orElseThrow(() -> refusal);
-            size = 1;
-        }
-        block = new Block(Thread.currentThread(), first, size);
+        var size = new long[1];
+        long first = sequence.reserveUpTo(most, size);
+        block = new Block(Thread.currentThread(), first, size[0]);
         if (epoch != sequence.epoch()) {
             voidBlock();
         }

@@ -29,7 +29,6 @@ public final class Generator implements AutoCloseable {
     private final long handle;
     private final Lifetime lifetime;
     private volatile Consumer<? super Event> listener;
-    private volatile boolean closed;
 
     private Generator(byte[] config) {
         NativeLibrary.load();
@@ -159,7 +158,7 @@ public final class Generator implements AutoCloseable {
     private void deliver(
             int type, int phase, byte[] name, long number, long queuedNs, long durationNs, int status, byte[] message) {
         Consumer<? super Event> current = listener;
-        if (current == null || closed || !Event.isKnown(type)) {
+        if (current == null || !Event.isKnown(type)) {
             return;
         }
         try {
@@ -170,21 +169,19 @@ public final class Generator implements AutoCloseable {
     }
 
     /**
-     * Waits for the listener to return (unless it is the caller), drops buffered IDs and stops the threads.
+     * Drops buffered IDs, stops the threads, and waits for the listener to return (unless it is the caller).
      * Waiting and later calls fail with {@link Status#CLOSED}. Safe while other threads draw, and more
      * than once.
      */
     @Override
     public void close() {
-        closed = true;
         try {
-            Native.listen(handle);
-        } catch (IdgenException closedOrInsideListener) {
-            // Either way there is no listener that this thread could wait for.
-        } finally {
+            listener = null;
             Native.close(handle);
             sequences.values().forEach(Sequence::voidBlocks);
+            Native.stopListening(handle);
             lifetime.ownerClosed(this);
+        } finally {
             reachabilityFence(this);
         }
     }

@@ -23,6 +23,9 @@ final class Native {
     /** Has events sent to the owner, and waits for those that are being delivered now. */
     static native void listen(long generator);
 
+    /** Waits for the events that are being delivered, and ends them. Does nothing inside a listener. */
+    static native void stopListening(long generator);
+
     static native void close(long generator);
 
     static native void free(long generator);
@@ -33,6 +36,8 @@ final class Native {
     static native long tryNext(long sequence);
 
     static native long reserve(long sequence, long count);
+
+    static native long reserveUpTo(long sequence, long most, long[] count);
 
     static native void advance(long sequence, long floor);
 

@@ -100,6 +100,15 @@ public final class Sequence implements LongSupplier {
         return cursor;
     }
 
+    /** Takes 1 to {@code most} contiguous IDs. Returns the lowest, and stores how many in {@code count[0]}. */
+    long reserveUpTo(long most, long[] count) {
+        try {
+            return Native.reserveUpTo(handle, most, count);
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
     long epoch() {
         return epoch;
     }
