@@ -28,7 +28,12 @@ LANGUAGES = {
         Bar("shared floor", OTHER, "bare atomic add"),
         Bar("idgen_next", OURS, "idgen_next (by name)"),
     ],
-    "Java": [Bar("Cursor.next", OURS), Bar("Sequence.next", OURS), Bar("CosId SegmentChainId", OTHER)],
+    "Java": [
+        Bar("Cursor.next", OURS),
+        Bar("Sequence.next", OURS),
+        Bar("JNI floor", OTHER, "bare JNI atomic add"),
+        Bar("CosId SegmentChainId", OTHER),
+    ],
     "Python": [Bar("Sequence.next", OURS), Bar("uuid.uuid4", OTHER)],
 }
 
@@ -55,7 +60,7 @@ def draw_panel(panel: Axes, bars: list[Bar], times: list[float], longest: float)
 
 
 def draw(results: Path) -> Figure:
-    figure = Figure(figsize=(8.6, 4.8), layout="constrained")
+    figure = Figure(figsize=(8.6, 5.2), layout="constrained")
     heights = [len(bars) for bars in LANGUAGES.values()]
     rows = figure.subplots(
         len(LANGUAGES), len(THREADS), sharey="row", gridspec_kw={"height_ratios": heights, "hspace": 0.1}

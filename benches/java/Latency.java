@@ -58,6 +58,7 @@ final class Latency {
                 yield cosId.chain::generate;
             }
             case EMPTY -> () -> 1;
+            case FLOOR -> throw new IllegalArgumentException("the floor has no latency run");
         };
     }
 }

@@ -19,8 +19,6 @@ import org.openjdk.jmh.runner.options.VerboseMode;
  * Reports the median launch.
  */
 final class Main {
-    private static final List<Contender> RACERS = List.of(Contender.SEQUENCE, Contender.COSID, Contender.CURSOR);
-
     private Main() {}
 
     public static void main(String[] args) throws Exception {
@@ -40,7 +38,7 @@ final class Main {
         for (int threads = 1; threads <= 2; threads++) {
             Map<Contender, List<Double>> launches = new EnumMap<>(Contender.class);
             for (int round = 0; round < rounds; round++) {
-                for (var racer : RACERS) {
+                for (var racer : Contender.IN_THROUGHPUT) {
                     launches.computeIfAbsent(racer, key -> new ArrayList<>()).add(nsPerId(racer, threads));
                 }
             }
@@ -63,9 +61,9 @@ final class Main {
                 .include("Throughput\\." + racer.benchmark + "$")
                 .threads(threads)
                 .forks(1)
-                .warmupIterations(3)
+                .warmupIterations(2)
                 .warmupTime(TimeValue.seconds(1))
-                .measurementIterations(3)
+                .measurementIterations(2)
                 .measurementTime(TimeValue.seconds(1))
                 .shouldFailOnError(true)
                 .verbosity(VerboseMode.SILENT);
@@ -75,7 +73,7 @@ final class Main {
     private static List<String> latency(int rounds) throws IOException, InterruptedException {
         Map<Contender, List<List<Double>>> launches = new EnumMap<>(Contender.class);
         for (int round = 0; round < rounds; round++) {
-            for (var contender : Contender.values()) {
+            for (var contender : Contender.IN_LATENCY) {
                 launches.computeIfAbsent(contender, key -> new ArrayList<>()).add(launchLatency(contender));
             }
         }
@@ -101,7 +99,6 @@ final class Main {
         var launch = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "--enable-native-access=ALL-UNNAMED",
-                        "-Dcosid.step=" + Throughput.CosId.STEP,
                         "-cp",
                         System.getProperty("java.class.path"),
                         Latency.class.getName(),

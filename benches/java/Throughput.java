@@ -51,7 +51,7 @@ public class Throughput {
     /** CosId with pooled connections, and a step large enough that the database does not hold it back. */
     @State(Scope.Benchmark)
     public static class CosId {
-        static final long STEP = Long.getLong("cosid.step", 100_000);
+        static final long STEP = 100_000;
 
         MariaDbPoolDataSource pool;
         SegmentChainId chain;
@@ -74,6 +74,22 @@ public class Throughput {
             chain.close();
             pool.close();
         }
+    }
+
+    @State(Scope.Benchmark)
+    public static class FloorLibrary {
+        @Setup
+        @SuppressWarnings("restricted") // System.load, from Java 24 on.
+        public void load() {
+            System.load(System.getProperty("floor.library"));
+        }
+    }
+
+    private static native long atomicAdd();
+
+    @Benchmark
+    public long floor(FloorLibrary loaded) {
+        return atomicAdd();
     }
 
     @Benchmark

@@ -13,10 +13,12 @@ java-bench-classes: java $(JAVA_BENCH)/ready
 	rm -rf $(JAVA_BENCH)/classes
 	$(JAVAC_STRICT) -Xlint:-processing -processor org.openjdk.jmh.generators.BenchmarkProcessor \
 	  -cp '$(JAVA_BENCH_PATH)' -d $(JAVA_BENCH)/classes benches/java/*.java
+	$(CC) -std=c11 $(CFLAGS_STRICT) -shared -fPIC benches/java/floor.c -o $(JAVA_BENCH)/floor.so
 
 # JAVA_BENCH_ROUNDS=1 is a quick look.
 JAVA_BENCH_ROUNDS ?= 3
 bench: bench-java
 bench-java: java-bench-classes
 	python3 tests/support/serve.py mariadb -- java --enable-native-access=ALL-UNNAMED \
+	  -Dfloor.library=$(abspath $(JAVA_BENCH)/floor.so) \
 	  -cp '$(JAVA_BENCH_PATH):$(JAVA_BENCH)/classes' bench.Main target/bench $(JAVA_BENCH_ROUNDS)
