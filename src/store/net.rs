@@ -40,11 +40,17 @@ pub fn io_error(error: io::Error) -> Error {
 }
 
 pub fn explain_io(error: &io::Error) -> Error {
+    use rustls::AlertDescription::{BadCertificate, CertificateExpired, CertificateRequired, UnknownCA};
+    use rustls::Error::AlertReceived;
     let tls = error.get_ref().and_then(|cause| cause.downcast_ref::<rustls::Error>());
     match (error.kind(), tls) {
         (_, Some(tls @ rustls::Error::InvalidCertificate(_))) => {
             Error::config(format_args!("TLS: {tls}; check the CA file and the host name"))
         }
+        (_, Some(tls @ AlertReceived(CertificateRequired | BadCertificate | CertificateExpired | UnknownCA))) => {
+            Error::config(format_args!("TLS: {tls}; the server wants a client certificate that it trusts"))
+        }
+        (_, Some(tls)) => Error::unavailable(format_args!("TLS: {tls}; check that the port speaks TLS 1.2 or later")),
         (io::ErrorKind::TimedOut | io::ErrorKind::WouldBlock, _) => {
             Error::unavailable("timed out waiting for the server")
         }
@@ -53,25 +59,40 @@ pub fn explain_io(error: &io::Error) -> Error {
     }
 }
 
-/// Tries each candidate from `favourite` on, each with a share of the time, so that a silent one
-/// cannot use it all. Remembers where to start next time.
+/// Tries each candidate from `favourite` on, and remembers where to start next time. One of several
+/// gets only a [`turn`].
 pub fn first_that_answers<C, T>(
     candidates: &[C],
     favourite: &AtomicUsize,
     deadline: Instant,
     mut attempt: impl FnMut(&C, Instant) -> Result<T>,
 ) -> Result<T> {
-    let first = favourite.load(Relaxed);
-    let mut failure = Error::unavailable("no address to connect to");
-    for tried in 0..candidates.len() {
-        let index = (first + tried) % candidates.len();
-        favourite.store(index, Relaxed);
-        match attempt(&candidates[index], share_of(deadline, if tried + 1 < candidates.len() { 2 } else { 1 })) {
-            Err(error) if error.kind() == ErrorKind::Unavailable => failure = error,
+    let (first, turn) = (favourite.load(Relaxed), turn(deadline));
+    let mut causes = Vec::new();
+    for index in (first..first + candidates.len()).map(|index| index % candidates.len()) {
+        let end = if candidates.len() > 1 { deadline.min(Instant::now() + turn) } else { deadline };
+        let failure = match attempt(&candidates[index], end) {
+            Err(error) if matches!(error.kind(), ErrorKind::Unavailable | ErrorKind::Config) => error,
             outcome => return outcome,
+        };
+        favourite.store((index + 1) % candidates.len(), Relaxed);
+        if failure.kind() == ErrorKind::Config {
+            return Err(failure);
+        }
+        if !causes.contains(&failure.to_string()) {
+            causes.push(failure.to_string());
+        }
+        if time_left(deadline).is_err() {
+            break;
         }
     }
-    Err(failure)
+    Err(Error::unavailable(if causes.is_empty() { "no address to connect to".to_owned() } else { causes.join("; ") }))
+}
+
+/// How long to wait for a server whose place another can take. A caller's `timeout` then has room
+/// for two silent ones, and a lease that takes a quarter of it still fits.
+pub fn turn(deadline: Instant) -> Duration {
+    deadline.saturating_duration_since(Instant::now()) / 3
 }
 
 /// Tries each IP address of a host in turn: `localhost` may name one that nothing listens on.
@@ -174,5 +195,45 @@ impl Write for Link {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn far_off() -> Instant {
+        Instant::now() + Duration::from_secs(300)
+    }
+
+    #[test]
+    fn the_search_starts_at_the_server_that_answered_last() {
+        let (favourite, mut tried) = (AtomicUsize::new(0), Vec::new());
+        for up in ['c', 'c', 'b'] {
+            let found = first_that_answers(&['a', 'b', 'c'], &favourite, far_off(), |&server, _| {
+                tried.push(server);
+                if server == up { Ok(server) } else { Err(Error::unavailable("down")) }
+            });
+            assert_eq!(found, Ok(up));
+        }
+        assert_eq!(String::from_iter(tried), "abcccab");
+    }
+
+    #[test]
+    fn only_a_lone_server_gets_all_the_time() {
+        let deadline = far_off();
+        assert_eq!(first_that_answers(&[()], &AtomicUsize::new(0), deadline, |(), end| Ok(end)), Ok(deadline));
+        let last_of_two = first_that_answers(&[false, true], &AtomicUsize::new(0), deadline, |&up, end| {
+            if up { Ok(end) } else { Err(Error::unavailable("down")) }
+        });
+        assert!(last_of_two.unwrap() < deadline - Duration::from_secs(150));
+    }
+
+    #[test]
+    fn a_server_that_refuses_the_login_is_reported_and_then_passed_over() {
+        let favourite = AtomicUsize::new(0);
+        let attempt = |&welcome: &bool, _| if welcome { Ok(()) } else { Err(Error::config("refused")) };
+        assert_eq!(first_that_answers(&[false, true], &favourite, far_off(), attempt), Err(Error::config("refused")));
+        assert_eq!(first_that_answers(&[false, true], &favourite, far_off(), attempt), Ok(()));
     }
 }

@@ -9,6 +9,8 @@ use std::time::Instant;
 
 use mysql::prelude::{FromRow, Queryable};
 use mysql::{Conn, DriverError, OptsBuilder, SslOpts};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::{self, PemObject};
 
 use crate::config::{self, Address, Url};
 use crate::error::{Error, Result};
@@ -65,11 +67,7 @@ impl Server {
             }
             None => Place::Tcp(url.only_address(3306)?),
         };
-        let ca = url.parameter("ssl-ca").map(|path| {
-            std::fs::canonicalize(path)
-                .map_err(|error| Error::config(format_args!("cannot read ssl-ca={path}: {error}")))
-        });
-        let ca = ca.transpose()?;
+        let ca = url.parameter("ssl-ca").map(ca_file).transpose()?;
         let ssl_mode = match url.parameter("ssl-mode") {
             None if ca.is_some() => SslMode::VerifyCa,
             None => SslMode::Preferred,
@@ -78,6 +76,9 @@ impl Server {
                 known.ok_or_else(|| config::unknown("ssl-mode", mode, &SSL_MODES.map(|(name, _)| name)))?.1
             }
         };
+        if ssl_mode == SslMode::VerifyCa && ca.is_none() {
+            return Err(Error::config("ssl-mode=VERIFY_CA needs ssl-ca=; for a public CA, use VERIFY_IDENTITY"));
+        }
         // With `prefer_socket` the crate would move to a local server's socket, which behind a
         // tunnel is another server.
         let login = OptsBuilder::new().user(url.user.clone()).pass(url.password.clone()).db_name(Some(database));
@@ -138,6 +139,17 @@ impl Server {
             }
             outcome => outcome,
         }
+    }
+}
+
+/// The crate reads the file at each connection, and would pass over an empty one in silence.
+fn ca_file(path: &str) -> Result<PathBuf> {
+    let unreadable = |error: &dyn std::fmt::Display| Error::config(format_args!("cannot read ssl-ca={path}: {error}"));
+    match CertificateDer::from_pem_file(path) {
+        // Links are not followed here: a mounted secret's target changes when it is renewed.
+        Ok(_) => std::path::absolute(path).map_err(|error| unreadable(&error)),
+        Err(pem::Error::NoItemsFound) => Err(unreadable(&"it has no PEM certificate")),
+        Err(error) => Err(unreadable(&error)),
     }
 }
 

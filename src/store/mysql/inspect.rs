@@ -29,6 +29,9 @@ pub fn check_table(connection: &mut Connection, table: &Table, deadline: Instant
     if !(whole || number_type.starts_with("decimal") && number_type.contains(",0)")) {
         return Err(refuse(format!("{number} is {number_type}, which cannot hold every mark exactly; make it BIGINT")));
     }
+    if !["varchar", "varbinary", "char"].iter().any(|kind| name_type.starts_with(kind)) {
+        return Err(refuse(format!("{name} is {name_type}, which changes names; make it VARBINARY or VARCHAR")));
+    }
     // Part of a longer key is not enough: two nodes could each make a row for one name.
     let keys_like_it = columns.iter().filter(|row| field(row, 3) == "pri").count();
     if !(name_key == "uni" || (name_key == "pri" && keys_like_it == 1)) {

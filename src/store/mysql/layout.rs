@@ -10,7 +10,8 @@ pub struct Layout {
     pub table: &'static str,
     pub name: &'static str,
     pub number: &'static str,
-    /// The number in the row, less the mark: 1 where it is the next free ID.
+    /// The number in the row, less the mark: 1 where it is the next free ID. A number of 0 is
+    /// always the mark 0, since IDs start at 1.
     pub offset: u64,
     /// The other columns of a new row, with their values.
     pub on_insert: &'static [(&'static str, &'static str)],
@@ -92,7 +93,7 @@ impl Table {
     pub fn update(&self, claim: &Claim<'_>, text_names: bool) -> String {
         let Layout { number, offset, on_update, .. } = self.layout;
         let count = claim.count.min(claim.max_id);
-        let start = format!("CAST(GREATEST(`{number}` - {offset}, {}) AS UNSIGNED)", claim.floor);
+        let start = format!("(CAST(GREATEST(`{number}`, {}) AS UNSIGNED) - {offset})", claim.floor + offset);
         let mark = format!(
             "GREATEST(CAST(LAST_INSERT_ID({start} + 1) AS UNSIGNED) - 1, LEAST({start}, {}) + {count})",
             claim.max_id - count
@@ -144,7 +145,7 @@ impl Table {
 
     fn is_a_mark(&self) -> String {
         let Layout { number, offset, .. } = self.layout;
-        format!("`{number}` BETWEEN {offset} AND {}", MAX_ID + offset)
+        format!("`{number}` BETWEEN 0 AND {}", MAX_ID + offset)
     }
 
     fn is_honoured(&self) -> &str {

@@ -99,7 +99,8 @@ impl MySql {
         let layout = self.table.layout;
         let read = |(name, number, honoured): (Option<Vec<u8>>, Option<String>, bool)| {
             let name = String::from_utf8_lossy(&name.unwrap_or_default()).into_owned();
-            let mark = number.as_ref().and_then(|number| number.parse::<u64>().ok()?.checked_sub(layout.offset));
+            let mark =
+                number.as_ref().and_then(|number| Some(number.parse::<u64>().ok()?.saturating_sub(layout.offset)));
             let mark = match (layout.requires.filter(|_| !honoured), mark.filter(|&mark| mark <= MAX_ID)) {
                 (Some((_, reason)), _) => Err(Error::config(format_args!("the row {name:?} cannot be used: {reason}"))),
                 (None, Some(mark)) => Ok(mark),

@@ -3,7 +3,7 @@
 //! The redis crate packs and parses; the socket is ours, because the crate's own has no deadline
 //! for name lookups, Sentinel or Cluster, and loads TLS roots under a lock that a fork can inherit.
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -60,11 +60,6 @@ impl Connection {
         if let Some(password) = &login.password {
             // The reply is not passed on, since a server that lacks AUTH repeats its arguments.
             match connection.send(cmd("AUTH").arg(&login.user).arg(password), deadline)? {
-                Value::ServerError(error)
-                    if error.details().is_some_and(|text| text.contains("max number of clients")) =>
-                {
-                    return Err(Error::unavailable("the server has no room for another client"));
-                }
                 Value::ServerError(error) => {
                     return Err(Error::config(format_args!(
                         "the login was refused ({}); check the user and password",
@@ -86,20 +81,15 @@ impl Connection {
 
     /// The reply, which may be an error of the server's.
     pub fn send(&mut self, command: &Cmd, deadline: Instant) -> Result<Value> {
-        fn exchange(mut stream: impl Read + Write, parser: &mut Parser, command: &Cmd) -> Result<Value> {
-            stream.write_all(&command.get_packed_command()).and_then(|()| stream.flush()).map_err(io_error)?;
-            parser.parse_value(stream).map_err(|error| match error {
-                _ if error.is_timeout() => io_error(std::io::ErrorKind::TimedOut.into()),
-                _ if error.is_io_error() => Error::unavailable(format_args!("the connection broke: {error}")),
-                _ => Error::unavailable(
-                    "the reply is not in Redis's protocol; check the port, and whether it needs rediss://",
-                ),
-            })
-        }
         match &mut self.stream {
             Stream::Plain(link) => {
                 link.deadline = deadline;
-                exchange(link, &mut self.parser, command)
+                exchange(link, &mut self.parser, command).map_err(|error| match error.message() {
+                    text if text.contains("reset by peer") => {
+                        Error::unavailable(format_args!("{text}; a port that speaks TLS needs rediss://"))
+                    }
+                    _ => error,
+                })
             }
             Stream::Tls(tls) => {
                 tls.sock.deadline = deadline;
@@ -110,6 +100,39 @@ impl Connection {
 
     pub fn query<T: FromRedisValue>(&mut self, command: &Cmd, deadline: Instant) -> Result<T> {
         decode(self.send(command, deadline)?)
+    }
+}
+
+fn exchange(mut stream: impl Read + Write, parser: &mut Parser, command: &Cmd) -> Result<Value> {
+    stream.write_all(&command.get_packed_command()).and_then(|()| stream.flush()).map_err(io_error)?;
+    let mut reader = Witness { stream, failure: None };
+    match parser.parse_value(&mut reader) {
+        // Sent on connecting, so it would seem to answer whatever came first.
+        Ok(Value::ServerError(error)) if error.details().is_some_and(|text| text.contains("max number of clients")) => {
+            Err(Error::unavailable("the server has no room for another client"))
+        }
+        Ok(reply) => Ok(reply),
+        Err(_) => Err(reader.failure.map(io_error).unwrap_or_else(|| {
+            Error::unavailable("the reply is not in Redis's protocol; check the port, and whether it needs rediss://")
+        })),
+    }
+}
+
+/// Keeps the cause of a failed read, which the parser does not hand back.
+struct Witness<S> {
+    stream: S,
+    failure: Option<io::Error>,
+}
+
+impl<S: Read> Read for Witness<S> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let failure = match self.stream.read(buffer) {
+            Ok(0) => io::ErrorKind::UnexpectedEof.into(),
+            Ok(length) => return Ok(length),
+            Err(error) => error,
+        };
+        self.failure = Some(failure);
+        Err(io::ErrorKind::Other.into())
     }
 }
 
@@ -141,6 +164,8 @@ pub fn decode<T: FromRedisValue>(reply: Value) -> Result<T> {
         Error::config(format_args!("{text}; check the user, its password and its ACL"))
     } else if has(&["MOVED"]) {
         Error::config("the server is part of a cluster; use redis+cluster://")
+    } else if has(&["unknown command"]) && has(&["SENTINEL"]) {
+        Error::config("the server is not a Sentinel; check the port, which is usually 26379")
     } else if has(&["unknown command"]) {
         Error::config("the server lacks a command that is needed, such as EVAL; for a Sentinel, use redis+sentinel://")
     } else {

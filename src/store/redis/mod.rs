@@ -85,7 +85,9 @@ impl Store for Redis {
 
     /// A script, so that a server that could run no claim is found out.
     fn probe(&self, deadline: Instant) -> Result<()> {
-        self.router.query(cmd("EVAL").arg("return 1").arg(0), deadline).map_err(|error| error.at(&self.label))
+        self.router.query::<()>(cmd("EVAL").arg("return 1").arg(0), deadline).map_err(|error| error.at(&self.label))?;
+        self.router.discover(deadline);
+        Ok(())
     }
 
     fn describe(&self) -> String {

@@ -8,8 +8,8 @@ use redis::{Cmd, Value, cmd};
 
 use super::connection::{Connection, Login, Node, decode, tls_config};
 use crate::config::{Address, Url};
-use crate::error::{Error, Result};
-use crate::store::net::first_that_answers;
+use crate::error::{Error, ErrorKind, Result};
+use crate::store::net::{first_that_answers, turn};
 use crate::store::pool::Pool;
 
 const MOST_REDIRECTS: usize = 8;
@@ -24,13 +24,15 @@ pub struct Router {
 
 enum Topology {
     Lone(Node),
-    Sentinel {
-        sentinels: Vec<Address>,
-        primary_name: String,
-        login: Login,
-    },
-    /// The URL's nodes, and those that redirects have named since.
+    Sentinel(Sentinels),
+    /// The URL's nodes, and those that the cluster has named since.
     Cluster(ArcSwap<Vec<Address>>),
+}
+
+struct Sentinels {
+    addresses: Vec<Address>,
+    primary_name: String,
+    login: Login,
 }
 
 impl Router {
@@ -59,11 +61,12 @@ impl Router {
                 let (name, database) = path.split_once('/').unwrap_or((path, ""));
                 let [user, password] =
                     ["sentinel_username", "sentinel_password"].map(|name| url.parameter(name).map(String::from));
+                if user.is_some() && password.is_none() {
+                    return Err(Error::config("sentinel_username needs a sentinel_password"));
+                }
                 let login = Login { user, password, database: 0, tls: tls.clone() };
-                (
-                    Topology::Sentinel { sentinels: url.addresses(26379)?, primary_name: name.to_owned(), login },
-                    database,
-                )
+                let sentinels = Sentinels { addresses: url.addresses(26379)?, primary_name: name.to_owned(), login };
+                (Topology::Sentinel(sentinels), database)
             }
             "cluster" if !["", "0"].contains(&path) => {
                 return Err(Error::config("a Redis Cluster has only database 0"));
@@ -87,13 +90,15 @@ impl Router {
 
     /// Sends a command that has at most one key.
     pub fn query<T: redis::FromRedisValue>(&self, command: &Cmd, deadline: Instant) -> Result<T> {
+        let ask = |node: Node, deadline| self.on(&node, deadline, |connection| connection.query(command, deadline));
         match &self.topology {
+            Topology::Lone(node) => ask(node.clone(), deadline),
+            Topology::Sentinel(sentinels) => self.with_primary(sentinels, deadline, ask),
             Topology::Cluster(nodes) => {
                 first_that_answers(&nodes.load_full(), &self.favourite, deadline, |node, deadline| {
                     self.follow_redirects(nodes, node.clone(), command, deadline)
                 })
             }
-            _ => self.on(&self.primaries(deadline)?[0], deadline, |connection| connection.query(command, deadline)),
         }
     }
 
@@ -101,30 +106,18 @@ impl Router {
     pub fn primaries(&self, deadline: Instant) -> Result<Vec<Node>> {
         match &self.topology {
             Topology::Lone(node) => Ok(vec![node.clone()]),
-            // Asked for each claim, since an old primary goes on taking writes for a while.
-            Topology::Sentinel { sentinels, primary_name, login } => {
-                first_that_answers(sentinels, &self.favourite, deadline, |sentinel, deadline| {
-                    let (node, ask) = (
-                        Node::Tcp(sentinel.clone()),
-                        cmd("SENTINEL").arg("GET-MASTER-ADDR-BY-NAME").arg(primary_name).clone(),
-                    );
-                    let connect = || Connection::open(&node, login, deadline);
-                    let found: Result<Option<(String, u16)>> =
-                        self.pool.with(&node, deadline, connect, |connection| connection.query(&ask, deadline));
-                    let found = found.and_then(|found| {
-                        found.ok_or_else(|| Error::config(format_args!("it watches no primary named {primary_name:?}")))
-                    });
-                    found
-                        .map(|(host, port)| vec![Node::Tcp(Address { host, port })])
-                        .map_err(|error| error.at(format_args!("Sentinel {sentinel}")))
-                })
+            Topology::Sentinel(sentinels) => self.with_primary(sentinels, deadline, |node, _| Ok(vec![node])),
+            Topology::Cluster(nodes) => {
+                Ok(self.cluster_primaries(nodes, deadline)?.into_iter().map(Node::Tcp).collect())
             }
-            Topology::Cluster(_) => {
-                let table: String = self.query(cmd("CLUSTER").arg("NODES"), deadline)?;
-                let rows = table.lines().map(|row| row.split(' ').collect::<Vec<_>>());
-                let with_slots = rows.filter(|row| row.len() > 8 && row[2].contains("master"));
-                Ok(with_slots.filter_map(|row| address(row[1].split('@').next()?, "")).map(Node::Tcp).collect())
-            }
+        }
+    }
+
+    /// Learns a Cluster's other nodes, so that losing those in the URL is not losing the cluster.
+    /// An ACL may forbid asking, which leaves the nodes that redirects name.
+    pub fn discover(&self, deadline: Instant) {
+        if let Topology::Cluster(nodes) = &self.topology {
+            let _ = self.cluster_primaries(nodes, Instant::now() + turn(deadline));
         }
     }
 
@@ -134,6 +127,56 @@ impl Router {
 
     pub fn disconnect(&self) {
         self.pool.clear();
+    }
+
+    /// Asks each time, since an old primary goes on taking writes for a while. If the primary fails
+    /// the next Sentinel is asked, since this one may have missed a failover.
+    fn with_primary<T>(
+        &self,
+        Sentinels { addresses, primary_name, login }: &Sentinels,
+        deadline: Instant,
+        work: impl Fn(Node, Instant) -> Result<T>,
+    ) -> Result<T> {
+        let question = cmd("SENTINEL").arg("GET-MASTER-ADDR-BY-NAME").arg(primary_name).clone();
+        let (turn, mut ignorant) = (turn(deadline), 0);
+        first_that_answers(addresses, &self.favourite, deadline, |address, deadline| {
+            let sentinel = Node::Tcp(address.clone());
+            let connect = || Connection::open(&sentinel, login, deadline);
+            let answer = self.pool.with(&sentinel, deadline, connect, |sentinel| sentinel.query(&question, deadline));
+            let answer = answer.and_then(|answer: Option<(String, u16)>| {
+                answer.ok_or_else(|| {
+                    ignorant += 1;
+                    let kind = if ignorant == addresses.len() { ErrorKind::Config } else { ErrorKind::Unavailable };
+                    Error::new(kind, format_args!("it watches no primary named {primary_name:?}"))
+                })
+            });
+            let (host, port) = answer.map_err(|error| error.at(format_args!("Sentinel {address}")))?;
+            let primary = Address { host, port };
+            work(Node::Tcp(primary.clone()), deadline.min(Instant::now() + turn))
+                .map_err(|error| error.at(format_args!("primary {primary}")))
+        })
+    }
+
+    /// `CLUSTER SLOTS`, unlike `CLUSTER NODES`, names nodes as redirects do, which TLS depends on.
+    fn cluster_primaries(&self, nodes: &ArcSwap<Vec<Address>>, deadline: Instant) -> Result<Vec<Address>> {
+        first_that_answers(&nodes.load_full(), &self.favourite, deadline, |asked, deadline| {
+            let slots: Value = self.on(&Node::Tcp(asked.clone()), deadline, |connection| {
+                connection.query(cmd("CLUSTER").arg("SLOTS"), deadline)
+            })?;
+            let primary_of = |range: &Value| {
+                let [host, Value::Int(port), ..] = range.as_sequence()?.get(2)?.as_sequence()? else { return None };
+                let host: Option<String> = redis::from_redis_value_ref(host).ok()?;
+                address(&format!("{}:{port}", host.unwrap_or_default()), &asked.host)
+            };
+            let mut primaries = Vec::new();
+            for primary in slots.as_sequence().unwrap_or_default().iter().filter_map(primary_of) {
+                if !primaries.contains(&primary) {
+                    remember(nodes, &primary);
+                    primaries.push(primary);
+                }
+            }
+            Ok(primaries)
+        })
     }
 
     /// Keeps no map of slots: leases are rare, so one more round trip costs nothing.
@@ -162,11 +205,15 @@ impl Router {
             asking = redirect.code() == "ASK";
             let target = redirect.details().and_then(|details| address(details.split(' ').nth(1)?, &node.host));
             node = target.ok_or_else(|| Error::unavailable("the cluster sent a redirect that names no node"))?;
-            if !nodes.load().contains(&node) {
-                nodes.rcu(|known| known.iter().chain([&node]).cloned().collect::<Vec<_>>());
-            }
+            remember(nodes, &node);
         }
         Err(Error::unavailable("the cluster's nodes keep redirecting to one another"))
+    }
+}
+
+fn remember(nodes: &ArcSwap<Vec<Address>>, node: &Address) {
+    if !nodes.load().contains(node) {
+        nodes.rcu(|known| known.iter().filter(|&other| other != node).chain([node]).cloned().collect::<Vec<_>>());
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
 
 use super::escape::{escape, unescape};
-use super::net::first_that_answers;
+use super::net::{first_that_answers, turn};
 use super::pool::Pool;
 use super::{Marks, Store, corrupt, unknown_sequence};
 use crate::config::{Address, Url};
@@ -57,11 +57,13 @@ pub fn open(url: &Url) -> Result<Box<dyn Store>> {
 impl ZooKeeper {
     /// A claim that broke off on one server is abandoned, and made anew on the next.
     fn connected<T>(&self, deadline: Instant, work: impl Fn(&mut Session, Instant) -> Result<T>) -> Result<T> {
+        // A server that is starting up may leave a new connection unanswered for ever.
+        let to_open = turn(deadline);
         let outcome = first_that_answers(&self.servers, &self.favourite, deadline, |server, deadline| {
             self.pool.with(
                 server,
                 deadline,
-                || Session::open(server, self.digest.as_deref(), deadline),
+                || Session::open(server, self.digest.as_deref(), deadline.min(Instant::now() + to_open)),
                 |session| work(session, deadline),
             )
         });
