@@ -11,6 +11,9 @@ from .servers import MariaDB, Redis, ZooKeeper
 
 AWKWARD_PASSWORD = "p@ss/w:rd#%?&=,+"
 AWKWARD_LOGIN = f"app:{quote(AWKWARD_PASSWORD, safe='')}"
+# The least that docs/stores.md asks for.
+LEAST_USER = ["--user", "app", "on", f">{AWKWARD_PASSWORD}", "~idgen:*"]
+LEAST_USER += ["+eval", "+get", "+set", "+incrby", "+select", "+scan"]
 
 
 class RedisOnSocket(Redis):
@@ -20,13 +23,10 @@ class RedisOnSocket(Redis):
 
 
 class RedisWithAcl(Redis):
-    """The user has the least that docs/stores.md asks for."""
-
     password = "root-secret"
 
     def __init__(self):
-        rights = ["~idgen:*", "+ping", "+select", "+eval", "+get", "+set", "+incrby"]
-        super().__init__("--requirepass", self.password, "--user", "app", "on", f">{AWKWARD_PASSWORD}", *rights)
+        super().__init__("--requirepass", self.password, *LEAST_USER)
 
     @property
     def url(self):
@@ -156,7 +156,7 @@ class Sentinel(Group):
         place = f"{_addresses(self.sentinels)}/{self.NAME}"
         if not self.secured:
             return f"redis+sentinel://{place}"
-        options = f"sentinel_password=watch-secret&cacert={self.nodes[0].authority.cert}"
+        options = f"sentinel_username=asker&sentinel_password=ask-secret&cacert={self.nodes[0].authority.cert}"
         return f"rediss+sentinel://:data-secret@{place}/4?{options}"
 
     def primary(self):
@@ -180,13 +180,14 @@ class Sentinel(Group):
             settings += [f"auth-pass {self.NAME} {primary.password}"]
             sentinel.password = "watch-secret"
             sentinel.args += ["--requirepass", sentinel.password]
+            sentinel.args += ["--user", "asker", "on", ">ask-secret", "+sentinel|get-master-addr-by-name"]
         sentinel.config_file = sentinel.folder / "sentinel.conf"
         sentinel.config_file.write_text("".join(f"sentinel {setting}\n" for setting in settings))
         sentinel.args += ["--sentinel"]
 
 
 class Cluster(Group):
-    """Three primaries. `secured` adds TLS and a password."""
+    """Three primaries. `secured` adds TLS and an ACL user."""
 
     SLOTS = 16384
 
@@ -198,13 +199,13 @@ class Cluster(Group):
             node.args += ["--cluster-enabled", "yes", "--cluster-port", bus_port]
             if secured:
                 node.password = "data-secret"
-                node.args += ["--requirepass", node.password]
+                node.args += ["--requirepass", node.password, *LEAST_USER, "+asking", "+cluster|slots"]
 
     @property
     def url(self):
         if not self.secured:
             return f"redis+cluster://{_addresses(self.nodes)}"
-        return f"rediss+cluster://:data-secret@{_addresses(self.nodes)}?cacert={self.nodes[0].authority.cert}"
+        return f"rediss+cluster://{AWKWARD_LOGIN}@{_addresses(self.nodes)}?cacert={self.nodes[0].authority.cert}"
 
     def introduce(self):
         if self.nodes[0].command("CLUSTER", "SLOTS"):

@@ -122,6 +122,6 @@ class Shell:
 
 
 def _event(kind, phase, number, queued_ns, duration_ns, status, name, message):
-    named = {"type": EVENT_TYPES[int(kind)], "phase": PHASES[int(phase)], "status": STATUSES[int(status)]}
+    named = {"type": EVENT_TYPES.get(int(kind), kind), "phase": PHASES[int(phase)], "status": STATUSES[int(status)]}
     numbers = {"number": int(number), "queued_ns": int(queued_ns), "duration_ns": int(duration_ns)}
     return named | numbers | {"name": name, "message": message}

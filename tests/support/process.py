@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -100,6 +101,10 @@ class Server:
 
     def stop(self):
         """Ends the server for good, and removes its data."""
+        if self.process is not None and self.process.poll() is not None:
+            print(
+                f"{type(self).__name__} had exited with {self.process.returncode}:", self.log()[-4000:], file=sys.stderr
+            )
         self.kill()
         for holder in self._holders:
             holder.close()

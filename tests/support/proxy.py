@@ -52,6 +52,10 @@ class Proxy:
             self._sockets.clear()
             self._changed.notify_all()
 
+    def redirect(self, server):
+        """Sends new connections to another server, as a moved address does. Open ones stay where they are."""
+        self._server_port = server.port
+
     def hold_requests(self, containing=b""):
         """Holds back requests (only those `containing` these bytes) until `release`, even if their client gives up."""
         with self._changed:

@@ -202,7 +202,8 @@ class ZooKeeper(Server):
     def command_line(self):
         settings = [f"dataDir={self.folder}/data", f"clientPortAddress={HOST}", f"clientPort={self.port}"]
         settings += ["admin.enableServer=false", "4lw.commands.whitelist=*", "maxClientCnxns=0", "preAllocSize=1024"]
-        settings += ["tickTime=200", "maxSessionTimeout=60000", *self.args]
+        # What is written but not synced survives kill -9, and no test cuts the power.
+        settings += ["forceSync=no", "tickTime=200", "maxSessionTimeout=60000", *self.args]
         (self.folder / "zoo.cfg").write_text("\n".join(settings) + "\n")
         return [*self.java(), "-Dzookeeper.jmx.log4j.disable=true", self.MAIN, self.folder / "zoo.cfg"]
 
