@@ -1,5 +1,6 @@
 package io.idgen;
 
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongSupplier;
 
 /**
@@ -7,31 +8,23 @@ import java.util.function.LongSupplier;
  * but interleave with other threads' in any order. {@link Generator#discard}, {@link Sequence#advance}
  * and {@link Generator#close} void the block that it holds. It needs no closing.
  *
- * <p>Give each thread its own. A shared cursor still never repeats an ID, but is slow and leaves gaps.
+ * <p>Give each thread its own. Blocks are for the first thread that draws: any other voids the block
+ * and gets a plain draw, so a shared cursor is slower and leaves gaps, but never repeats an ID.
  */
 public final class Cursor implements LongSupplier {
     /** Blocks double from 1 up to this, so that a cursor that is soon dropped wastes few IDs. */
     private static final long LARGEST_BLOCK = 16_384;
 
-    private static final Block NO_BLOCK = new Block(null, 0, 1);
+    /** The owner while the block is good, or null: one load checks both the thread and the block. */
+    private volatile Thread mayCount;
 
-    /** Only the thread that took a block counts through it, so a race for the cursor cannot repeat an ID. */
-    private static final class Block {
-        final Thread owner;
-        final long size;
-        final long end;
-        long last;
+    // Only the owner touches these. The padding keeps other threads' cursors off their cache line.
+    private long pad0, pad1, pad2, pad3, pad4, pad5, pad6;
+    private long last, end, size;
+    private long pad7, pad8, pad9, pad10, pad11, pad12, pad13;
 
-        Block(Thread owner, long first, long size) {
-            this.owner = owner;
-            this.size = size;
-            this.end = first + (size - 1);
-            this.last = first;
-        }
-    }
-
+    private final AtomicReference<Thread> owner = new AtomicReference<>();
     private final Sequence sequence;
-    private volatile Block block = NO_BLOCK;
 
     Cursor(Sequence sequence) {
         this.sequence = sequence;
@@ -39,11 +32,7 @@ public final class Cursor implements LongSupplier {
 
     /** {@return the next ID} Waits only when the sequence's buffers are empty. */
     public long next() {
-        Block held = block;
-        if (held.owner != Thread.currentThread()) {
-            return takeBlock(1);
-        }
-        return held.last < held.end ? ++held.last : takeBlock(Math.min(2 * held.size, LARGEST_BLOCK));
+        return mayCount == Thread.currentThread() && last < end ? ++last : takeBlock();
     }
 
     /** The same as {@link #next()}. */
@@ -53,17 +42,25 @@ public final class Cursor implements LongSupplier {
     }
 
     void voidBlock() {
-        block = NO_BLOCK;
+        mayCount = null;
     }
 
-    private long takeBlock(long most) {
+    private long takeBlock() {
+        Thread caller = Thread.currentThread();
+        if (owner.get() != caller && !owner.compareAndSet(null, caller)) {
+            // What is left of the block is lower than the ID that this thread is about to get.
+            voidBlock();
+            return sequence.next();
+        }
         long epoch = sequence.epoch();
-        var size = new long[1];
-        long first = sequence.reserveUpTo(most, size);
-        block = new Block(Thread.currentThread(), first, size[0]);
+        var taken = new long[1];
+        last = sequence.reserveUpTo(mayCount == caller ? Math.min(2 * size, LARGEST_BLOCK) : 1, taken);
+        size = taken[0];
+        end = last + (size - 1);
+        mayCount = caller;
         if (epoch != sequence.epoch()) {
             voidBlock();
         }
-        return first;
+        return last;
     }
 }
