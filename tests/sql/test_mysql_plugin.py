@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from pymysql import MySQLError
+from pymysql.constants import ER
 from support.common import wait_until
 from support.servers import Redis
 
@@ -186,28 +187,25 @@ def test_16_connections_and_a_c_process_share_a_sequence(server, schema, sql, sh
 
 
 def test_dropping_the_functions_while_they_run_harms_nothing(server, schema, sql, name):
-    drawn, stopping = [], False
+    drawn = []
 
-    def draw():
-        with Session(server, schema) as session:
-            while not stopping:
-                try:
-                    drawn.extend(session.column("SELECT idgen_nextval(%s) FROM numbers", name))
-                except MySQLError as error:
-                    assert "does not exist" in str(error)
+    def draw_until_dropped():
+        with Session(server, schema) as session, pytest.raises(MySQLError) as dropped:
+            while True:
+                drawn.extend(session.column("SELECT idgen_nextval(%s) FROM numbers", name))
+        return dropped.value.args[0]
 
-    with ThreadPoolExecutor() as threads:
-        drawers = [threads.submit(draw) for _ in range(4)]
-        try:
-            for _ in range(20):
-                before = len(drawn)
-                wait_until(lambda before=before: len(drawn) > before)
+    for _ in range(20):
+        enough = len(drawn) + 4 * ROWS
+        # The statements end first: MySQL loses any function that is created again while its old self runs.
+        with ThreadPoolExecutor() as threads:
+            drawers = [threads.submit(draw_until_dropped) for _ in range(4)]
+            try:
+                wait_until(lambda enough=enough: len(drawn) >= enough)
+            finally:
                 server.drop_functions()
-                server.create_functions()
-        finally:
-            stopping = True
-    for drawer in drawers:
-        drawer.result()
+        server.create_functions()
+        assert {drawer.result() for drawer in drawers} <= {ER.SP_DOES_NOT_EXIST, ER.CANT_FIND_UDF}
     assert len(set(drawn)) == len(drawn)
 
 
