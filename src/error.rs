@@ -74,7 +74,9 @@ impl Error {
         Self::new(ErrorKind::Unavailable, message)
     }
 
-    pub(crate) fn closed() -> Self {
+    // Public for the model checker, which compiles the buffer outside this crate.
+    #[doc(hidden)]
+    pub fn closed() -> Self {
         Self::new(ErrorKind::Closed, "the generator is closed")
     }
 

@@ -1,0 +1,62 @@
+/* Memory, lookup time, threads and connections at 10,000 and 100,000 sequences in use. */
+#include "bench.h"
+
+#include <sys/stat.h>
+
+enum { MOST = 100000, DRAWERS = 4, ROUNDS = 9 };
+
+static idgen_t *g;
+static char names[MOST][16];
+static int made, wanted;
+
+static long status_field(const char *field) {
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (fgets(line, sizeof line, status) && strncmp(line, field, strlen(field))) continue;
+    fclose(status);
+    return atol(line + strlen(field));
+}
+
+static int sockets(void) {
+    int count = 0;
+    struct stat status;
+    for (int fd = 3; fd < 1024; fd++) count += fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode);
+    return count;
+}
+
+static void *draw_new_names(void *offset) {
+    int64_t id;
+    for (int i = made + (int)(intptr_t)offset; i < wanted; i += DRAWERS) OK(idgen_next(g, names[i], &id));
+    return NULL;
+}
+
+/* Visits each of the first `count` names, out of order, and stays within the first lease. */
+static double ns_per_draw(int count) {
+    int64_t id;
+    double rounds[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        double began = now_ns();
+        for (long i = 0; i < count * 2; i++) OK(idgen_next(g, names[i * 7919 % count], &id));
+        rounds[round] = (now_ns() - began) / count / 2;
+    }
+    return median(rounds, ROUNDS);
+}
+
+int main(void) {
+    int64_t id;
+    for (int i = 0; i < MOST; i++) snprintf(names[i], sizeof *names, "tenant-%d", i);
+    g = open_on_test_servers();
+    OK(idgen_next(g, names[made++], &id));
+    long before = status_field("RssAnon:");
+    printf("%9s %10s %18s %19s %8s %12s\n", "sequences", "bytes each", "ns, over 100 names", "ns, over all names", "threads", "connections");
+    for (wanted = 10000; wanted <= MOST; made = wanted, wanted *= 10) {
+        pthread_t drawers[DRAWERS];
+        for (intptr_t t = 0; t < DRAWERS; t++) REQUIRE(pthread_create(&drawers[t], NULL, draw_new_names, (void *)t) == 0);
+        for (int t = 0; t < DRAWERS; t++) pthread_join(drawers[t], NULL);
+        long bytes = (status_field("RssAnon:") - before) * 1024 / wanted;
+        double few = ns_per_draw(100), all = ns_per_draw(wanted);
+        printf("%9d %10ld %18.1f %19.1f %8ld %12d\n", wanted, bytes, few, all, status_field("Threads:") - 1, sockets());
+    }
+    idgen_free(g);
+    return 0;
+}

@@ -1,0 +1,8 @@
+//! The generator's behaviour through its Rust API, on a store in memory that can be made to misbehave.
+
+mod drawing;
+mod events;
+mod frugality;
+mod memory;
+mod panics;
+mod waiting;

@@ -1,0 +1,10 @@
+# The tests that `make test` runs briefly, at length.
+.PHONY: soak soak-forks soak-models
+soak: soak-forks soak-models
+
+soak-forks: deps lib
+	IDGEN_TEST_FORKS=2000 $(PYTHON) -m pytest tests/test_hosts.py -k forks_under_load
+
+soak-models:
+	IDGEN_SEEDS=10000 $(CARGO) test --locked --test simulation -- --nocapture
+	LOOM_MAX_PREEMPTIONS=2 $(CARGO) test --locked --test races

@@ -1,0 +1,196 @@
+//! The library's own take, swap, `advance`, `discard` and `close` code, under loom: every
+//! interleaving with one preemption, or $LOOM_MAX_PREEMPTIONS, on a weak memory model.
+
+#[path = "../../src/buffer/mod.rs"]
+#[allow(dead_code)]
+mod buffer;
+#[path = "../embedded/mod.rs"]
+mod embedded;
+#[path = "../../src/policy.rs"]
+#[allow(dead_code)]
+mod policy;
+#[path = "../../src/stats.rs"]
+#[allow(dead_code)]
+mod stats;
+
+mod sync {
+    pub use loom::sync::atomic::AtomicU64;
+    pub use loom::sync::{Condvar, Mutex, MutexGuard};
+
+    pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+        mutex.lock().unwrap()
+    }
+
+    /// Never times out, so that a lost wake-up shows as a deadlock.
+    pub fn wait<'a, T>(signal: &Condvar, guard: MutexGuard<'a, T>, _: std::time::Duration) -> MutexGuard<'a, T> {
+        signal.wait(guard).unwrap()
+    }
+}
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::time::{Duration, Instant};
+
+use buffer::{Buffer, Owner, Take, Want};
+use embedded::{Manual, error, executor, lease, settings};
+use idgen::{ErrorKind, Result};
+use loom::sync::Notify;
+use loom::thread::{self, JoinHandle};
+
+/// A buffer with leases of two IDs, and a thread that runs its refills.
+struct World {
+    owner: Manual,
+    buffer: Buffer,
+    /// What another node leases between two of our claims.
+    gap: u64,
+    mark: std::sync::atomic::AtomicU64,
+    done: std::sync::atomic::AtomicBool,
+}
+
+impl World {
+    fn deadline(&self) -> Option<Instant> {
+        Some(self.owner.now() + Duration::from_secs(1))
+    }
+
+    fn draw(&self, deadline: Option<Instant>) -> Result<u64> {
+        match self.buffer.take() {
+            Take::Id(id) => Ok(id),
+            unfinished => self.buffer.finish_take(&self.owner, unfinished, deadline),
+        }
+    }
+
+    fn next(&self) -> u64 {
+        let id = self.draw(self.deadline()).unwrap();
+        assert!(self.gap == 0 || id > 100 || (id - 1) % (2 + self.gap) >= self.gap, "{id} is the other node's");
+        id
+    }
+
+    fn run_refills(&self) {
+        while self.owner.refill_submitted.swap(false, SeqCst) {
+            let claim = |claim: &idgen::Claim<'_>| {
+                let lease = claim.lease_from(self.mark.load(SeqCst) + self.gap);
+                self.mark.store(lease.end, SeqCst);
+                Ok(lease.start)
+            };
+            self.buffer.refill(&self.owner, claim).unwrap();
+        }
+    }
+
+    fn spawn<T: 'static>(self: &Arc<Self>, work: fn(&Self) -> T) -> JoinHandle<T> {
+        let world = self.clone();
+        thread::spawn(move || work(&world))
+    }
+}
+
+/// Starts each run with one ID taken from the first lease, and the prefetch of the next one queued.
+fn model(gap: u64, scenario: fn(&Arc<World>, u64)) {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound.get_or_insert(1);
+    builder.check(move || {
+        let submitted = Arc::new(Notify::new());
+        let notify = submitted.clone();
+        let owner = Manual::new("step=2 max_step=2 prefetch=50% runway=0s", move || notify.notify());
+        let world = Arc::new(World { buffer: Buffer::new(&owner), owner, gap, mark: 0.into(), done: false.into() });
+        assert_eq!(world.draw(None).unwrap_err().kind(), ErrorKind::WouldBlock);
+        world.run_refills();
+        let first = world.next();
+
+        let (executor, wake) = (world.clone(), submitted.clone());
+        let executor = thread::spawn(move || {
+            while !executor.done.load(SeqCst) {
+                executor.run_refills();
+                wake.wait();
+            }
+        });
+        scenario(&world, first);
+        world.done.store(true, SeqCst);
+        submitted.notify();
+        executor.join().unwrap();
+    });
+}
+
+fn assert_distinct(mut ids: Vec<u64>) {
+    ids.sort_unstable();
+    assert!(ids.windows(2).all(|pair| pair[0] < pair[1]), "{ids:?}");
+}
+
+#[test]
+fn takers_racing_a_swap_get_distinct_rising_ids_of_their_own_node() {
+    for gap in [0, 3] {
+        model(gap, |world, first| {
+            let other = world.spawn(|world| [world.next(), world.next()]);
+            let (mine, others) = ([world.next(), world.next()], other.join().unwrap());
+            assert!(mine.is_sorted() && others.is_sorted());
+            assert_distinct([&[first][..], &mine, &others].concat());
+            assert_eq!(world.buffer.stats(&world.owner).issued, 5);
+        });
+    }
+}
+
+#[test]
+fn a_lone_thread_sees_no_gap_whenever_the_refill_lands() {
+    model(0, |world, _| {
+        let mut ids: Vec<_> = (0..3).filter_map(|_| world.draw(None).ok()).collect();
+        ids.push(world.next());
+        assert_eq!(ids, Vec::from_iter(2..ids.len() as u64 + 2));
+    });
+}
+
+#[test]
+fn a_reservation_that_joins_two_leases_overlaps_no_take() {
+    model(0, |world, first| {
+        let other = world.spawn(|world| [world.next(), world.next()]);
+        let reserve = || world.buffer.request(&world.owner, Want::Ids(2), world.deadline()).unwrap();
+        let reserved = world.buffer.take_many(&world.owner, 2, 2).map_or_else(reserve, |taken| taken.start + 1);
+        assert_distinct([&[first, reserved, reserved + 1][..], &other.join().unwrap()].concat());
+    });
+}
+
+#[test]
+fn after_advance_only_ids_above_the_floor_are_issued() {
+    model(0, |world, first| {
+        let other = world.spawn(World::next);
+        world.buffer.request(&world.owner, Want::Floor(100), world.deadline()).unwrap();
+        let mine = world.next();
+        assert!(mine > 100);
+        assert_distinct(vec![first, mine, other.join().unwrap()]);
+    });
+}
+
+#[test]
+fn after_discard_nothing_leased_before_it_is_issued() {
+    model(0, |world, first| {
+        let other = world.spawn(World::next);
+        let leased = world.mark.load(SeqCst);
+        world.buffer.discard(&world.owner);
+        let mine = world.next();
+        assert!(mine > leased);
+        assert_distinct(vec![first, mine, other.join().unwrap()]);
+    });
+}
+
+#[test]
+fn a_block_taken_across_a_discard_is_void_or_new() {
+    model(0, |world, _| {
+        let cursor = world.spawn(|world| world.buffer.take_block(&world.owner, 0, 2, world.deadline()).unwrap());
+        let leased = world.mark.load(SeqCst);
+        world.buffer.discard(&world.owner);
+        let (block, epoch) = cursor.join().unwrap();
+        assert!(epoch != world.buffer.epoch().load(Relaxed) || block.start >= leased);
+    });
+}
+
+#[test]
+fn close_wakes_every_waiter_and_nothing_is_issued_after_it() {
+    model(0, |world, _| {
+        let other = world.spawn(|world| [(); 2].map(|()| world.draw(world.deadline())));
+        world.owner.closed.store(true, SeqCst);
+        world.buffer.close(&world.owner);
+        assert_eq!(world.draw(world.deadline()).unwrap_err().kind(), ErrorKind::Closed);
+        let outcomes = other.join().unwrap();
+        assert!(
+            outcomes.iter().all(|outcome| outcome.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Closed))
+        );
+        assert_eq!(world.draw(None).unwrap_err().kind(), ErrorKind::Closed);
+    });
+}

@@ -1,0 +1,43 @@
+"""The shared library as a linker sees it, and the examples as a new user runs them."""
+
+import os
+import subprocess
+
+import pytest
+from support.common import RELEASE, ROOT
+
+EXPORTS = """close cursor_free cursor_new cursor_next discard free init last_error metrics next seq_advance seq_next
+seq_reserve seq_reserve_up_to seq_try_next seq_try_reserve sequence set_listener stats string_free version"""
+
+
+def output_of(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+def test_exactly_the_promised_symbols_are_exported():
+    symbols = output_of("nm", "-D", "--defined-only", "--format=just-symbols", RELEASE / "libidgen.so")
+    assert sorted(symbols.split()) == [f"idgen_{name}" for name in EXPORTS.split()]
+
+
+def test_the_library_has_its_soname_and_is_never_unloaded():
+    dynamic = output_of("readelf", "-d", RELEASE / "libidgen.so")
+    assert "[libidgen.so.1]" in dynamic and "NODELETE" in dynamic
+
+
+@pytest.mark.parametrize("language", [("cc", "-xc", "-std=c99"), ("c++", "-xc++", "-std=c++11")])
+def test_the_header_is_valid(language):
+    output_of(*language, "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", ROOT / "include/idgen.h")
+
+
+def test_the_demo_goes_on_above_its_last_run():
+    first, second = (
+        [int(line) for line in output_of("make", "-s", "CARGO=true", "demo", cwd=ROOT).split()] for _ in range(2)
+    )
+    assert len(first) == 5 and first + second == sorted(set(first + second))
+
+
+def test_the_redis_and_mysql_example(redis, database):
+    output_of("make", "CARGO=true", "target/examples/redis_mysql", cwd=ROOT)
+    config = {"IDGEN_CONFIG": f"store={redis.url} ledger={database}"}
+    lines = output_of(ROOT / "target/examples/redis_mysql", env=os.environ | config).splitlines()
+    assert lines[:3] == ["one: 1", "a batch: 2 to 501", "a million more, the last: 1000501"]

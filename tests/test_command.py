@@ -1,0 +1,161 @@
+"""The `idgen` command."""
+
+import json
+import os
+import shlex
+import subprocess
+
+import pytest
+from support.common import RELEASE
+
+IDGEN = RELEASE / "idgen"
+
+
+def run(config, *arguments):
+    environment = {name: value for name, value in os.environ.items() if name != "IDGEN_CONFIG"}
+    environment |= {"IDGEN_CONFIG": config} if config else {}
+    return subprocess.run([IDGEN, *map(str, arguments)], env=environment, capture_output=True, text=True, check=False)
+
+
+def output(config, *arguments):
+    done = run(config, *arguments)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def failure(config, *arguments):
+    done = run(config, *arguments)
+    assert done.returncode in (1, 2)
+    return done.stdout + done.stderr
+
+
+def marks(config):
+    return {row["name"]: (row["store"], row["ledger"]) for row in json.loads(output(config, "list", "--json"))}
+
+
+def test_next_leases_only_what_it_prints(any_store):
+    assert output(any_store, "next") == "1\n"
+    assert output(any_store, "next", "订单", "-n", 2500).split() == [str(id) for id in range(1, 2501)]
+    assert output(any_store, "next", "订单", "-n", 0) == ""
+    assert output(any_store, "next", "订单") == "2501\n"
+    assert {name: mark[0] for name, mark in marks(any_store).items()} == {
+        "DEFAULT_WHOLE_SEQUENCE_NAME": 1,
+        "订单": 2501,
+    }
+
+
+def test_next_ends_quietly_on_a_closed_pipe_and_burns_little(tmp_path):
+    command = [IDGEN, "--config", f"file:{tmp_path}", "next", "a", "-n", str(10**15)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"1\n"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+    assert marks(f"file:{tmp_path}")["a"][0] < 100_000
+
+
+def test_next_prints_the_last_ids_and_then_fails(tmp_path):
+    done = run(f"file:{tmp_path} max_id=3", "next", "-n", 5)
+    assert (done.returncode, done.stdout) == (1, "1\n2\n3\n") and "max_id (3)" in done.stderr
+
+
+def test_advance_creates_and_only_raises(tmp_path):
+    config = f"file:{tmp_path} create=false"
+    assert "create=false" in failure(config, "next", "a")
+    assert output(config, "advance", "a", 70) == output(config, "advance", "a", 5) == ""
+    assert output(config, "next", "a") == "71\n"
+
+
+def test_the_config_comes_from_a_flag_a_file_or_the_environment(tmp_path):
+    (tmp_path / "conf").write_bytes(f"\ufeff# ours\r\nSTORE = 'file:{tmp_path}/ids'\r\n".encode())
+    assert output("file:/unused", "--config-file", tmp_path / "conf", "next") == "1\n"
+    assert output("file:/unused", "next", "--config", f"file:{tmp_path}/ids") == "2\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("next", "--config-file"),
+        ("--config-file absent next", "absent: No such file"),
+        ("--config file:x next --config-file y", "not both"),
+        ("--config 'file:x stpe=1' next", '"step"'),
+        ("--config file:{} next ''", "1 to 128 bytes"),
+        ("--config file:{} next -n -1", "-1"),
+        ("--config file:{} advance a -1", "floor"),
+        ("--config file:{}/absent list", "No such file"),
+    ],
+)
+def test_bad_input_gets_its_cause(arguments, cause, tmp_path):
+    assert cause in failure(None, *shlex.split(arguments.format(tmp_path)))
+
+
+def test_list_shows_both_marks_and_what_is_left(redis, database):
+    config = f"store={redis.url} ledger={database} max_id=1000"
+    output(config, "advance", "订单", 250)
+    output(config, "advance", "b", 5)
+    redis.command("DEL", "idgen:b")
+    assert output(config, "list").splitlines() == [
+        "NAME  STORE  LEDGER  LEFT  LEFT%",
+        "b         -       5   995  99.5%",
+        "订单    250     250   750  75.0%",
+    ]
+    row = {"name": "订单", "store": 250, "ledger": 250, "left": 750, "left_percent": 75.0, "error": None}
+    assert json.loads(output(config, "list", "--json"))[1] == row
+    redis.kill()
+    assert all(part in failure(config, "list") for part in ("250", redis.address))
+
+
+def test_check_passes_a_sound_set_up_and_moves_no_mark(redis, shared_mariadb, database):
+    config = f"store={redis.url} ledger={database}"
+    assert "0 danger(s), 0 warning(s)" in output(config, "check")
+    assert shared_mariadb.sql("SHOW TABLES", database) == []
+    output(config, "next", "a")
+    assert "1 sequence(s), 0 danger(s), 0 warning(s)" in output(config, "check")
+    assert marks(config) == {"a": (1, 1)}
+
+
+def test_check_names_what_is_wrong_with_redis(redis, database):
+    redis.command("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
+    report = failure(f"store={redis.url} ledger=none", "check")
+    assert "DANGER   no ledger" in report and "DANGER   store: maxmemory-policy is allkeys-lru" in report
+    config = f"store={redis.url} ledger={database} timeout=1s"
+    assert "warning  store: maxmemory-policy" in output(config, "check")
+    redis.command("SET", "idgen:bad", "x")
+    assert 'DANGER   sequence "bad"' in failure(config, "check")
+    redis.command("CONFIG", "SET", "min-replicas-to-write", 1)
+    assert "takes no writes" in failure(config, "check")
+    redis.kill()
+    assert "start the server" in failure(config, "check")
+
+
+def test_check_names_what_is_wrong_with_mysql(mariadb):
+    mariadb.sql("CREATE USER few IDENTIFIED BY 'hunter2'; GRANT SELECT ON ids.* TO few")
+    few = mariadb.url_of("ids", "few:hunter2")
+    assert "CREATE command denied" in failure(few, "check")
+    output(mariadb.url, "next")
+    report = failure(few, "check")
+    assert "UPDATE command denied" in report and "INSERT command denied" in report and "hunter2" not in report
+    for fault, words in [
+        ("SET GLOBAL innodb_flush_log_at_trx_commit = 2", "mend: set innodb_flush_log_at_trx_commit=1"),
+        ("ALTER TABLE idgen_sequence ENGINE=MEMORY", "ENGINE=InnoDB"),
+        ("SET GLOBAL read_only = 1", "read-only"),
+    ]:
+        mariadb.sql(fault)
+        assert words in failure(mariadb.url, "check")
+
+
+def test_check_finds_a_ledger_behind_its_store_and_its_mend_works(redis, database):
+    config = f"store={redis.url} ledger={database} timeout=1s"
+    output(config, "next", "it's")
+    redis.command("SET", "idgen:it's", 900)
+    report = failure(config, "check")
+    assert "the ledger (1) is behind its store (900)" in report
+    output(config, *shlex.split(report.partition("mend: idgen ")[2].splitlines()[0]))
+    assert "0 danger(s)" in output(config, "check")
+
+
+def test_check_warns_of_a_range_that_is_running_out(database):
+    config = f"{database} max_id=1000"
+    output(config, "advance", "a", 800)
+    assert "warning  sequence" in output(config, "check")
+    output(config, "advance", "a", 950)
+    assert "50 IDs (5.0%) are left" in failure(config, "check")
