@@ -59,14 +59,10 @@ impl Connection {
         let mut connection = Self { stream, parser: Parser::new() };
         if let Some(password) = &login.password {
             // The reply is not passed on, since a server that lacks AUTH repeats its arguments.
-            match connection.send(cmd("AUTH").arg(&login.user).arg(password), deadline)? {
-                Value::ServerError(error) => {
-                    return Err(Error::config(format_args!(
-                        "the login was refused ({}); check the user and password",
-                        error.code()
-                    )));
-                }
-                _ => {}
+            let reply = connection.send(cmd("AUTH").arg(&login.user).arg(password), deadline)?;
+            if let Value::ServerError(error) = reply {
+                let code = error.code();
+                return Err(Error::config(format_args!("the login was refused ({code}); check the user and password")));
             }
         }
         if login.database != 0 {
