@@ -232,7 +232,7 @@ class Ensemble(Group):
     """Three ZooKeeper nodes."""
 
     def __init__(self):
-        self.nodes = [ZooKeeper("initLimit=100", "syncLimit=25") for _ in range(3)]
+        self.nodes = [ZooKeeper("initLimit=100", "syncLimit=10") for _ in range(3)]
         members = []
         for number, node in enumerate(self.nodes, 1):
             members.append(f"server.{number}={HOST}:{node.another_port()}:{node.another_port()}")
