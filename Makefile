@@ -13,7 +13,7 @@ export PATH := $(abspath target/rust/bin):$(PATH):$(HOME)/.cargo/bin
 
 lib:
 	@scripts/install-deps.sh build
-	$(CARGO) build --release --locked
+	@$(CARGO) build --release --locked
 
 header: lib
 	cp $(RELEASE)/idgen.h include/idgen.h

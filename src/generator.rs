@@ -136,6 +136,11 @@ impl Generator {
         self.directory.registry.get(name)
     }
 
+    #[inline(always)]
+    pub(crate) fn find_default(&self) -> Option<&Sequence> {
+        self.directory.registry.get_default()
+    }
+
     #[cold]
     pub(crate) fn first_draw(&self, name: &[u8]) -> Result<i64> {
         self.directory.first_draw(&self.engine, name)

@@ -9,15 +9,18 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use once_cell::race::OnceBox;
 
+use crate::name::DEFAULT_SEQUENCE;
 use crate::sequence::Sequence;
 
 const FIRST_TABLE_SLOTS: usize = 64;
+const KEY_BYTES: usize = 16;
 
 pub struct Registry {
     /// Each twice the size of the one before, and at most half full.
     tables: [OnceBox<Table>; 32],
     newest: AtomicUsize,
     len: AtomicUsize,
+    default: OnceBox<Sequence>,
     /// Random, so that names from outside cannot be chosen to collide.
     seeds: [u64; 2],
 }
@@ -30,7 +33,7 @@ struct Entry {
     sequence: Sequence,
 }
 
-/// Tells names of up to 16 bytes apart exactly, with no call to `memcmp`.
+/// Tells names of up to [`KEY_BYTES`] apart exactly, with no call to `memcmp`.
 #[derive(Clone, Copy, PartialEq)]
 struct Key {
     head: u64,
@@ -52,13 +55,6 @@ impl Key {
     }
 }
 
-/// The words that a name's key leaves out; the last may overlap its tail.
-#[inline(always)]
-fn middle(name: &[u8]) -> impl Iterator<Item = u64> {
-    let inner = if name.len() > 16 { &name[8..name.len() - 1] } else { &[] };
-    inner.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word))
-}
-
 #[inline(always)]
 fn fold_multiply(a: u64, b: u64) -> u64 {
     let product = u128::from(a) * u128::from(b);
@@ -68,16 +64,42 @@ fn fold_multiply(a: u64, b: u64) -> u64 {
 impl Registry {
     pub fn new() -> Self {
         let seeds = [0, 1].map(|index| RandomState::new().hash_one(index));
-        Self { tables: Default::default(), newest: AtomicUsize::new(0), len: AtomicUsize::new(0), seeds }
+        Self {
+            tables: Default::default(),
+            newest: AtomicUsize::new(0),
+            len: AtomicUsize::new(0),
+            default: OnceBox::new(),
+            seeds,
+        }
     }
 
     #[inline(always)]
     pub fn get(&self, name: &[u8]) -> Option<&Sequence> {
-        let (key, slots) = (Key::of(name), &self.table()?.0);
-        let mut index = self.hash(key, name);
+        if name.len() > KEY_BYTES {
+            return self.get_long(name);
+        }
+        let key = Key::of(name);
+        self.probe(self.hash(name), |entry| entry.key == key)
+    }
+
+    /// The default sequence, for the price of one load.
+    #[inline(always)]
+    pub fn get_default(&self) -> Option<&Sequence> {
+        self.default.get()
+    }
+
+    /// Not inlined, which keeps the registers that it needs out of the path of short names.
+    #[inline(never)]
+    fn get_long(&self, name: &[u8]) -> Option<&Sequence> {
+        self.probe(self.hash(name), |entry| entry.sequence.name().as_bytes() == name)
+    }
+
+    #[inline(always)]
+    fn probe(&self, mut index: usize, matches: impl Fn(&Entry) -> bool) -> Option<&Sequence> {
+        let slots = &self.table()?.0;
         loop {
-            let entry = slots.get(index & (slots.len() - 1))?.get()?;
-            if entry.key == key && (name.len() <= 16 || middle(name).eq(middle(entry.sequence.name().as_bytes()))) {
+            let entry = slots.get(index & slots.len().wrapping_sub(1))?.get()?;
+            if matches(entry) {
                 return Some(&entry.sequence);
             }
             index = index.wrapping_add(1);
@@ -91,7 +113,11 @@ impl Registry {
             Some(table) if len * 2 <= table.0.len() => table,
             full => self.grow(full),
         };
-        self.place(table, Entry { key: Key::of(sequence.name().as_bytes()), sequence })
+        let placed = self.place(table, Entry { key: Key::of(sequence.name().as_bytes()), sequence: sequence.clone() });
+        if sequence.name() == DEFAULT_SEQUENCE {
+            let _ = self.default.set(Box::new(sequence));
+        }
+        placed
     }
 
     pub fn len(&self) -> usize {
@@ -108,10 +134,17 @@ impl Registry {
     }
 
     #[inline(always)]
-    fn hash(&self, key: Key, name: &[u8]) -> usize {
-        let head = middle(name).fold(key.head ^ self.seeds[0], |hash, word| fold_multiply(hash ^ word, self.seeds[1]));
-        // The second round spreads names that differ only in their last digits.
-        let hash = fold_multiply(head, key.tail ^ self.seeds[1]) ^ key.len as u64;
+    fn hash(&self, name: &[u8]) -> usize {
+        // No product waits for another, which matters because the atomic add waits for them all.
+        let mix = |key: Key| fold_multiply(key.head ^ self.seeds[0], key.tail ^ self.seeds[1]);
+        let hash = match name.last_chunk::<KEY_BYTES>() {
+            Some(last) if name.len() > KEY_BYTES => {
+                let blocks = name[..name.len() - 1].as_chunks::<KEY_BYTES>().0.iter();
+                blocks.fold(mix(Key::of(last)), |hash, block| hash.rotate_left(23) ^ mix(Key::of(block)))
+            }
+            _ => mix(Key::of(name)),
+        } ^ name.len() as u64;
+        // Spreads names that differ only in their last digits.
         (hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize
     }
 
@@ -130,7 +163,7 @@ impl Registry {
 
     fn place<'a>(&self, table: &'a Table, entry: Entry) -> &'a Sequence {
         let mask = table.0.len() - 1;
-        let mut index = self.hash(entry.key, entry.sequence.name().as_bytes()) & mask;
+        let mut index = self.hash(entry.sequence.name().as_bytes()) & mask;
         while table.0[index].get().is_some() {
             index = (index + 1) & mask;
         }

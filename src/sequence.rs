@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::buffer::{Buffer, Owner, Take, Want};
+use crate::buffer::{Buffer, Owner, Tripped, Want};
 use crate::cursor::Cursor;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
@@ -43,13 +43,13 @@ impl Sequence {
     /// The next ID. Waits, for at most `timeout`, only when the buffers are empty.
     #[inline]
     pub fn next(&self) -> Result<i64> {
-        self.take().or_else(|unfinished| self.finish_take(unfinished, true))
+        self.take().or_else(|tripped| self.finish_take(tripped, true))
     }
 
     /// The next ID, or `WouldBlock` with a refill on its way. Never waits.
     #[inline]
     pub fn try_next(&self) -> Result<i64> {
-        self.take().or_else(|unfinished| self.finish_take(unfinished, false))
+        self.take().or_else(|tripped| self.finish_take(tripped, false))
     }
 
     /// Takes `count` contiguous IDs, all or none.
@@ -83,19 +83,14 @@ impl Sequence {
 
     /// The hot path. An error holds what [`Sequence::finish_take`] needs.
     #[inline(always)]
-    pub(crate) fn take(&self) -> Result<i64, Option<Take>> {
-        match self.0.buffer.get().ok_or(None)?.take() {
-            Take::Id(id) => Ok(id as i64),
-            unfinished => Err(Some(unfinished)),
-        }
+    pub(crate) fn take(&self) -> Result<i64, Tripped> {
+        self.0.buffer.get().ok_or(Tripped::UNTRIED)?.take().map(|id| id as i64)
     }
 
     #[cold]
-    pub(crate) fn finish_take(&self, unfinished: Option<Take>, may_wait: bool) -> Result<i64> {
-        let buffer = self.buffer();
-        let take = unfinished.unwrap_or_else(|| buffer.take());
+    pub(crate) fn finish_take(&self, tripped: Tripped, may_wait: bool) -> Result<i64> {
         let deadline = self.0.engine.deadline().filter(|_| may_wait);
-        buffer.finish_take(self, take, deadline).map(|id| id as i64).map_err(|error| self.explain(error))
+        self.buffer().finish_take(self, tripped, deadline).map(|id| id as i64).map_err(|error| self.explain(error))
     }
 
     fn take_many(&self, least: i64, most: i64, may_wait: bool) -> Result<RangeInclusive<i64>> {

@@ -27,7 +27,8 @@ pub struct Health {
     pub store_down: Option<Error>,
     /// Failed calls to the store.
     pub store_failures: u64,
-    /// Times that the store was behind the ledger and was raised to it.
+    /// Times that the store was behind the ledger and was raised to it. Nodes whose claims cross
+    /// cause some too.
     pub repairs: u64,
 }
 

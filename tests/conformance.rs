@@ -59,7 +59,9 @@ fn an_unknown_name_leaves_no_trace(store: &dyn Store, config: &Config) {
 }
 
 fn a_mark_only_rises(store: &dyn Store) {
-    for (floor, count, start) in [(0, 10, 0), (0, 10, 10), (5, 0, 20), (100, 0, 100), (0, 1, 100), (500, 2, 500), (0, 0, 502)] {
+    for (floor, count, start) in
+        [(0, 10, 0), (0, 10, 10), (5, 0, 20), (100, 0, 100), (0, 1, 100), (500, 2, 500), (0, 0, 502)]
+    {
         assert_eq!(claim(store, "rising", floor, count), start);
     }
 }
@@ -79,7 +81,11 @@ fn a_clamped_lease_reports_its_true_start(store: &dyn Store) {
     capped.max_id = 100;
     assert_eq!([(); 3].map(|()| store.claim(&capped, deadline()).unwrap()), [0, 60, 100]);
     assert_eq!(claim(store, "capped", 0, 50), 100);
-    assert_eq!([(); 2].map(|()| store.claim(&capped, deadline()).unwrap()), [150, 150], "a lower max_id lowers no mark");
+    assert_eq!(
+        [(); 2].map(|()| store.claim(&capped, deadline()).unwrap()),
+        [150, 150],
+        "a lower max_id lowers no mark"
+    );
 }
 
 fn seeded_claims_follow_the_formula(store: &dyn Store) {
@@ -97,7 +103,23 @@ fn seeded_claims_follow_the_formula(store: &dyn Store) {
 
 fn names_are_compared_byte_for_byte(store: &dyn Store, config: &Config) {
     let long = ["x".repeat(128), "/".repeat(128), "🙂".repeat(32)];
-    let short = ["Order", "order", "order ", "订单", "a/b", "a%2Fb", ".", "..", "x'y", "a\\\"b", "{tag}*", "é", "e\u{301}", "%new-1", "zookeeper"];
+    let short = [
+        "Order",
+        "order",
+        "order ",
+        "订单",
+        "a/b",
+        "a%2Fb",
+        ".",
+        "..",
+        "x'y",
+        "a\\\"b",
+        "{tag}*",
+        "é",
+        "e\u{301}",
+        "%new-1",
+        "zookeeper",
+    ];
     let names: Vec<(&str, u64)> = short.into_iter().chain(long.iter().map(String::as_str)).zip(1..).collect();
     for &(name, count) in &names {
         assert_eq!(claim(store, name, 0, count), 0, "{name:?}");

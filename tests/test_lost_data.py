@@ -195,8 +195,8 @@ def test_kill_9_in_the_middle_of_writes_leaves_a_higher_mark(tmp_path, shell):
             )
             writer.kill()
         with shell(config) as reader:
-            assert (id := reader.next("orders")) > highest + 3
-            highest = id
+            before, highest = highest, reader.next("orders")
+        assert highest > before + 3
 
 
 def test_a_full_disk_is_an_error_and_never_a_restart(tmp_path):

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-enum { MOST = 100000, DRAWERS = 4, ROUNDS = 9 };
+enum { MOST = 100000, WARM_UP = 200, DRAWERS = 4, ROUNDS = 9 };
 
 static idgen_t *g;
 static char names[MOST][16];
@@ -30,6 +30,14 @@ static void *draw_new_names(void *offset) {
     return NULL;
 }
 
+static void make_sequences(int count) {
+    pthread_t drawers[DRAWERS];
+    wanted = count;
+    for (intptr_t t = 0; t < DRAWERS; t++) REQUIRE(pthread_create(&drawers[t], NULL, draw_new_names, (void *)t) == 0);
+    for (int t = 0; t < DRAWERS; t++) pthread_join(drawers[t], NULL);
+    made = count;
+}
+
 /* Visits each of the first `count` names, out of order, and stays within the first lease. */
 static double ns_per_draw(int count) {
     int64_t id;
@@ -43,19 +51,17 @@ static double ns_per_draw(int count) {
 }
 
 int main(void) {
-    int64_t id;
     for (int i = 0; i < MOST; i++) snprintf(names[i], sizeof *names, "tenant-%d", i);
     g = open_on_test_servers();
-    OK(idgen_next(g, names[made++], &id));
+    /* Starts the threads and connections, whose memory is fixed. */
+    make_sequences(WARM_UP);
     long before = status_field("RssAnon:");
     printf("%9s %10s %18s %19s %8s %12s\n", "sequences", "bytes each", "ns, over 100 names", "ns, over all names", "threads", "connections");
-    for (wanted = 10000; wanted <= MOST; made = wanted, wanted *= 10) {
-        pthread_t drawers[DRAWERS];
-        for (intptr_t t = 0; t < DRAWERS; t++) REQUIRE(pthread_create(&drawers[t], NULL, draw_new_names, (void *)t) == 0);
-        for (int t = 0; t < DRAWERS; t++) pthread_join(drawers[t], NULL);
-        long bytes = (status_field("RssAnon:") - before) * 1024 / wanted;
-        double few = ns_per_draw(100), all = ns_per_draw(wanted);
-        printf("%9d %10ld %18.1f %19.1f %8ld %12d\n", wanted, bytes, few, all, status_field("Threads:") - 1, sockets());
+    for (int count = 10000; count <= MOST; count *= 10) {
+        make_sequences(count);
+        long bytes = (status_field("RssAnon:") - before) * 1024 / (count - WARM_UP);
+        double few = ns_per_draw(100), all = ns_per_draw(count);
+        printf("%9d %10ld %18.1f %19.1f %8ld %12d\n", count, bytes, few, all, status_field("Threads:") - 1, sockets());
     }
     idgen_free(g);
     return 0;

@@ -27,6 +27,7 @@ static struct { _Alignas(128) int64_t value; } counter;
 static pthread_barrier_t together;
 static double ns[WAYS][ROUNDS];
 static int threads;
+static cpu_set_t allowed;
 
 #define REPEAT(call) for (int i = 0; i < CALLS; i++) OK(call)
 
@@ -43,8 +44,18 @@ static void run(enum way way, idgen_cursor_t *cursor, int64_t *private) {
     }
 }
 
+/* Or the scheduler may run both threads on one core for a whole round. */
+static void pin_to_own_core(int nth) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed) && nth-- == 0) CPU_SET(cpu, &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+}
+
 static void *measure(void *first_thread) {
     int64_t private = 0;
+    pin_to_own_core(first_thread ? 0 : 1);
     idgen_cursor_t *cursor;
     OK(idgen_cursor_new(orders, &cursor));
     for (int round = -3; round < ROUNDS; round++) {
@@ -74,7 +85,7 @@ static void count_leases(void) {
 int main(int argc, char **argv) {
     REQUIRE(argc == 2);
     FILE *json = fopen(argv[1], "w");
-    REQUIRE(json);
+    REQUIRE(json && sched_getaffinity(0, sizeof allowed, &allowed) == 0);
     g = open_on_test_servers();
     OK(idgen_sequence(g, "orders", &orders));
     printf("%-26s %7s %9s %8s %7s\n", "call", "threads", "ns per ID", "x floor", "at most");

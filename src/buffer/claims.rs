@@ -63,7 +63,7 @@ impl Buffer {
             Ok(lease) => {
                 owner.floor().fetch_max(lease.end, Relaxed);
                 (state.mark, state.mark_is_fresh) = (Some(lease.end), request.count == 0);
-                (state.failures_in_a_row, state.retry_at, state.unheard_refusal) = (0, None, None);
+                (state.failures_in_a_row, state.retry_at, state.unheard_refusal) = (0, None, false);
                 state.counters.leases += 1;
                 state.counters.lease_time += owner.now() - began;
                 let outdated = self.epoch.load(Acquire) != epoch;
@@ -108,7 +108,7 @@ impl Buffer {
         state.failures_in_a_row = state.failures_in_a_row.saturating_add(1);
         state.retry_at =
             Some(owner.now() + policy::back_off(owner.settings(), state.failures_in_a_row, owner.jitter()));
-        state.unheard_refusal = (is_refusal(&error) && state.waiters.is_empty()).then(|| error.clone());
+        state.unheard_refusal = is_refusal(&error) && state.waiters.is_empty();
         if is_refusal(&error) {
             state.answer_waiters(|_, waiter| (waiter.ticket < first_late_ticket).then(|| Err(error.clone())));
         }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Instant;
 
-pub use segment::Take;
+pub use segment::Tripped;
 pub use state::Want;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -60,25 +60,23 @@ impl Buffer {
         }
     }
 
-    /// The hot path. Anything but [`Take::Id`] goes on to [`Buffer::finish_take`].
+    /// The hot path. An error goes on to [`Buffer::finish_take`].
     #[inline(always)]
-    pub fn take(&self) -> Take {
+    pub fn take(&self) -> Result<u64, Tripped> {
         self.segment.take()
     }
 
     /// Without a deadline, this and the calls below never wait.
-    pub fn finish_take(&self, owner: &impl Owner, take: Take, deadline: Option<Instant>) -> Result<u64> {
+    pub fn finish_take(&self, owner: &impl Owner, tripped: Tripped, deadline: Option<Instant>) -> Result<u64> {
         let mut state = lock(&self.state);
-        match take {
-            Take::Id(id) | Take::Tripped(id) => {
-                self.refill_if_due(owner, &mut state);
-                Ok(id)
-            }
-            Take::Dry => {
-                state.stock.count_miss();
-                self.serve(owner, state, Want::Ids(1), deadline)
-            }
+        if let Some(id) = tripped.kept() {
+            self.refill_if_due(owner, &mut state);
+            return Ok(id);
         }
+        if tripped.was_tried() {
+            state.stock.count_miss();
+        }
+        self.serve(owner, state, Want::Ids(1), deadline)
     }
 
     /// Takes from `least` to `most` contiguous IDs, if the live segment has them.
@@ -144,7 +142,8 @@ impl Buffer {
             Some(deadline) => self.await_answer(owner, state, want, deadline),
             None => {
                 self.refill_if_due(owner, &mut state);
-                Err(state.unheard_refusal.take().unwrap_or_else(|| {
+                let unheard = std::mem::take(&mut state.unheard_refusal);
+                Err(state.last_error.clone().filter(|_| unheard).unwrap_or_else(|| {
                     Error::new(
                         ErrorKind::WouldBlock,
                         format!("this call may not wait for the store{}", last_failure(&state)),
@@ -166,7 +165,7 @@ impl Buffer {
         state.waiters.push_back(Waiter { ticket, want });
         state.counters.stalls += u64::from(matches!(want, Want::Ids(_)));
         let answer = loop {
-            if let Some(answer) = state.answers.remove(&ticket) {
+            if let Some(answer) = state.collect_answer(ticket) {
                 break answer;
             }
             let now = owner.now();
@@ -180,14 +179,10 @@ impl Buffer {
             }
             self.refill_if_due(owner, &mut state);
             let wake = state.retry_at.filter(|&retry| retry > now).map_or(deadline, |retry| retry.min(deadline));
-            if !state.answers.contains_key(&ticket) {
+            if state.answers.iter().all(|(answered, _)| *answered != ticket) {
                 state = wait(&self.answered, state, wake - now);
             }
         };
-        if state.answers.is_empty() {
-            // An emptied map keeps a node, which would double the size of an idle sequence.
-            state.answers = Default::default();
-        }
         if matches!(want, Want::Ids(_)) {
             state.counters.stall_time += owner.now() - began;
         }

@@ -17,38 +17,48 @@ pub struct Segment {
     end: AtomicU64,
     /// Taking an ID above this one tells the buffer to look ahead. Never above `end`.
     tripwire: AtomicU64,
-    next: OwnCacheLines,
+    next: OwnCacheLine,
 }
 
 /// Padded, not aligned: aligned allocations would cost each sequence more memory than this.
+/// `end` is two lines away, because processors fetch lines in pairs.
 #[repr(C)]
-struct OwnCacheLines([u64; 15], AtomicU64, [u64; 15]);
+struct OwnCacheLine([u64; 15], AtomicU64, [u64; 7]);
 
-pub enum Take {
-    Id(u64),
-    /// A good ID from beyond the tripwire.
-    Tripped(u64),
-    Dry,
+/// A take from beyond the tripwire, which is judged off the hot path.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Tripped {
+    id: u64,
+    end: u64,
+}
+
+impl Tripped {
+    /// Stands for a take that was never made. No add returns 0.
+    pub const UNTRIED: Self = Self { id: 0, end: 0 };
+
+    pub fn was_tried(self) -> bool {
+        self.id != 0
+    }
+
+    /// The ID, if it is the taker's to keep.
+    pub fn kept(self) -> Option<u64> {
+        (1..=self.end).contains(&self.id).then_some(self.id)
+    }
 }
 
 impl Segment {
     pub fn new() -> Self {
-        let next = OwnCacheLines([0; 15], AtomicU64::new(1), [0; 15]);
+        let next = OwnCacheLine([0; 15], AtomicU64::new(1), [0; 7]);
         Self { end: AtomicU64::new(0), tripwire: AtomicU64::new(0), next }
     }
 
     #[inline(always)]
-    pub fn take(&self) -> Take {
+    pub fn take(&self) -> Result<u64, Tripped> {
         let tripwire = self.tripwire.load(Acquire);
         let end = self.end.load(Acquire);
         let id = self.next.1.fetch_add(1, Relaxed);
-        if id <= tripwire {
-            Take::Id(id)
-        } else if id <= end {
-            Take::Tripped(id)
-        } else {
-            Take::Dry
-        }
+        if id <= tripwire { Ok(id) } else { Err(Tripped { id, end }) }
     }
 
     /// Takes from `least` to `most` IDs. Compares and swaps, since adding a large count could wrap.

@@ -1,6 +1,6 @@
 //! What a buffer keeps under its lock, and the decisions that follow from it. Nothing here waits.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::segment::Segment;
@@ -44,7 +44,7 @@ pub struct State {
     pub stock: Stock,
     pub waiters: VecDeque<Waiter>,
     /// By ticket, until the waiter wakes and collects it.
-    pub answers: BTreeMap<u64, Result<u64>>,
+    pub answers: Vec<(u64, Result<u64>)>,
     pub next_ticket: u64,
     pub refill: Refill,
     /// Set by a draw. A sequence that is not in use leases nothing.
@@ -57,8 +57,8 @@ pub struct State {
     pub failures_in_a_row: u32,
     pub retry_at: Option<Instant>,
     pub last_error: Option<Error>,
-    /// A refusal that no waiter got, kept for the next caller that may not wait.
-    pub unheard_refusal: Option<Error>,
+    /// The last error is a refusal that no waiter got, so the next caller that may not wait gets it.
+    pub unheard_refusal: bool,
     pub counters: Counters,
     /// IDs that cursors hold and may never use.
     pub in_cursors: u64,
@@ -72,7 +72,7 @@ impl State {
         Self {
             stock: Stock::default(),
             waiters: VecDeque::new(),
-            answers: BTreeMap::new(),
+            answers: Vec::new(),
             next_ticket: 0,
             refill: Refill::Idle,
             in_use: false,
@@ -82,7 +82,7 @@ impl State {
             failures_in_a_row: 0,
             retry_at: None,
             last_error: None,
-            unheard_refusal: None,
+            unheard_refusal: false,
             counters: Counters::default(),
             in_cursors: 0,
             taken_before: 0,
@@ -128,10 +128,20 @@ impl State {
     pub fn answer_waiters(&mut self, mut answer: impl FnMut(&mut Self, &Waiter) -> Option<Result<u64>>) {
         for waiter in std::mem::take(&mut self.waiters) {
             match answer(self, &waiter) {
-                Some(answer) => drop(self.answers.insert(waiter.ticket, answer)),
+                Some(answer) => self.answers.push((waiter.ticket, answer)),
                 None => self.waiters.push_back(waiter),
             }
         }
+    }
+
+    pub fn collect_answer(&mut self, ticket: u64) -> Option<Result<u64>> {
+        let place = self.answers.iter().position(|(answered, _)| *answered == ticket)?;
+        let (_, answer) = self.answers.swap_remove(place);
+        if self.answers.is_empty() {
+            // Most sequences are idle, and there may be very many.
+            self.answers = Vec::new();
+        }
+        Some(answer)
     }
 
     /// Moves the tripwire to the prefetch point, and says whether that point is behind us.

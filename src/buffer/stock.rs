@@ -52,6 +52,8 @@ impl Stock {
         {
             self.counted += segment.open(lease) - self.live.start;
             self.live = lease;
+            // Most sequences are idle with no standby, and there may be very many.
+            self.standby.shrink_to_fit();
         }
     }
 

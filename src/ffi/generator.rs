@@ -37,8 +37,8 @@ pub unsafe extern "C" fn idgen_init(config: *const c_char, out: *mut *mut idgen_
 pub unsafe extern "C" fn idgen_next(g: *mut idgen_t, name: *const c_char, id: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe {
-        let (g, name) = (g.as_ref(), name_bytes(name));
-        match g.and_then(|g| g.0.find(name)) {
+        let g = g.as_ref();
+        match g.and_then(|g| if name.is_null() { g.0.find_default() } else { g.0.find(name_bytes(name)) }) {
             Some(sequence) => draw(Some(sequence), id, true),
             None => first_draw(g, name, id),
         }
@@ -47,9 +47,9 @@ pub unsafe extern "C" fn idgen_next(g: *mut idgen_t, name: *const c_char, id: *m
 
 #[cold]
 #[inline(never)]
-unsafe fn first_draw(g: Option<&idgen_t>, name: &[u8], id: *mut i64) -> idgen_status {
-    // SAFETY: `id` is NULL or writable.
-    unsafe { guard_into(id, || generator(g)?.first_draw(name)) }
+unsafe extern "C" fn first_draw(g: Option<&idgen_t>, name: *const c_char, id: *mut i64) -> idgen_status {
+    // SAFETY: as in `idgen_next`.
+    unsafe { guard_into(id, || generator(g)?.first_draw(name_bytes(name))) }
 }
 
 /// Finds the named sequence (NULL: the default one), for draws that skip the lookup. The handle

@@ -2,7 +2,7 @@
 
 use super::guard::{guard, guard_into, null};
 use super::status::{IDGEN_OK, idgen_status};
-use crate::buffer::Take;
+use crate::buffer::Tripped;
 use crate::error::Result;
 use crate::sequence::Sequence;
 
@@ -28,31 +28,31 @@ pub(super) fn required(sequence: Option<&Sequence>) -> Result<&Sequence> {
 /// `id` must be NULL or writable.
 #[inline(always)]
 pub(super) unsafe fn draw(sequence: Option<&Sequence>, id: *mut i64, may_wait: bool) -> idgen_status {
-    let unfinished = match sequence.filter(|_| !id.is_null()).map(Sequence::take) {
-        Some(Ok(taken)) => {
-            // SAFETY: not NULL, so writable.
-            unsafe { id.write(taken) };
-            return IDGEN_OK;
+    // SAFETY: as the caller promises. Each way out is a call of its own, so that none is prepared for early.
+    unsafe {
+        let Some(sequence) = sequence.filter(|_| !id.is_null()) else { return refuse_draw(id) };
+        match sequence.take() {
+            Ok(taken) => {
+                id.write(taken);
+                IDGEN_OK
+            }
+            Err(tripped) => finish_draw(sequence, id, tripped, may_wait),
         }
-        Some(Err(unfinished)) => unfinished,
-        None => None,
-    };
-    // SAFETY: as the caller promises.
-    unsafe { finish_draw(sequence, id, unfinished, may_wait) }
+    }
 }
 
 /// `extern "C"` cannot unwind, which lets the hot path jump here and keep no stack frame.
 #[cold]
 #[inline(never)]
-#[expect(improper_ctypes_definitions, reason = "called from Rust alone")]
-unsafe extern "C" fn finish_draw(
-    sequence: Option<&Sequence>,
-    id: *mut i64,
-    unfinished: Option<Take>,
-    may_wait: bool,
-) -> idgen_status {
-    // SAFETY: `id` is NULL or writable.
-    unsafe { guard_into(id, || required(sequence)?.finish_take(unfinished, may_wait)) }
+unsafe extern "C" fn finish_draw(sequence: &Sequence, id: *mut i64, tripped: Tripped, may_wait: bool) -> idgen_status {
+    // SAFETY: `id` is writable.
+    unsafe { guard_into(id, || sequence.finish_take(tripped, may_wait)) }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn refuse_draw(id: *mut i64) -> idgen_status {
+    guard(|| Err(null(if id.is_null() { "output pointer" } else { "sequence" })))
 }
 
 /// Stores the next ID in `id`. Waits, for at most `timeout`, only when the buffers are empty.

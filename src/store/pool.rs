@@ -11,6 +11,8 @@ use crate::os::{PerProcess, SocketWatch};
 const SLOTS: usize = 6;
 /// A firewall may have forgotten a connection that was idle this long, and would say nothing.
 const PING_AFTER: Duration = Duration::from_secs(3);
+/// The mysql crate walks through 8 MiB of buffers per connection, which only then become resident.
+const MOST_USES: u32 = 500;
 
 pub trait Connection: Send {
     fn watch(&self) -> &SocketWatch;
@@ -29,6 +31,7 @@ struct Idle<K, C: Connection> {
     /// Always there until dropped.
     connection: Option<C>,
     since: Instant,
+    uses: u32,
 }
 
 impl<K, C: Connection> Drop for Idle<K, C> {
@@ -56,9 +59,9 @@ impl<K: PartialEq + Clone, C: Connection> Pool<K, C> {
         connect: impl FnOnce() -> Result<C>,
         work: impl FnOnce(&mut C) -> Result<T>,
     ) -> Result<T> {
-        let mut connection = self.take(server, deadline).map_or_else(connect, Ok)?;
+        let (mut connection, uses) = self.take(server, deadline).map_or_else(|| connect().map(|new| (new, 0)), Ok)?;
         let outcome = work(&mut connection);
-        let idle = Idle { server: server.clone(), connection: Some(connection), since: Instant::now() };
+        let idle = Idle { server: server.clone(), connection: Some(connection), since: Instant::now(), uses: uses + 1 };
         match outcome.as_ref().map_err(|error| error.kind()) {
             Ok(_) | Err(ErrorKind::UnknownSequence) => self.put(idle),
             // What broke one has probably broken its siblings.
@@ -75,13 +78,14 @@ impl<K: PartialEq + Clone, C: Connection> Pool<K, C> {
         self.slots.get_or_make(Default::default).iter().filter_map(Mutex::try_lock)
     }
 
-    fn take(&self, server: &K, deadline: Instant) -> Option<C> {
+    fn take(&self, server: &K, deadline: Instant) -> Option<(C, u32)> {
         let mut idle = self.slots().find_map(|mut slot| slot.take_if(|idle| idle.server == *server))?;
         let connection = idle.connection.as_mut()?;
-        let good = connection.watch().is_ours()
+        let good = idle.uses < MOST_USES
+            && connection.watch().is_ours()
             && connection.watch().is_quiet()
             && (idle.since.elapsed() < PING_AFTER || connection.ping(share_of(deadline, 4)).is_ok());
-        if good { idle.connection.take() } else { None }
+        if good { idle.connection.take().zip(Some(idle.uses)) } else { None }
     }
 
     /// When all slots are full the oldest goes, so that servers that are gone do not keep them.

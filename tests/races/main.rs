@@ -31,7 +31,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
-use buffer::{Buffer, Owner, Take, Want};
+use buffer::{Buffer, Owner, Want};
 use embedded::{Manual, error, executor, lease, settings};
 use idgen::{ErrorKind, Result};
 use loom::sync::Notify;
@@ -53,10 +53,7 @@ impl World {
     }
 
     fn draw(&self, deadline: Option<Instant>) -> Result<u64> {
-        match self.buffer.take() {
-            Take::Id(id) => Ok(id),
-            unfinished => self.buffer.finish_take(&self.owner, unfinished, deadline),
-        }
+        self.buffer.take().or_else(|tripped| self.buffer.finish_take(&self.owner, tripped, deadline))
     }
 
     fn next(&self) -> u64 {

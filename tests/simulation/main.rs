@@ -78,7 +78,7 @@ fn live(world: &Arc<World>, protocol: Protocol) {
                 world.state().claims_in_flight -= 1;
                 continue;
             }
-            _ if count == 1 => buffer.finish_take(&owner, buffer.take(), None),
+            _ if count == 1 => buffer.take().or_else(|tripped| buffer.finish_take(&owner, tripped, None)),
             _ => match buffer.take_many(&owner, count, count) {
                 Some(taken) => Ok(taken.start + 1),
                 None => buffer.request(&owner, Want::Ids(count), None),
