@@ -44,6 +44,7 @@ struct World {
     /// What another node leases between two of our claims.
     gap: u64,
     mark: std::sync::atomic::AtomicU64,
+    discard_during_claim: std::sync::atomic::AtomicBool,
     done: std::sync::atomic::AtomicBool,
 }
 
@@ -67,6 +68,9 @@ impl World {
             let claim = |claim: &idgen::Claim<'_>| {
                 let lease = claim.lease_from(self.mark.load(SeqCst) + self.gap);
                 self.mark.store(lease.end, SeqCst);
+                if self.discard_during_claim.swap(false, SeqCst) {
+                    self.buffer.discard(&self.owner);
+                }
                 Ok(lease.start)
             };
             self.buffer.refill(&self.owner, claim).unwrap();
@@ -87,7 +91,14 @@ fn model(gap: u64, scenario: fn(&Arc<World>, u64)) {
         let submitted = Arc::new(Notify::new());
         let notify = submitted.clone();
         let owner = Manual::new("step=2 max_step=2 prefetch=50% runway=0s", move || notify.notify());
-        let world = Arc::new(World { buffer: Buffer::new(&owner), owner, gap, mark: 0.into(), done: false.into() });
+        let world = Arc::new(World {
+            buffer: Buffer::new(&owner),
+            owner,
+            gap,
+            mark: 0.into(),
+            discard_during_claim: false.into(),
+            done: false.into(),
+        });
         assert_eq!(world.draw(None).unwrap_err().kind(), ErrorKind::WouldBlock);
         world.run_refills();
         let first = world.next();
@@ -163,6 +174,15 @@ fn after_discard_nothing_leased_before_it_is_issued() {
         let mine = world.next();
         assert!(mine > leased);
         assert_distinct(vec![first, mine, other.join().unwrap()]);
+    });
+}
+
+#[test]
+fn a_lease_in_flight_across_a_discard_is_dropped_and_its_waiter_gets_the_next() {
+    model(0, |world, _| {
+        world.discard_during_claim.store(true, SeqCst);
+        let ids = [world.next(), world.next()];
+        assert!(ids == [2, 5] || ids == [5, 6], "{ids:?}");
     });
 }
 
