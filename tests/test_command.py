@@ -6,7 +6,8 @@ import shlex
 import subprocess
 
 import pytest
-from support.common import RELEASE
+from support.common import RELEASE, ROOT
+from support.snippets import snippets
 
 IDGEN = RELEASE / "idgen"
 
@@ -159,3 +160,12 @@ def test_check_warns_of_a_range_that_is_running_out(database):
     assert "warning  sequence" in output(config, "check")
     output(config, "advance", "a", 950)
     assert "50 IDs (5.0%) are left" in failure(config, "check")
+
+
+def test_the_session_in_the_manual(tmp_path):
+    (session,) = snippets(ROOT / "docs/operating.md", "console")
+    lines = session.splitlines()
+    script = "\n".join(line.removeprefix("$ ") for line in lines if line.startswith("$ "))
+    environment = os.environ | {"PATH": f"{RELEASE}:{os.environ['PATH']}"}
+    printed = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=environment, text=True)
+    assert printed.splitlines() == [line for line in lines if not line.startswith("$ ")]
