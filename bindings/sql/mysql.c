@@ -37,10 +37,8 @@ static bool ensure_open(void) {
     return true;
 }
 
-static bool find_sequence(const UDF_ARGS *args, idgen_seq_t **sequence) {
-    char name[LONGEST_NAME + 1];
-    return accept_unless(read_name(args->args[0], args->lengths[0], name)) && ensure_open() &&
-           succeeded(idgen_sequence(generator, name, sequence));
+static bool ready_for(const UDF_ARGS *args, char name[LONGEST_NAME + 1]) {
+    return accept_unless(read_name(args->args[0], args->lengths[0], name)) && ensure_open();
 }
 
 /*
@@ -87,20 +85,23 @@ EXPORT bool idgen_setval_init(UDF_INIT *call, UDF_ARGS *args, char *message) {
  */
 
 EXPORT long long idgen_nextval(UDF_INIT *call, UDF_ARGS *args, char *is_null, char *error) {
-    idgen_seq_t *sequence;
+    char name[LONGEST_NAME + 1];
     int64_t id = 0;
     (void)call;
     if (!declared_as_number(is_null, error)) return refuse_as_text(error);
-    *is_null = !(find_sequence(args, &sequence) && succeeded(idgen_seq_next(sequence, &id)));
+    /* By name, so that with create=false a mistyped one takes up none of max_sequences. */
+    *is_null = !(ready_for(args, name) && succeeded(idgen_next(generator, name, &id)));
     return id;
 }
 
 EXPORT long long idgen_setval(UDF_INIT *call, UDF_ARGS *args, char *is_null, char *error) {
     idgen_seq_t *sequence;
+    char name[LONGEST_NAME + 1];
     int64_t floor = 0;
     (void)call;
     if (!declared_as_number(is_null, error)) return refuse_as_text(error);
-    *is_null = !(accept_unless(read_floor(args->args[1], args->lengths[1], &floor)) &&
-                 find_sequence(args, &sequence) && succeeded(idgen_seq_advance(sequence, floor)));
+    *is_null = !(accept_unless(read_floor(args->args[1], args->lengths[1], &floor)) && ready_for(args, name) &&
+                 succeeded(idgen_sequence(generator, name, &sequence)) &&
+                 succeeded(idgen_seq_advance(sequence, floor)));
     return floor;
 }

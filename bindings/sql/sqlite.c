@@ -35,9 +35,8 @@ static const char *text_of(sqlite3_value *value, size_t *length) {
     return text;
 }
 
-static const char *find_sequence(sqlite3_context *call, sqlite3_value *argument, idgen_seq_t **sequence) {
-    struct connection *connection = sqlite3_user_data(call);
-    char name[LONGEST_NAME + 1];
+/* Reads the name, and opens the connection's generator if need be. */
+static const char *ready_for(struct connection *connection, sqlite3_value *argument, char name[LONGEST_NAME + 1]) {
     size_t length;
     const char *text = text_of(argument, &length);
     const char *cause = read_name(text, length, name);
@@ -46,7 +45,7 @@ static const char *find_sequence(sqlite3_context *call, sqlite3_value *argument,
         if (!getenv("IDGEN_CONFIG")) return "no config: run SELECT idgen_open('<config>') first, or set IDGEN_CONFIG";
         if (idgen_init(NULL, &connection->generator) != IDGEN_OK) return idgen_last_error();
     }
-    return cause_of(idgen_sequence(connection->generator, name, sequence));
+    return NULL;
 }
 
 static void sql_open(sqlite3_context *call, int count, sqlite3_value **arguments) {
@@ -66,23 +65,28 @@ static void sql_open(sqlite3_context *call, int count, sqlite3_value **arguments
 }
 
 static void sql_nextval(sqlite3_context *call, int count, sqlite3_value **arguments) {
-    idgen_seq_t *sequence;
+    struct connection *connection = sqlite3_user_data(call);
+    char name[LONGEST_NAME + 1];
     int64_t id;
-    const char *cause = find_sequence(call, arguments[0], &sequence);
+    const char *cause = ready_for(connection, arguments[0], name);
     (void)count;
-    if (!cause) cause = cause_of(idgen_seq_next(sequence, &id));
+    /* By name, so that with create=false a mistyped one takes up none of max_sequences. */
+    if (!cause) cause = cause_of(idgen_next(connection->generator, name, &id));
     if (cause) fail(call, cause);
     else sqlite3_result_int64(call, id);
 }
 
 static void sql_setval(sqlite3_context *call, int count, sqlite3_value **arguments) {
+    struct connection *connection = sqlite3_user_data(call);
+    char name[LONGEST_NAME + 1];
     idgen_seq_t *sequence;
     int64_t floor;
     size_t length;
     const char *text = text_of(arguments[1], &length);
     const char *cause = read_floor(text, length, &floor);
     (void)count;
-    if (!cause) cause = find_sequence(call, arguments[0], &sequence);
+    if (!cause) cause = ready_for(connection, arguments[0], name);
+    if (!cause) cause = cause_of(idgen_sequence(connection->generator, name, &sequence));
     if (!cause) cause = cause_of(idgen_seq_advance(sequence, floor));
     if (cause) fail(call, cause);
     else sqlite3_result_int64(call, floor);

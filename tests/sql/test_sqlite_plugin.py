@@ -32,6 +32,12 @@ def test_a_failed_open_keeps_the_generator(config):
     assert re.search("idgen: .*stor.*store", done.stderr)
 
 
+def test_unknown_names_take_no_room(config):
+    script = ".load idgen_sqlite\nSELECT idgen_nextval('typo');\nSELECT idgen_setval('a', 5), idgen_nextval('a');"
+    done = sqlite_shell(script, config=f"{config} create=false max_sequences=1", options=())
+    assert done.stdout == "5|6\n" and "no such sequence" in done.stderr
+
+
 @pytest.mark.parametrize(
     "call, cause",
     [
