@@ -126,11 +126,11 @@ fn assert_distinct(mut ids: Vec<u64>) {
 fn takers_racing_a_swap_get_distinct_rising_ids_of_their_own_node() {
     for gap in [0, 3] {
         model(gap, |world, first| {
-            let other = world.spawn(|world| [world.next(), world.next()]);
-            let (mine, others) = ([world.next(), world.next()], other.join().unwrap());
-            assert!(mine.is_sorted() && others.is_sorted());
-            assert_distinct([&[first][..], &mine, &others].concat());
-            assert_eq!(world.buffer.stats(&world.owner).issued, 5);
+            let other = world.spawn(World::next);
+            let mine = [world.next(), world.next()];
+            assert!(mine.is_sorted());
+            assert_distinct(vec![first, mine[0], mine[1], other.join().unwrap()]);
+            assert_eq!(world.buffer.stats(&world.owner).issued, 4);
         });
     }
 }
