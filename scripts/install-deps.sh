@@ -8,7 +8,7 @@ NEEDS='
 build|command -v cc|build-essential
 test|command -v c++|build-essential
 test|command -v redis-server|redis-server
-test|command -v mariadbd|mariadb-server
+test|command -v mariadbd && command -v mariadb && command -v mariadb-install-db|mariadb-server
 test|test -e /usr/share/java/zookeeper.jar|libzookeeper-java
 test|command -v javac|default-jdk-headless
 test|command -v mvn|maven

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::buffer::Buffer;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::name;
@@ -77,10 +78,12 @@ impl Directory {
         drawn
     }
 
-    /// Visits every sequence, perhaps twice. One that is added meanwhile starts out empty.
-    pub fn for_each(&self, mut visit: impl FnMut(&Sequence)) {
+    /// Visits every buffer of this process, perhaps twice. One that is added meanwhile starts out empty.
+    pub fn for_each_buffer(&self, visit: impl Fn(&Buffer, &Sequence)) {
         let on_trial: Vec<_> = self.lock().values().map(|(sequence, _)| sequence.clone()).collect();
-        on_trial.iter().chain(self.registry.iter()).for_each(&mut visit);
+        for sequence in on_trial.iter().chain(self.registry.iter()) {
+            sequence.if_used(|buffer| visit(buffer, sequence));
+        }
     }
 
     fn admit(&self, engine: &Arc<Engine>, name: &str, on_trial: &OnTrial) -> Result<Sequence> {

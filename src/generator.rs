@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::buffer::Buffer;
 use crate::config::Config;
 use crate::directory::Directory;
 use crate::engine::Engine;
@@ -68,7 +69,7 @@ impl Generator {
     /// before a VM snapshot, whose copies would otherwise issue the same IDs.
     pub fn discard(&self) -> Result<()> {
         self.engine.ensure_open()?;
-        self.directory.for_each(|sequence| sequence.if_used(|buffer| buffer.discard(sequence)).unwrap_or(()));
+        self.directory.for_each_buffer(Buffer::discard);
         self.engine.disconnect();
         Ok(())
     }
@@ -105,7 +106,7 @@ impl Generator {
     /// `Closed`. Closing twice is fine.
     pub fn close(&self) {
         self.engine.mark_closed();
-        self.directory.for_each(|sequence| sequence.if_used(|buffer| buffer.close(sequence)).unwrap_or(()));
+        self.directory.for_each_buffer(Buffer::close);
         self.engine.executor().shut_down();
         self.engine.disconnect();
     }

@@ -1,8 +1,10 @@
 //! The work behind each type of event.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
+use crate::buffer::Buffer;
 use crate::directory::Directory;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
@@ -14,7 +16,8 @@ use crate::sync::{Condvar, Mutex, lock, wait};
 /// A refill or a prefetch.
 pub struct Refill {
     sequence: Sequence,
-    recorded: std::sync::atomic::AtomicBool,
+    /// Whether the buffer knows the outcome; if not, the failure hook tells it.
+    recorded: AtomicBool,
 }
 
 impl Refill {
@@ -33,7 +36,7 @@ impl Handler for Refill {
         let outcome = self.sequence.buffer().refill(&self.sequence, |claim| {
             panics::contain(|| engine.store.claim(claim, Instant::now() + engine.settings.timeout))
         });
-        self.recorded.store(true, std::sync::atomic::Ordering::Relaxed);
+        self.recorded.store(true, Relaxed);
         if engine.is_closed() {
             engine.store.disconnect();
         }
@@ -41,7 +44,7 @@ impl Handler for Refill {
     }
 
     fn on_failure(&self, error: &Error) {
-        if !self.recorded.load(std::sync::atomic::Ordering::Relaxed) {
+        if !self.recorded.load(Relaxed) {
             self.sequence.buffer().abandon_refill(&self.sequence, error);
         }
     }
@@ -58,7 +61,7 @@ impl Handler for Check {
         let (Some(engine), Some(directory)) = (self.engine.upgrade(), self.directory.upgrade()) else {
             return Ok(None);
         };
-        directory.for_each(|sequence| sequence.if_used(|buffer| buffer.check(sequence)).unwrap_or(()));
+        directory.for_each_buffer(Buffer::check);
         engine.store.maintain(Instant::now() + engine.settings.timeout / 4);
         Ok(engine.store.health().store_down)
     }
