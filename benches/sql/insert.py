@@ -18,7 +18,7 @@ SOURCES = {
 SERVER_OPTIONS = ("--innodb-buffer-pool-size=512M", "--innodb-log-file-size=512M", "--innodb-log-buffer-size=16M")
 
 
-def time_insert(sql, expression, rows):
+def time_insert(sql: Session, expression: str, rows: int) -> float:
     sql("CREATE OR REPLACE TABLE orders (id BIGINT PRIMARY KEY, n INT) ENGINE = InnoDB")
     began = time.perf_counter()
     sql(f"INSERT INTO orders SELECT {expression}, seq FROM seq_1_to_{rows}")
@@ -28,8 +28,8 @@ def time_insert(sql, expression, rows):
     return seconds
 
 
-def measure(sql, rows, rounds):
-    times = {label: [] for label in SOURCES}
+def measure(sql: Session, rows: int, rounds: int) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = {label: [] for label in SOURCES}
     labels = list(SOURCES)
     for number in range(rounds):
         sql("CREATE OR REPLACE SEQUENCE usual")
@@ -40,7 +40,7 @@ def measure(sql, rows, rounds):
     return times
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=8)

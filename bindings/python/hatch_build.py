@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
+from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
@@ -22,12 +23,12 @@ def build_library() -> str:
     for message in map(json.loads, messages):
         for path in message.get("filenames", ()):
             if Path(path).name == "libidgen.so":
-                return path
+                return str(path)
     raise RuntimeError("cargo built no libidgen.so: idgen needs a Linux target with shared libraries")
 
 
-class NativeLibraryHook(BuildHookInterface):
-    def initialize(self, version, build_data):
+class NativeLibraryHook(BuildHookInterface):  # type: ignore[misc, type-arg, unused-ignore]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if self.target_name != "wheel":
             raise RuntimeError("an sdist would lack the Rust crate: run `pip wheel` or `python -m build --wheel`")
         if version == "editable":

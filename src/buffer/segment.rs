@@ -17,13 +17,11 @@ pub struct Segment {
     end: AtomicU64,
     /// Taking an ID above this one tells the buffer to look ahead. Never above `end`.
     tripwire: AtomicU64,
-    next: OwnCacheLine,
+    /// Two cache lines, since processors fetch them in pairs. Alignment would cost more memory.
+    apart: [u64; 15],
+    /// What follows it in a buffer is touched only at a refill.
+    next: AtomicU64,
 }
-
-/// Padded, not aligned: aligned allocations would cost each sequence more memory than this.
-/// `end` is two lines away, because processors fetch lines in pairs.
-#[repr(C)]
-struct OwnCacheLine([u64; 15], AtomicU64, [u64; 7]);
 
 /// A take from beyond the tripwire, which is judged off the hot path.
 #[derive(Clone, Copy)]
@@ -49,15 +47,14 @@ impl Tripped {
 
 impl Segment {
     pub fn new() -> Self {
-        let next = OwnCacheLine([0; 15], AtomicU64::new(1), [0; 7]);
-        Self { end: AtomicU64::new(0), tripwire: AtomicU64::new(0), next }
+        Self { end: AtomicU64::new(0), tripwire: AtomicU64::new(0), apart: [0; 15], next: AtomicU64::new(1) }
     }
 
     #[inline(always)]
     pub fn take(&self) -> Result<u64, Tripped> {
         let tripwire = self.tripwire.load(Acquire);
         let end = self.end.load(Acquire);
-        let id = self.next.1.fetch_add(1, Relaxed);
+        let id = self.next.fetch_add(1, Relaxed);
         if id <= tripwire { Ok(id) } else { Err(Tripped { id, end }) }
     }
 
@@ -66,7 +63,7 @@ impl Segment {
         let end = self.end.load(Acquire);
         let taken = |next: u64| Lease { start: next - 1, end: end.min((next - 1).saturating_add(most)) };
         let fits = |next: u64| (end + 1).saturating_sub(next) >= least;
-        self.next.1.fetch_update(Relaxed, Relaxed, |next| fits(next).then(|| taken(next).end + 1)).ok().map(taken)
+        self.next.fetch_update(Relaxed, Relaxed, |next| fits(next).then(|| taken(next).end + 1)).ok().map(taken)
     }
 
     pub fn is_tripped_by(&self, id: u64) -> bool {
@@ -75,19 +72,19 @@ impl Segment {
 
     /// The last ID that an add has returned, kept or not.
     pub fn position(&self) -> u64 {
-        self.next.1.load(Relaxed) - 1
+        self.next.load(Relaxed) - 1
     }
 
     /// Offers `lease` to takers, and returns the position that it replaced.
     pub fn open(&self, lease: Lease) -> u64 {
-        let position = self.next.1.swap(lease.start + 1, AcqRel) - 1;
+        let position = self.next.swap(lease.start + 1, AcqRel) - 1;
         self.end.store(lease.end, Release);
         position
     }
 
     /// Stops all takes from the segment that ends at `end`, and returns its last position.
     pub fn shut(&self, end: u64) -> u64 {
-        self.next.1.swap(end + 1, AcqRel) - 1
+        self.next.swap(end + 1, AcqRel) - 1
     }
 
     pub fn set_tripwire(&self, id: u64) {
