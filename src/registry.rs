@@ -144,8 +144,7 @@ impl Registry {
             }
             _ => mix(Key::of(name)),
         } ^ name.len() as u64;
-        // Spreads names that differ only in their last digits.
-        (hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize
+        hash as usize
     }
 
     fn grow(&self, full: Option<&Table>) -> &Table {

@@ -31,7 +31,8 @@ def test_the_header_is_valid(language):
 
 def test_the_demo_goes_on_above_its_last_run():
     first, second = (
-        [int(line) for line in output_of("make", "-s", "--no-print-directory", "CARGO=true", "demo", cwd=ROOT).split()] for _ in range(2)
+        [int(line) for line in output_of("make", "-s", "--no-print-directory", "CARGO=true", "demo", cwd=ROOT).split()]
+        for _ in range(2)
     )
     assert len(first) == 5 and first + second == sorted(set(first + second))
 
