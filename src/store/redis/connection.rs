@@ -146,6 +146,10 @@ impl pool::Connection for Connection {
     }
 }
 
+pub fn not_a_mark() -> Error {
+    corrupt("the sequence's key does not hold a number from 0 to 2^63-1")
+}
+
 pub fn decode<T: FromRedisValue>(reply: Value) -> Result<T> {
     let Value::ServerError(error) = reply else {
         return redis::from_redis_value(reply)
@@ -155,7 +159,7 @@ pub fn decode<T: FromRedisValue>(reply: Value) -> Result<T> {
     // Inside a script, some versions wrap the code in a plain ERR.
     let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
     Err(if has(&["NOTAMARK", "WRONGTYPE"]) {
-        corrupt("the sequence's key does not hold a number from 0 to 2^63-1")
+        not_a_mark()
     } else if has(&["NOAUTH", "WRONGPASS", "NOPERM", "DENIED", "can't run this command", "can't access"]) {
         Error::config(format_args!("{text}; check the user, its password and its ACL"))
     } else if has(&["MOVED"]) {

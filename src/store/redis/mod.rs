@@ -7,11 +7,11 @@ use std::time::Instant;
 
 use redis::{Cmd, InfoDict, cmd};
 
-use super::{Harm, Marks, Risk, Store, corrupt, unknown_sequence};
+use super::{Harm, Marks, Risk, Store, unknown_sequence};
 use crate::config::Url;
 use crate::error::{Error, ErrorKind, Result};
 use crate::lease::{Claim, MAX_ID};
-use connection::{Connection, decode};
+use connection::{Connection, decode, not_a_mark};
 use routing::Router;
 
 /// Sent whole each time: it is short, and a server can then never have forgotten it.
@@ -135,6 +135,5 @@ impl Store for Redis {
 fn mark_in(text: &[u8]) -> Result<u64, Error> {
     let mark =
         str::from_utf8(text).ok().and_then(|text| text.parse::<u64>().ok().filter(|mark| mark.to_string() == text));
-    mark.filter(|&mark| mark <= MAX_ID)
-        .ok_or_else(|| corrupt("the sequence's key does not hold a number from 0 to 2^63-1"))
+    mark.filter(|&mark| mark <= MAX_ID).ok_or_else(not_a_mark)
 }
