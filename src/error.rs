@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::ser::SerializeStruct;
+
 /// What went wrong. The numbers are the C ABI's status codes, so the list is append-only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -30,26 +32,59 @@ pub enum ErrorKind {
     Internal = 10,
 }
 
-/// A failure, with a message that names its cause and never holds a password.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Error {
-    #[serde(rename = "status")]
-    kind: ErrorKind,
-    #[serde(serialize_with = "as_text")]
-    message: Arc<str>,
+/// How far a failure reaches. Retries, the connection pool and `store_down` all follow from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Scope {
+    /// The store answered, and its trouble is with this sequence alone: a locked row, say, or a key
+    /// outside an ACL. The connection is kept, and other sequences go on as before.
+    Name,
+    /// A request broke off or got no answer. The connection is dropped, and a new one may work.
+    Connection,
+    /// The store can serve no sequence now: it is unreachable, full or read-only, or refuses the
+    /// login. All sequences then share one back-off.
+    Store,
 }
 
-fn as_text<S: serde::Serializer>(message: &Arc<str>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(message)
+/// A failure, with a message that names its cause and never holds a password.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    scope: Scope,
+    crowded: bool,
+    /// The cause, and then the fix if there is one. One string keeps an `Error` small.
+    message: Arc<str>,
+    fix_bytes: u32,
 }
+
+const BEFORE_FIX: &str = "; ";
 
 /// The result of every fallible call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    /// Makes an error, as a [`Store`](crate::Store) of your own needs to.
+    /// Makes an error, as a [`Store`](crate::Store) of your own needs to. Its scope starts as
+    /// `Connection` for `Unavailable`, `Config` and `Internal`, and as `Name` for the other kinds.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string().into() }
+        let scope = match kind {
+            ErrorKind::Unavailable | ErrorKind::Config | ErrorKind::Internal => Scope::Connection,
+            _ => Scope::Name,
+        };
+        Self { kind, scope, crowded: false, message: message.to_string().into(), fix_bytes: 0 }
+    }
+
+    /// Says how far the failure reaches.
+    #[must_use]
+    pub fn with_scope(self, scope: Scope) -> Self {
+        Self { scope, ..self }
+    }
+
+    /// Says what the user can do about it, in place of any earlier fix.
+    #[must_use]
+    pub fn with_fix(self, fix: impl fmt::Display) -> Self {
+        let fix = fix.to_string();
+        Self { message: [self.cause(), &fix].join(BEFORE_FIX).into(), fix_bytes: fix.len() as u32, ..self }
     }
 
     /// What went wrong.
@@ -57,9 +92,34 @@ impl Error {
         self.kind
     }
 
-    /// The cause and, where there is one, the mend.
+    /// How far the failure reaches.
+    pub fn scope(&self) -> Scope {
+        self.scope
+    }
+
+    /// The cause and, where there is one, the fix. It is for people: programs use the other fields.
     pub fn message(&self) -> &str {
         &self.message
+    }
+
+    /// The message without the fix.
+    pub fn cause(&self) -> &str {
+        &self.message[..self.message.len() - self.fix().map_or(0, |fix| BEFORE_FIX.len() + fix.len())]
+    }
+
+    /// What the user can do about it, if that is known.
+    pub fn fix(&self) -> Option<&str> {
+        (self.fix_bytes > 0).then(|| &self.message[self.message.len() - self.fix_bytes as usize..])
+    }
+
+    /// A server that is up but has no room for another client. Unlike a server that is down, it is
+    /// waited for even while a generator opens.
+    pub(crate) fn crowded(message: impl fmt::Display) -> Self {
+        Self { crowded: true, ..Self::unavailable(message).with_scope(Scope::Store) }
+    }
+
+    pub(crate) fn is_crowded(&self) -> bool {
+        self.crowded
     }
 
     pub(crate) fn config(message: impl fmt::Display) -> Self {
@@ -82,7 +142,18 @@ impl Error {
 
     /// Says where the error happened.
     pub(crate) fn at(self, place: impl fmt::Display) -> Self {
-        Self::new(self.kind, format_args!("{place}: {}", self.message))
+        Self { message: format!("{place}: {}", self.message).into(), ..self }
+    }
+}
+
+impl serde::Serialize for Error {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Error", 4)?;
+        fields.serialize_field("status", &self.kind)?;
+        fields.serialize_field("message", self.message())?;
+        fields.serialize_field("scope", &self.scope)?;
+        fields.serialize_field("fix", &self.fix())?;
+        fields.end()
     }
 }
 

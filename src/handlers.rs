@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
+use std::thread;
 use std::time::Instant;
 
 use crate::buffer::Buffer;
@@ -9,9 +10,9 @@ use crate::directory::Directory;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::executor::{EventType, Handler};
-use crate::panics;
 use crate::sequence::Sequence;
 use crate::sync::{Condvar, Mutex, lock, wait};
+use crate::{panics, policy, random};
 
 /// A refill or a prefetch.
 pub struct Refill {
@@ -100,7 +101,18 @@ impl Connect {
 
 impl Handler for Connect {
     fn process(&self) -> Result<Option<Error>> {
-        self.engine.store.probe(self.deadline)?;
+        let engine = &self.engine;
+        engine.executor().start_checks(&engine.check, policy::check_period(&engine.settings));
+        for failures in 1.. {
+            let pause = policy::back_off(&engine.settings, failures, random::fraction());
+            match engine.store.probe(self.deadline) {
+                Err(error) if error.is_crowded() && Instant::now() + pause * 2 < self.deadline => thread::sleep(pause),
+                outcome => {
+                    outcome?;
+                    break;
+                }
+            }
+        }
         self.finish(Ok(()));
         Ok(None)
     }

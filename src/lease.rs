@@ -5,7 +5,8 @@
 //!
 //! ```text
 //! start = max(mark, floor)
-//! mark  = max(start, min(start + count, max_id))
+//! mark  = min(start + count, max_id)      if start + least <= max_id
+//!         start                           otherwise
 //! ```
 //!
 //! The claimant owns `(start, mark]`. Each claim starts at or above the mark that the one before
@@ -25,6 +26,9 @@ pub struct Claim<'a> {
     pub floor: u64,
     /// How many IDs to lease. Zero only raises the mark to `floor`.
     pub count: u64,
+    /// If fewer IDs than this are left up to `max_id`, none is leased. At least 1. It keeps a
+    /// reservation that does not fit from using up what is left.
+    pub least: u64,
     /// The lease ends no higher than this.
     pub max_id: u64,
     /// Whether a missing mark counts as 0. If not, the claim fails with `UnknownSequence`.
@@ -36,14 +40,20 @@ pub struct Claim<'a> {
 impl<'a> Claim<'a> {
     /// A first claim that may create the sequence and may reach [`MAX_ID`].
     pub fn new(name: &'a str, floor: u64, count: u64) -> Self {
-        Self { name, floor, count, max_id: MAX_ID, create: true, retry: false }
+        Self { name, floor, count, least: 1, max_id: MAX_ID, create: true, retry: false }
     }
 
     /// What this claim gets from a store that holds `mark`. The store must then hold the lease's
     /// `end`, and report its `start`.
     pub fn lease_from(&self, mark: u64) -> Lease {
         let start = mark.max(self.floor);
-        Lease { start, end: start.max(start.saturating_add(self.count).min(self.max_id)) }
+        let fits = start < self.first_start_that_fails();
+        Lease { start, end: if fits { start.saturating_add(self.count).min(self.max_id) } else { start } }
+    }
+
+    /// From this start up, fewer than `least` IDs are left.
+    pub(crate) fn first_start_that_fails(&self) -> u64 {
+        self.max_id.saturating_add(1).saturating_sub(self.least.max(1))
     }
 }
 

@@ -41,6 +41,7 @@ mod os;
 mod panics;
 mod policy;
 mod prometheus;
+mod random;
 mod registry;
 mod sequence;
 mod settings;
@@ -50,7 +51,7 @@ mod sync;
 
 pub use config::Config;
 pub use cursor::Cursor;
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, Scope};
 pub use executor::{Event, EventType, Phase};
 pub use generator::Generator;
 pub use lease::{Claim, Lease, MAX_ID};

@@ -1,6 +1,5 @@
 //! The handle of a named sequence.
 
-use std::hash::{BuildHasher, RandomState};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Instant;
@@ -12,9 +11,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::executor::EventType;
 use crate::handlers::Refill;
 use crate::os::PerProcess;
-use crate::policy;
 use crate::settings::Settings;
 use crate::sync::AtomicU64;
+use crate::{policy, random};
 
 /// A named sequence of one [`Generator`](crate::Generator). Clones are the same sequence, and any
 /// number of threads may share one. Once the generator is closed or dropped, calls get `Closed`.
@@ -154,8 +153,7 @@ impl Owner for Sequence {
     }
 
     fn jitter(&self) -> f64 {
-        // With the time mixed in, since forked children inherit the same random keys.
-        RandomState::new().hash_one(Instant::now()) as f64 / u64::MAX as f64
+        random::fraction()
     }
 
     fn is_closed(&self) -> bool {

@@ -43,6 +43,7 @@ fn conforms(config: &str) {
     a_mark_only_rises(&*store);
     marks_are_exact_up_to_the_last_id(&*store);
     a_clamped_lease_reports_its_true_start(&*store);
+    a_claim_that_does_not_fit_moves_nothing(&*store);
     seeded_claims_follow_the_formula(&*store);
     names_are_compared_byte_for_byte(&*store, &parsed);
     racing_nodes_get_disjoint_leases(&parsed);
@@ -86,6 +87,15 @@ fn a_clamped_lease_reports_its_true_start(store: &dyn Store) {
         [150, 150],
         "a lower max_id lowers no mark"
     );
+}
+
+fn a_claim_that_does_not_fit_moves_nothing(store: &dyn Store) {
+    let mut whole = Claim::new("whole", 0, 60);
+    whole.max_id = 100;
+    for (least, start, mark) in [(101, 0, 0), (60, 0, 60), (41, 60, 60), (40, 60, 100), (1, 100, 100)] {
+        whole.least = least;
+        assert_eq!((store.claim(&whole, deadline()), claim(store, "whole", 0, 0)), (Ok(start), mark), "{least}");
+    }
 }
 
 fn seeded_claims_follow_the_formula(store: &dyn Store) {

@@ -154,15 +154,15 @@ def test_a_lease_whose_reply_is_lost_becomes_a_gap(line, shell):
     assert ids == sorted(set(ids))
 
 
-def test_a_connection_that_a_firewall_forgot_costs_no_call(line, shell):
-    host = shell(f"store={line.url} ledger=none {FIXED} timeout=2s")
-    host.advance("a", 0)
-    line.hold_requests()
-    time.sleep(3.1)  # idle for long enough to be pinged before use
-    failure_of("WOULD_BLOCK", host.try_next, "a")
-    wait_until(lambda: line.held)
-    line.hold_requests(b"nothing that a new connection sends")
-    assert (host.next("a"), sequence(host)["lease_failures"]) == (1, 0)
+def test_an_idle_generator_closes_its_connections_and_makes_new_ones_for_a_draw(line, shell):
+    host = shell(f"store={line.url} ledger=none {FIXED}")
+    wait_until(lambda: line.open == 0, 10, "the connection of init to close")
+    for number in range(20):
+        failure_of("WOULD_BLOCK", host.try_next, f"name{number}")
+    assert host.next("a") == 1
+    wait_until(lambda: line.open == 0, 10, "every connection to close")
+    assert host.draw("a", 20) == list(range(2, 22))
+    assert all(sequence["lease_failures"] == 0 for sequence in host.stats()["sequences"])
 
 
 def test_a_server_of_another_kind_is_an_error(redis, shared_mariadb, shell):

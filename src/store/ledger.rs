@@ -140,6 +140,8 @@ impl Store for WithLedger {
     }
 
     fn maintain(&self, deadline: Instant) {
+        self.store.maintain(deadline);
+        self.ledger.maintain(deadline);
         if self.health().store_down.is_some() {
             match self.store.probe(deadline) {
                 Ok(()) => self.state().health.store_down = None,

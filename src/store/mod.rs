@@ -29,8 +29,14 @@ pub trait Store: Send + Sync {
     /// lease's `start`. Gives up by `deadline`.
     ///
     /// An error is always safe, even if the mark did move. `Unavailable` is retried for as long as
-    /// callers wait; any other kind reaches them at once.
+    /// callers wait; any other kind reaches them at once. The error's [`Scope`](crate::Scope) says
+    /// whether other sequences should hold back too.
     fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64>;
+
+    /// [`Store::claim`], for a store that may have a warning to pass on. A generator calls this one.
+    fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
+        self.claim(claim, deadline).map(|start| Grant::new(start, None))
+    }
 
     /// Checks that the store can be reached, and changes nothing.
     fn probe(&self, _deadline: Instant) -> Result<()> {
@@ -52,12 +58,13 @@ pub trait Store: Send + Sync {
         Err(Error::invalid("this store cannot list its marks"))
     }
 
-    /// Looks for settings that put IDs at risk, and moves no mark.
+    /// Tries what the first draw of a new sequence does, and looks for settings that put IDs at risk.
+    /// It moves no mark and leaves nothing behind.
     fn inspect(&self, deadline: Instant) -> Result<Vec<Risk>> {
         self.probe(deadline).map(|()| Vec::new())
     }
 
-    /// Called by the periodic check.
+    /// Called by the periodic check, about once a second. Idle connections are closed here.
     fn maintain(&self, _deadline: Instant) {}
 
     /// The faults that it has got past without failing a claim. Must not wait.
@@ -67,6 +74,23 @@ pub trait Store: Send + Sync {
 
     /// Drops idle connections, at `discard` and `close`. Must not wait.
     fn disconnect(&self) {}
+}
+
+/// The answer to a claim that succeeded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Grant {
+    /// Where the lease starts.
+    pub start: u64,
+    /// Something that did not fail the claim, but that the listener should hear of.
+    pub warning: Option<Error>,
+}
+
+impl Grant {
+    /// Makes a grant.
+    pub fn new(start: u64, warning: Option<Error>) -> Self {
+        Self { start, warning }
+    }
 }
 
 /// The marks of a store, by name.
@@ -92,12 +116,20 @@ pub enum Harm {
     LostMarks,
     /// Claims fail.
     FailedClaims,
+    /// Perhaps nothing: the set-up is sound or not, depending on something that cannot be seen from
+    /// here. `idgen check` shows it as a warning.
+    Possible,
 }
 
 impl Risk {
     /// Makes a risk.
     pub fn new(harm: Harm, problem: impl Into<String>, mend: impl Into<String>) -> Self {
         Self { harm, problem: problem.into(), mend: mend.into() }
+    }
+
+    /// The risk that a failed trial claim shows.
+    pub(crate) fn of_failed_trial(what: &str, error: &Error, usual_fix: &str) -> Self {
+        Self::new(Harm::FailedClaims, format!("{what}: {}", error.cause()), error.fix().unwrap_or(usual_fix))
     }
 }
 
@@ -132,13 +164,11 @@ pub(crate) fn open(url: &Url) -> Result<Box<dyn Store>> {
 }
 
 fn unknown_sequence() -> Error {
-    Error::new(
-        ErrorKind::UnknownSequence,
-        "no such sequence, and create=false; check the name, or create it with advance",
-    )
+    Error::new(ErrorKind::UnknownSequence, "no such sequence, and create=false")
+        .with_fix("check the name, or create it with advance")
 }
 
 fn corrupt(what: impl std::fmt::Display) -> Error {
-    let mend = "remove it, and advance the sequence above every ID in use before anything draws from it";
-    Error::new(ErrorKind::Corrupt, format_args!("{what}; {mend}"))
+    Error::new(ErrorKind::Corrupt, what)
+        .with_fix("remove it, and advance the sequence above every ID in use before anything draws from it")
 }

@@ -1,57 +1,107 @@
-//! Keeps a few idle connections per process, and hands out only those that are still good.
+//! A store's connections in one process: how many may be open, and how long an idle one is kept.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
-use super::net::share_of;
-use crate::error::{ErrorKind, Result};
+use crate::config::Url;
+use crate::error::{Error, Result, Scope};
 use crate::os::{PerProcess, SocketWatch};
+use crate::sync::{Condvar, Mutex, lock, wait};
 
-const SLOTS: usize = 6;
-/// A firewall may have forgotten a connection that was idle this long, and would say nothing.
-const PING_AFTER: Duration = Duration::from_secs(3);
+/// The URL parameter that caps a pool. Every store that has one accepts it.
+pub const MAX_CONNECTIONS: &str = "max_connections";
+const DEFAULT_MAX_CONNECTIONS: usize = 32;
+const IDLE_SLOTS: usize = 6;
+/// Leases are usually minutes apart, so a connection is kept only for a burst of them. That leaves
+/// the server's connections to others, and no firewall has the time to forget one.
+const LONGEST_IDLE: Duration = Duration::from_secs(2);
 /// The mysql crate walks through 8 MiB of buffers per connection, which only then become resident.
 const MOST_USES: u32 = 500;
 
 pub trait Connection: Send {
     fn watch(&self) -> &SocketWatch;
-    fn ping(&mut self, deadline: Instant) -> Result<()>;
 }
 
-/// Only `try_lock` is used: no thread sleeps in parking_lot, whose table of sleepers a fork breaks.
+/// Connections to the servers of one store. `K` tells the servers apart.
 pub struct Pool<K, C: Connection> {
-    slots: PerProcess<[Slot<K, C>; SLOTS]>,
+    max_connections: usize,
+    state: PerProcess<State<K, C>>,
 }
 
-type Slot<K, C> = Mutex<Option<Idle<K, C>>>;
-
-struct Idle<K, C: Connection> {
-    server: K,
-    /// Always there until dropped.
-    connection: Option<C>,
-    since: Instant,
-    uses: u32,
+struct State<K, C: Connection> {
+    /// Only `try_lock` is used: no thread sleeps in parking_lot, whose table of sleepers a fork breaks.
+    idle: [parking_lot::Mutex<Option<Pooled<K, C>>>; IDLE_SLOTS],
+    tally: Arc<Tally>,
 }
 
-impl<K, C: Connection> Drop for Idle<K, C> {
-    fn drop(&mut self) {
-        // If the host closed the descriptor, its number may be one of the host's files by now.
-        if self.connection.as_ref().is_some_and(|connection| !connection.watch().is_ours()) {
-            std::mem::forget(self.connection.take());
-        }
+#[derive(Default)]
+struct Tally {
+    counts: Mutex<Counts>,
+    freed: Condvar,
+}
+
+#[derive(Default)]
+struct Counts {
+    /// Connections that are in use, idle or being made.
+    open: usize,
+    /// How often one has been closed or put back, so that a thread can tell if it missed that.
+    times_freed: u64,
+}
+
+impl Tally {
+    fn note_freed(&self, closed: bool) {
+        let mut counts = lock(&self.counts);
+        counts.open -= usize::from(closed);
+        counts.times_freed += 1;
+        self.freed.notify_one();
     }
 }
 
-impl<K, C: Connection> Default for Pool<K, C> {
-    fn default() -> Self {
-        Self { slots: PerProcess::default() }
+/// A place among `max_connections`, which is given up when this is dropped.
+struct Pooled<K, C: Connection> {
+    server: K,
+    /// `None` until the server has been reached.
+    connection: Option<C>,
+    last_used: Instant,
+    uses: u32,
+    tally: Arc<Tally>,
+}
+
+impl<K, C: Connection> Pooled<K, C> {
+    fn is_worn_out(&self) -> bool {
+        self.uses >= MOST_USES || self.last_used.elapsed() >= LONGEST_IDLE
+    }
+
+    fn is_reusable(&self) -> bool {
+        let is_sound = |connection: &C| connection.watch().is_ours() && connection.watch().is_quiet();
+        !self.is_worn_out() && self.connection.as_ref().is_some_and(is_sound)
+    }
+}
+
+impl<K, C: Connection> Drop for Pooled<K, C> {
+    fn drop(&mut self) {
+        match self.connection.take() {
+            // The host closed the descriptor, and its number may be one of the host's files by now.
+            Some(connection) if !connection.watch().is_ours() => std::mem::forget(connection),
+            connection => drop(connection),
+        }
+        self.tally.note_freed(true);
     }
 }
 
 impl<K: PartialEq + Clone, C: Connection> Pool<K, C> {
-    /// Runs `work` on a connection to `server`. After a failure the connection is dropped, so that
-    /// a late reply can never be taken for the answer to a later request.
+    pub fn new(url: &Url) -> Result<Self> {
+        let max_connections = url.parameter(MAX_CONNECTIONS).map_or(Ok(DEFAULT_MAX_CONNECTIONS), |text| {
+            let wrong = || Error::config(format_args!("{MAX_CONNECTIONS} must be a whole number above 0"));
+            text.parse().ok().filter(|&most| most > 0).ok_or_else(wrong)
+        })?;
+        Ok(Self { max_connections, state: PerProcess::default() })
+    }
+
+    /// Runs `work` on a connection to `server`. A failure to connect has the scope `Store`.
+    ///
+    /// The connection is used again unless `work` fails with a scope wider than `Name`. Then it is
+    /// dropped, so that a late reply can never be taken for the answer to a later request.
     pub fn with<T>(
         &self,
         server: &K,
@@ -59,44 +109,78 @@ impl<K: PartialEq + Clone, C: Connection> Pool<K, C> {
         connect: impl FnOnce() -> Result<C>,
         work: impl FnOnce(&mut C) -> Result<T>,
     ) -> Result<T> {
-        let (mut connection, uses) = self.take(server, deadline).map_or_else(|| connect().map(|new| (new, 0)), Ok)?;
-        let outcome = work(&mut connection);
-        let idle = Idle { server: server.clone(), connection: Some(connection), since: Instant::now(), uses: uses + 1 };
-        match outcome.as_ref().map_err(|error| error.kind()) {
-            Ok(_) | Err(ErrorKind::UnknownSequence) => self.put(idle),
-            // What broke one has probably broken its siblings.
-            Err(_) => self.drop_where(|other| other == server),
+        let mut pooled = self.take(server, deadline)?;
+        let outcome = work(match &mut pooled.connection {
+            Some(connection) => connection,
+            none => none.insert(connect().map_err(|error| error.with_scope(Scope::Store))?),
+        });
+        match &outcome {
+            // What broke this one has probably broken the idle ones too.
+            Err(error) if error.scope() != Scope::Name => self.close_where(|idle| idle.server == *server),
+            _ => self.put_back(pooled),
         }
         outcome
     }
 
+    /// Closes the connections that have been idle for too long.
+    pub fn trim(&self) {
+        self.close_where(Pooled::is_worn_out);
+    }
+
+    /// Closes every idle connection.
     pub fn clear(&self) {
-        self.drop_where(|_| true);
+        self.close_where(|_| true);
     }
 
-    fn slots(&self) -> impl Iterator<Item = parking_lot::MutexGuard<'_, Option<Idle<K, C>>>> {
-        self.slots.get_or_make(Default::default).iter().filter_map(Mutex::try_lock)
+    fn state(&self) -> &State<K, C> {
+        self.state.get_or_make(|| State { idle: Default::default(), tally: Arc::default() })
     }
 
-    fn take(&self, server: &K, deadline: Instant) -> Option<(C, u32)> {
-        let mut idle = self.slots().find_map(|mut slot| slot.take_if(|idle| idle.server == *server))?;
-        let connection = idle.connection.as_mut()?;
-        let good = idle.uses < MOST_USES
-            && connection.watch().is_ours()
-            && connection.watch().is_quiet()
-            && (idle.since.elapsed() < PING_AFTER || connection.ping(share_of(deadline, 4)).is_ok());
-        if good { idle.connection.take().zip(Some(idle.uses)) } else { None }
+    fn slots(&self) -> impl Iterator<Item = parking_lot::MutexGuard<'_, Option<Pooled<K, C>>>> {
+        self.state().idle.iter().filter_map(parking_lot::Mutex::try_lock)
     }
 
-    /// When all slots are full the oldest goes, so that servers that are gone do not keep them.
-    fn put(&self, idle: Idle<K, C>) {
-        let oldest = self.slots().min_by_key(|slot| slot.as_ref().map(|idle| idle.since));
-        if let Some(mut slot) = oldest {
-            *slot = Some(idle);
+    /// An idle connection, or else the place for a new one. Waits while all places are in use.
+    fn take(&self, server: &K, deadline: Instant) -> Result<Pooled<K, C>> {
+        let tally = &self.state().tally;
+        loop {
+            let times_freed = lock(&tally.counts).times_freed;
+            // Searching from the first slot leaves the last ones unused, so a small load keeps few.
+            let idle = self.slots().find_map(|mut slot| slot.take_if(|idle| idle.server == *server));
+            if let Some(idle) = idle.filter(Pooled::is_reusable) {
+                return Ok(idle);
+            }
+            if lock(&tally.counts).open >= self.max_connections {
+                self.close_where(|idle| idle.server != *server);
+            }
+            let mut counts = lock(&tally.counts);
+            if counts.open < self.max_connections {
+                counts.open += 1;
+                let (server, tally) = (server.clone(), tally.clone());
+                return Ok(Pooled { server, connection: None, last_used: Instant::now(), uses: 0, tally });
+            }
+            let left = deadline.saturating_duration_since(Instant::now());
+            if left.is_zero() {
+                let cause = format!("all {} connections stayed in use", self.max_connections);
+                return Err(Error::unavailable(cause).with_fix(format_args!("raise ?{MAX_CONNECTIONS}=")));
+            }
+            if counts.times_freed == times_freed {
+                // In short naps, since the search above skips a slot that another thread is looking at.
+                drop(wait(&tally.freed, counts, left.min(Duration::from_millis(10))));
+            }
         }
     }
 
-    fn drop_where(&self, doomed: impl Fn(&K) -> bool) {
-        self.slots().for_each(|mut slot| drop(slot.take_if(|idle| doomed(&idle.server))));
+    /// When all slots are full the oldest goes, so that servers that are gone do not keep them.
+    fn put_back(&self, mut pooled: Pooled<K, C>) {
+        (pooled.last_used, pooled.uses) = (Instant::now(), pooled.uses + 1);
+        if let Some(mut slot) = self.slots().min_by_key(|slot| slot.as_ref().map(|idle| idle.last_used)) {
+            *slot = Some(pooled);
+        }
+        self.state().tally.note_freed(false);
+    }
+
+    fn close_where(&self, doomed: impl Fn(&Pooled<K, C>) -> bool) {
+        self.slots().for_each(|mut slot| drop(slot.take_if(|idle| doomed(idle))));
     }
 }

@@ -13,7 +13,7 @@ from support.process import find_program
 from support.servers import MariaDB, wait_until
 from support.snippets import snippets
 
-TABLE = snippets("docs/stores.md", "sql")[0].partition(";")[0]
+TABLE = snippets("docs/mysql.md", "sql")[0].partition(";")[0]
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from .servers import MariaDB, Redis, ZooKeeper
 
 AWKWARD_PASSWORD = "p@ss/w:rd#%?&=,+"
 AWKWARD_LOGIN = f"app:{quote(AWKWARD_PASSWORD, safe='')}"
-# The least that docs/stores.md asks for.
+# The least that docs/redis.md asks for.
 LEAST_USER = ["--user", "app", "on", f">{AWKWARD_PASSWORD}", "~idgen:*"]
 LEAST_USER += ["+eval", "+get", "+set", "+incrby", "+select", "+scan"]
 

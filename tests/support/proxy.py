@@ -32,6 +32,11 @@ class Proxy:
         self._listener = None
         self._listen()
 
+    @property
+    def open(self):
+        """How many connections are open now."""
+        return (len(self._sockets) + 1) // 2
+
     def silence(self):
         """Accepts connections and loses all traffic. A connection that lost any stays silent for good."""
         self._silent = True

@@ -182,10 +182,6 @@ impl pool::Connection for Connection {
     fn watch(&self) -> &SocketWatch {
         &self.watch
     }
-
-    fn ping(&mut self, deadline: Instant) -> Result<()> {
-        self.execute("DO 0", deadline).map(drop).map_err(explain)
-    }
 }
 
 pub fn code(error: &mysql::Error) -> Option<u16> {

@@ -95,7 +95,8 @@ impl Table {
         let count = claim.count.min(claim.max_id);
         let start = format!("(CAST(GREATEST(`{number}`, {}) AS UNSIGNED) - {offset})", claim.floor + offset);
         let mark = format!(
-            "GREATEST(CAST(LAST_INSERT_ID({start} + 1) AS UNSIGNED) - 1, LEAST({start}, {}) + {count})",
+            "IF(CAST(LAST_INSERT_ID({start} + 1) AS UNSIGNED) > {}, {start}, LEAST({start}, {}) + {count})",
+            claim.first_start_that_fails(),
             claim.max_id - count
         );
         let others: String = on_update.iter().flat_map(|set| [", ", set]).collect();

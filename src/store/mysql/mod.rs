@@ -6,7 +6,7 @@ mod layout;
 
 use std::time::Instant;
 
-use super::pool::Pool;
+use super::pool::{MAX_CONNECTIONS, Pool};
 use super::{Marks, Risk, Store, corrupt, unknown_sequence};
 use crate::config::{self, Url};
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ struct MySql {
 }
 
 pub fn open(url: &Url) -> Result<Box<dyn Store>> {
-    url.allow_parameters(&["table", "layout", "socket", "ssl-mode", "ssl-ca"])?;
+    url.allow_parameters(&["table", "layout", "socket", "ssl-mode", "ssl-ca", MAX_CONNECTIONS])?;
     let id = url.parameter("layout").unwrap_or("idgen");
     let layout = LAYOUTS.iter().find(|layout| layout.id.eq_ignore_ascii_case(id));
     let layout = layout
@@ -34,7 +34,7 @@ pub fn open(url: &Url) -> Result<Box<dyn Store>> {
         ));
     }
     let table = Table { layout, name: name.to_owned() };
-    Ok(Box::new(MySql { server: Server::new(url)?, table, pool: Pool::default(), label: url.to_string() }))
+    Ok(Box::new(MySql { server: Server::new(url)?, table, pool: Pool::new(url)?, label: url.to_string() }))
 }
 
 impl MySql {
@@ -150,6 +150,10 @@ impl Store for MySql {
 
     fn inspect(&self, deadline: Instant) -> Result<Vec<Risk>> {
         self.connected(deadline, |connection| inspect::risks(connection, &self.table, deadline))
+    }
+
+    fn maintain(&self, _deadline: Instant) {
+        self.pool.trim();
     }
 
     fn disconnect(&self) {

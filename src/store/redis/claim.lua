@@ -1,5 +1,5 @@
 -- Lua's numbers are doubles, so marks stay strings and only Redis adds to them.
-local floor, count, max_id, last_full_start, create = unpack(ARGV)
+local floor, count, max_id, last_full_start, first_failing_start, create = unpack(ARGV)
 
 local function above(a, b)
   return #a > #b or (#a == #b and a > b)
@@ -16,8 +16,10 @@ end
 
 local start = above(floor, mark) and floor or mark
 -- SET also clears any expiry, which would lose the mark.
-if above(start, last_full_start) then
-  redis.call('SET', KEYS[1], above(start, max_id) and start or max_id)
+if not above(first_failing_start, start) then
+  redis.call('SET', KEYS[1], start)
+elseif above(start, last_full_start) then
+  redis.call('SET', KEYS[1], max_id)
 else
   redis.call('SET', KEYS[1], start)
   redis.call('INCRBY', KEYS[1], count)

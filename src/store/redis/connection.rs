@@ -139,11 +139,6 @@ impl pool::Connection for Connection {
             Stream::Tls(tls) => &tls.sock.watch,
         }
     }
-
-    /// Any reply will do: an ACL may forbid PING.
-    fn ping(&mut self, deadline: Instant) -> Result<()> {
-        self.send(&cmd("PING"), deadline).map(drop)
-    }
 }
 
 pub fn not_a_mark() -> Error {

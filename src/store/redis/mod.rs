@@ -78,7 +78,8 @@ impl Store for Redis {
     fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
         let count = claim.count.min(claim.max_id);
         let mut command = self.script(CLAIM, claim.name);
-        command.arg(claim.floor).arg(count).arg(claim.max_id).arg(claim.max_id - count).arg(u8::from(claim.create));
+        command.arg(claim.floor).arg(count).arg(claim.max_id).arg(claim.max_id - count);
+        command.arg(claim.first_start_that_fails()).arg(u8::from(claim.create));
         let start = self.router.query::<Option<Vec<u8>>>(&command, deadline);
         start.and_then(|start| mark_in(&start.ok_or_else(unknown_sequence)?)).map_err(|error| error.at(&self.label))
     }
@@ -125,6 +126,10 @@ impl Store for Redis {
         })?;
         risks.dedup();
         Ok(risks)
+    }
+
+    fn maintain(&self, _deadline: Instant) {
+        self.router.trim();
     }
 
     fn disconnect(&self) {

@@ -10,7 +10,7 @@ use super::connection::{Connection, Login, Node, decode, tls_config};
 use crate::config::{Address, Url};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::net::{first_that_answers, turn};
-use crate::store::pool::Pool;
+use crate::store::pool::{MAX_CONNECTIONS, Pool};
 
 const MOST_REDIRECTS: usize = 8;
 
@@ -38,7 +38,7 @@ struct Sentinels {
 impl Router {
     pub fn new(url: &Url) -> Result<Self> {
         let (protocol, variant) = url.scheme.split_once('+').unwrap_or((&url.scheme, ""));
-        let mut known = vec!["prefix"];
+        let mut known = vec!["prefix", MAX_CONNECTIONS];
         known.extend(if protocol == "rediss" { &["cacert", "cert", "key"][..] } else { &[] });
         known.extend(match variant {
             "unix" => &["db"][..],
@@ -83,7 +83,7 @@ impl Router {
         Ok(Self {
             topology,
             login: Login { user, password, database, tls },
-            pool: Pool::default(),
+            pool: Pool::new(url)?,
             favourite: AtomicUsize::new(0),
         })
     }
@@ -123,6 +123,10 @@ impl Router {
 
     pub fn on<T>(&self, node: &Node, deadline: Instant, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
         self.pool.with(node, deadline, || Connection::open(node, &self.login, deadline), work)
+    }
+
+    pub fn trim(&self) {
+        self.pool.trim();
     }
 
     pub fn disconnect(&self) {

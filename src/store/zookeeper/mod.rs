@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::escape::{escape, unescape};
 use super::net::{first_that_answers, turn};
-use super::pool::Pool;
+use super::pool::{MAX_CONNECTIONS, Pool};
 use super::{Marks, Store, corrupt, unknown_sequence};
 use crate::config::{Address, Url};
 use crate::error::{Error, Result};
@@ -24,7 +24,7 @@ struct ZooKeeper {
 }
 
 pub fn open(url: &Url) -> Result<Box<dyn Store>> {
-    url.allow_parameters(&[])?;
+    url.allow_parameters(&[MAX_CONNECTIONS])?;
     let root = url.path.trim_end_matches('/');
     if root.is_empty()
         || root
@@ -49,7 +49,7 @@ pub fn open(url: &Url) -> Result<Box<dyn Store>> {
         favourite: AtomicUsize::new(0),
         digest,
         root: root.to_owned(),
-        pool: Pool::default(),
+        pool: Pool::new(url)?,
         label: url.to_string(),
     }))
 }
@@ -128,6 +128,10 @@ impl Store for ZooKeeper {
             }
             Ok(marks)
         })
+    }
+
+    fn maintain(&self, _deadline: Instant) {
+        self.pool.trim();
     }
 
     fn disconnect(&self) {

@@ -22,9 +22,7 @@ const GET_DATA: i32 = 4;
 const SET_DATA: i32 = 5;
 const GET_CHILDREN: i32 = 8;
 const SYNC: i32 = 9;
-const PING: i32 = 11;
 const AUTH: i32 = 100;
-const PING_XID: i32 = -2;
 const AUTH_XID: i32 = -4;
 
 const NO_NODE: i32 = -101;
@@ -142,11 +140,7 @@ impl Session {
     /// `None` if the server answers with one of the `expected` error codes.
     fn call(&mut self, operation: i32, body: Request, expected: &[i32], deadline: Instant) -> Result<Option<Reply>> {
         self.last_xid = self.last_xid % i32::MAX + 1;
-        let xid = match operation {
-            PING => PING_XID,
-            AUTH => AUTH_XID,
-            _ => self.last_xid,
-        };
+        let xid = if operation == AUTH { AUTH_XID } else { self.last_xid };
         let mut reply = self.exchange(Request::default().int(xid).int(operation).raw(&body.0), deadline)?;
         let (answered, _zxid, code) = (reply.int()?, reply.raw(8)?, reply.int()?);
         match code {
@@ -179,9 +173,5 @@ impl Session {
 impl pool::Connection for Session {
     fn watch(&self) -> &SocketWatch {
         &self.link.watch
-    }
-
-    fn ping(&mut self, deadline: Instant) -> Result<()> {
-        self.call(PING, Request::default(), &[], deadline).map(drop)
     }
 }
