@@ -12,9 +12,14 @@ use crate::registry::Registry;
 use crate::sequence::Sequence;
 use crate::sync::{Mutex, MutexGuard, lock};
 
-/// Sequences that are being drawn from by name before any store is known to have them, each with
-/// its number of callers.
-type OnTrial = HashMap<Box<str>, (Sequence, usize)>;
+/// A name that has been drawn from, but has not yet given an ID. It may be a typo, or one that the
+/// store refuses, so it keeps its place among `max_sequences` only while somebody waits for it.
+struct Candidate {
+    sequence: Sequence,
+    callers: usize,
+}
+
+type OnTrial = HashMap<Box<str>, Candidate>;
 
 pub struct Directory {
     pub registry: Registry,
@@ -34,67 +39,77 @@ impl Directory {
             return Ok(sequence);
         }
         let name = name::validate(name)?;
-        let on_trial = self.lock();
+        let mut on_trial = self.lock();
         if let Some(sequence) = self.registry.get(name.as_bytes()) {
             return Ok(sequence);
         }
-        let sequence = match on_trial.get(name) {
-            Some((sequence, _)) => sequence.clone(),
-            None => self.admit(engine, name, &on_trial)?,
-        };
+        let sequence = self.candidate(engine, name, &mut on_trial)?.sequence.clone();
+        on_trial.remove(name);
         Ok(self.registry.insert(sequence))
     }
 
-    /// Draws from a name that was not registered a moment ago. With `create=false` it is registered
-    /// only once it has given an ID, so that mistyped names cannot use up `max_sequences`.
+    /// Draws from a name that was not registered a moment ago, and registers it if the store has it.
     pub fn first_draw(&self, engine: &Arc<Engine>, name: &[u8]) -> Result<i64> {
-        if engine.settings.create {
-            return self.open(engine, name)?.next();
-        }
         engine.ensure_open()?;
         let name = name::validate(name)?;
         let mut on_trial = self.lock();
-        let sequence = match (self.registry.get(name.as_bytes()), on_trial.get(name)) {
-            (Some(sequence), _) | (_, Some((sequence, _))) => sequence.clone(),
-            _ => self.admit(engine, name, &on_trial)?,
-        };
-        on_trial.entry(name.into()).or_insert((sequence.clone(), 0)).1 += 1;
+        if let Some(sequence) = self.registry.get(name.as_bytes()) {
+            drop(on_trial);
+            return sequence.next();
+        }
+        let candidate = self.candidate(engine, name, &mut on_trial)?;
+        candidate.callers += 1;
+        let sequence = candidate.sequence.clone();
         drop(on_trial);
 
         let drawn = sequence.next();
 
         let mut on_trial = self.lock();
-        // A refill that is still under way would bring IDs, or is being retried, so it must be kept.
-        let unknown = drawn.as_ref().is_err_and(|error| error.kind() == ErrorKind::UnknownSequence);
-        if !unknown && self.registry.get(name.as_bytes()).is_none() {
-            self.registry.insert(sequence);
-        }
-        if let Some((_, callers)) = on_trial.get_mut(name) {
-            *callers -= 1;
-            if *callers == 0 {
+        // It is gone if another caller has registered it meanwhile.
+        let Some(candidate) = on_trial.get_mut(name) else { return drawn };
+        candidate.callers -= 1;
+        match drawn.as_ref().map_err(Error::kind) {
+            Ok(_) | Err(ErrorKind::Exhausted) => {
                 on_trial.remove(name);
+                self.registry.insert(sequence);
             }
+            Err(ErrorKind::UnknownSequence) if candidate.callers == 0 => drop(on_trial.remove(name)),
+            Err(ErrorKind::Unavailable) if !engine.settings.create => sequence.buffer().rest(),
+            // The candidate stays while there is room. It remembers the failure, so its retries burn no IDs.
+            Err(_) => {}
         }
         drawn
     }
 
+    /// Every sequence, some perhaps twice.
+    pub fn sequences(&self, with_candidates: bool) -> impl Iterator<Item = Sequence> {
+        let candidates =
+            self.lock().values().filter(|_| with_candidates).map(|each| each.sequence.clone()).collect::<Vec<_>>();
+        candidates.into_iter().chain(self.registry.iter().cloned())
+    }
+
     /// Visits every buffer of this process, perhaps twice. One that is added meanwhile starts out empty.
     pub fn for_each_buffer(&self, visit: impl Fn(&Buffer, &Sequence)) {
-        let on_trial: Vec<_> = self.lock().values().map(|(sequence, _)| sequence.clone()).collect();
-        for sequence in on_trial.iter().chain(self.registry.iter()) {
-            sequence.if_used(|buffer| visit(buffer, sequence));
+        for sequence in self.sequences(true) {
+            sequence.if_used(|buffer| visit(buffer, &sequence));
         }
     }
 
-    fn admit(&self, engine: &Arc<Engine>, name: &str, on_trial: &OnTrial) -> Result<Sequence> {
+    /// Finds or makes the candidate of a name that is not registered.
+    fn candidate<'a>(&self, engine: &Arc<Engine>, name: &str, on_trial: &'a mut OnTrial) -> Result<&'a mut Candidate> {
         let most = engine.settings.max_sequences;
-        let unregistered = on_trial.keys().filter(|name| self.registry.get(name.as_bytes()).is_none()).count();
-        if (self.registry.len() + unregistered) as u64 >= most {
-            let message =
-                format!("no room for sequence {name:?}: this generator holds {most} already; raise max_sequences");
-            return Err(Error::new(ErrorKind::Limit, message));
+        let is_full = |on_trial: &OnTrial| (self.registry.len() + on_trial.len()) as u64 >= most;
+        if !on_trial.contains_key(name) && is_full(on_trial) {
+            for (_, unwanted) in on_trial.extract_if(|_, candidate| candidate.callers == 0) {
+                unwanted.sequence.if_used(Buffer::rest);
+            }
+            if is_full(on_trial) {
+                let cause = format!("no room for sequence {name:?}: this generator holds {most} already");
+                return Err(Error::new(ErrorKind::Limit, cause).with_fix("raise max_sequences"));
+            }
         }
-        Ok(Sequence::new(engine.clone(), name))
+        let new = || Candidate { sequence: Sequence::new(engine.clone(), name), callers: 0 };
+        Ok(on_trial.entry(name.into()).or_insert_with(new))
     }
 
     fn lock(&self) -> MutexGuard<'_, OnTrial> {

@@ -18,7 +18,7 @@ use crate::store::Store;
 /// goes on working in a forked child. Dropping it closes it.
 pub struct Generator {
     engine: Arc<Engine>,
-    directory: Arc<Directory>,
+    directory: Box<Directory>,
 }
 
 impl Generator {
@@ -41,12 +41,8 @@ impl Generator {
     /// Opens a generator on a store of your own.
     pub fn with_store(store: Box<dyn Store>, settings: Settings) -> Result<Self> {
         settings.validate()?;
-        let directory = Arc::new(Directory::new());
-        let engine = Arc::new_cyclic(|engine| {
-            let check = Check { engine: engine.clone(), directory: Arc::downgrade(&directory) };
-            Engine::new(settings, store, Arc::new(check))
-        });
-        let generator = Self { engine, directory };
+        let engine = Arc::new_cyclic(|engine| Engine::new(settings, store, Arc::new(Check { engine: engine.clone() })));
+        let generator = Self { engine, directory: Box::new(Directory::new()) };
         Connect::run(&generator.engine)?;
         Ok(generator)
     }
@@ -77,10 +73,12 @@ impl Generator {
     /// A snapshot of the sequences, the store and the executor.
     pub fn stats(&self) -> Result<Stats> {
         self.engine.ensure_open()?;
-        let used =
-            self.directory.registry.iter().filter_map(|sequence| sequence.if_used(|buffer| buffer.stats(sequence)));
-        let mut sequences: Vec<_> = used.collect();
+        // With `create=false`, a name that has never given an ID may be a typo, and must leave no trace.
+        let known = self.directory.sequences(self.engine.settings.create);
+        let mut sequences: Vec<_> =
+            known.filter_map(|sequence| sequence.if_used(|buffer| buffer.stats(&sequence))).collect();
         sequences.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        sequences.dedup_by(|a, b| a.name == b.name);
         let store = &self.engine.store;
         Ok(Stats {
             store: store.describe(),

@@ -5,8 +5,6 @@ use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Instant;
 
-use crate::buffer::Buffer;
-use crate::directory::Directory;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::executor::{EventType, Handler};
@@ -17,13 +15,14 @@ use crate::{panics, policy, random};
 /// A refill or a prefetch.
 pub struct Refill {
     sequence: Sequence,
+    may_hang: bool,
     /// Whether the buffer knows the outcome; if not, the failure hook tells it.
     recorded: AtomicBool,
 }
 
 impl Refill {
-    pub fn new(sequence: Sequence) -> Arc<Self> {
-        Arc::new(Self { sequence, recorded: false.into() })
+    pub fn new(sequence: Sequence, may_hang: bool) -> Arc<Self> {
+        Arc::new(Self { sequence, may_hang, recorded: false.into() })
     }
 }
 
@@ -32,16 +31,22 @@ impl Handler for Refill {
         self.sequence.name()
     }
 
+    fn may_hang(&self) -> bool {
+        self.may_hang
+    }
+
     fn process(&self) -> Result<Option<Error>> {
-        let engine = self.sequence.engine();
+        let (engine, mut warning) = (self.sequence.engine(), None);
         let outcome = self.sequence.buffer().refill(&self.sequence, |claim| {
-            panics::contain(|| engine.store.claim(claim, Instant::now() + engine.settings.timeout))
+            let grant = panics::contain(|| engine.store.grant(claim, Instant::now() + engine.settings.timeout))?;
+            warning = grant.warning.or(warning.take());
+            Ok(grant.start)
         });
         self.recorded.store(true, Relaxed);
         if engine.is_closed() {
             engine.store.disconnect();
         }
-        outcome.map(|()| engine.store.health().store_down)
+        outcome.map(|()| warning.or_else(|| engine.store.health().store_down))
     }
 
     fn on_failure(&self, error: &Error) {
@@ -51,18 +56,18 @@ impl Handler for Refill {
     }
 }
 
-/// The periodic check. Its references are weak because the engine owns it.
+/// The periodic check. Its reference is weak because the engine owns it.
 pub struct Check {
     pub engine: Weak<Engine>,
-    pub directory: Weak<Directory>,
 }
 
 impl Handler for Check {
     fn process(&self) -> Result<Option<Error>> {
-        let (Some(engine), Some(directory)) = (self.engine.upgrade(), self.directory.upgrade()) else {
-            return Ok(None);
-        };
-        directory.for_each_buffer(Buffer::check);
+        let Some(engine) = self.engine.upgrade() else { return Ok(None) };
+        let mut watched = engine.take_watched();
+        watched.retain(|sequence| sequence.buffer().check(sequence));
+        engine.watch(watched);
+        engine.executor().add_threads_for_overdue_events();
         engine.store.maintain(Instant::now() + engine.settings.timeout / 4);
         Ok(engine.store.health().store_down)
     }
@@ -102,7 +107,7 @@ impl Connect {
 impl Handler for Connect {
     fn process(&self) -> Result<Option<Error>> {
         let engine = &self.engine;
-        engine.executor().start_checks(&engine.check, policy::check_period(&engine.settings));
+        engine.start_checks();
         for failures in 1.. {
             let pause = policy::back_off(&engine.settings, failures, random::fraction());
             match engine.store.probe(self.deadline) {

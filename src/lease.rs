@@ -33,7 +33,7 @@ pub struct Claim<'a> {
     pub max_id: u64,
     /// Whether a missing mark counts as 0. If not, the claim fails with `UnknownSequence`.
     pub create: bool,
-    /// Whether the claim before this one failed. Only a store with a ledger needs to know.
+    /// Whether the claim before this one failed. A store may then check that it is not still running.
     pub retry: bool,
 }
 

@@ -55,6 +55,11 @@ pub fn back_off(settings: &Settings, failures: u32, jitter: f64) -> Duration {
     doubled.min(longest).mul_f64(0.5 + jitter / 2.0)
 }
 
+/// How long a claim may wait for a thread before one more is started for it.
+pub fn patience(settings: &Settings) -> Duration {
+    settings.timeout / 16
+}
+
 /// How often the periodic check runs.
 pub fn check_period(settings: &Settings) -> Duration {
     let for_runway = if settings.runway.is_zero() { Duration::MAX } else { settings.runway / 8 };
@@ -73,9 +78,21 @@ impl RateMeter {
         Self { older: (now, taken), newer: (now, taken) }
     }
 
+    fn window(settings: &Settings) -> Duration {
+        (settings.runway / 4).clamp(Duration::from_millis(100), Duration::from_secs(60))
+    }
+
+    /// Nobody reads an idle sequence's meter. This keeps a long idle time, through which the count
+    /// stood at `taken`, from thinning out the rate of the draws that follow it.
+    pub fn skip_idle_time(&mut self, settings: &Settings, now: Instant, taken: u64) {
+        let window = Self::window(settings);
+        if now.saturating_duration_since(self.newer.0) >= 2 * window {
+            (self.older, self.newer) = ((now - window, taken), (now, taken));
+        }
+    }
+
     pub fn read(&mut self, settings: &Settings, now: Instant, taken: u64) -> f64 {
-        let window = (settings.runway / 4).clamp(Duration::from_millis(100), Duration::from_secs(60));
-        if now.saturating_duration_since(self.newer.0) >= window {
+        if now.saturating_duration_since(self.newer.0) >= Self::window(settings) {
             (self.older, self.newer) = (self.newer, (now, taken));
         }
         let elapsed = now.saturating_duration_since(self.older.0).max(Duration::from_micros(1));

@@ -4,16 +4,16 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::buffer::{Buffer, Owner, Tripped, Want};
+use crate::buffer::{Buffer, Outage, Owner, RefillRequest, Tripped, Want};
 use crate::cursor::Cursor;
 use crate::engine::Engine;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::executor::EventType;
 use crate::handlers::Refill;
 use crate::os::PerProcess;
+use crate::random;
 use crate::settings::Settings;
 use crate::sync::AtomicU64;
-use crate::{policy, random};
 
 /// A named sequence of one [`Generator`](crate::Generator). Clones are the same sequence, and any
 /// number of threads may share one. Once the generator is closed or dropped, calls get `Closed`.
@@ -108,15 +108,9 @@ impl Sequence {
         self.buffer().request(self, want, deadline).map_err(|error| self.explain(error))
     }
 
-    /// Adds the sequence, and the stores if the error is silent about which of them is at fault.
+    /// Puts the sequence's name in front of an error's message.
     pub(crate) fn explain(&self, error: Error) -> Error {
-        let place = format!("sequence {:?}", self.name());
-        match error.kind() {
-            ErrorKind::Unavailable if error.message().ends_with(crate::buffer::NO_ANSWER) => {
-                Error::unavailable(format_args!("{place}: {error} from {}", self.0.engine.store.describe()))
-            }
-            _ => error.at(place),
-        }
+        error.at(format_args!("sequence {:?}", self.name()))
     }
 
     pub(crate) fn engine(&self) -> &Engine {
@@ -164,12 +158,27 @@ impl Owner for Sequence {
         &self.0.floor
     }
 
-    fn submit_refill(&self, urgent: bool) -> Result<u64> {
-        let engine = self.engine();
-        let event_type = if urgent { EventType::Refill } else { EventType::Prefetch };
-        let number = engine.executor().submit(event_type, Refill::new(self.clone()))?;
-        engine.executor().start_checks(&engine.check, policy::check_period(&engine.settings));
+    fn describe_store(&self) -> String {
+        self.0.engine.store.describe()
+    }
+
+    fn outage(&self) -> &Outage {
+        self.0.engine.outage()
+    }
+
+    fn submit_refill(&self, request: RefillRequest) -> Result<u64> {
+        let event_type = if request.is_awaited { EventType::Refill } else { EventType::Prefetch };
+        let number = self.0.engine.executor().submit(event_type, Refill::new(self.clone(), request.may_hang))?;
+        self.0.engine.start_checks();
         Ok(number)
+    }
+
+    fn hurry(&self) {
+        self.0.engine.executor().add_threads_for_overdue_events();
+    }
+
+    fn watch(&self) {
+        self.0.engine.watch([self.clone()]);
     }
 
     fn promote_refill(&self, number: u64) {

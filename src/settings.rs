@@ -29,6 +29,9 @@ pub struct Settings {
     pub create: bool,
     /// The most sequences that one generator holds.
     pub max_sequences: u64,
+    /// No config key. The `idgen` command turns it off, so that it leases only what it prints.
+    #[doc(hidden)]
+    pub lease_ahead: bool,
 }
 
 impl Default for Settings {
@@ -42,6 +45,7 @@ impl Default for Settings {
             max_id: MAX_ID,
             create: true,
             max_sequences: 100_000,
+            lease_ahead: true,
         }
     }
 }

@@ -24,6 +24,13 @@ def output(config, *arguments):
     return done.stdout
 
 
+def advance(config, *arguments):
+    """What `idgen advance` says that it did."""
+    done = run(config, "advance", *arguments)
+    assert (done.returncode, done.stdout) == (0, "")
+    return done.stderr
+
+
 def failure(config, *arguments):
     done = run(config, *arguments)
     assert done.returncode in (1, 2)
@@ -54,6 +61,14 @@ def test_next_ends_quietly_on_a_closed_pipe_and_burns_little(tmp_path):
     assert marks(f"file:{tmp_path}")["a"][0] < 100_000
 
 
+@pytest.mark.parametrize("redirection", [">&-", "1</dev/null", ">/dev/full"])
+def test_next_stops_when_it_cannot_print(redirection, tmp_path):
+    script = f'"$0" --config "file:$1" next a -n 9999999999 {redirection}'
+    done = subprocess.run(["sh", "-c", script, IDGEN, tmp_path], capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and done.stderr.startswith("idgen: ")
+    assert marks(f"file:{tmp_path}") == ({"a": (1000, None)} if "full" in redirection else {})
+
+
 def test_next_prints_the_last_ids_and_then_fails(tmp_path):
     done = run(f"file:{tmp_path} max_id=3", "next", "-n", 5)
     assert (done.returncode, done.stdout) == (1, "1\n2\n3\n") and "max_id (3)" in done.stderr
@@ -62,7 +77,9 @@ def test_next_prints_the_last_ids_and_then_fails(tmp_path):
 def test_advance_creates_and_only_raises(tmp_path):
     config = f"file:{tmp_path} create=false"
     assert "create=false" in failure(config, "next", "a")
-    assert output(config, "advance", "a", 70) == output(config, "advance", "a", 5) == ""
+    assert advance(config, "a", 60) == 'sequence "a": it is new, and its mark is 60\n'
+    assert advance(config, "a", 70) == 'sequence "a": the mark was 60 and is 70\n'
+    assert advance(config, "a", 5) == 'sequence "a": the mark was 70 already, and was not lowered\n'
     assert output(config, "next", "a") == "71\n"
 
 
@@ -91,8 +108,8 @@ def test_bad_input_gets_its_cause(arguments, cause, tmp_path):
 
 def test_list_shows_both_marks_and_what_is_left(redis, database):
     config = f"store={redis.url} ledger={database} max_id=1000"
-    output(config, "advance", "订单", 250)
-    output(config, "advance", "b", 5)
+    advance(config, "订单", 250)
+    advance(config, "b", 5)
     redis.command("DEL", "idgen:b")
     assert output(config, "list").splitlines() == [
         "NAME  STORE  LEDGER  LEFT  LEFT%",
@@ -150,15 +167,46 @@ def test_check_finds_a_ledger_behind_its_store_and_its_mend_works(redis, databas
     redis.command("SET", "idgen:it's", 900)
     report = failure(config, "check")
     assert "the ledger (1) is behind its store (900)" in report
-    output(config, *shlex.split(report.partition("mend: idgen ")[2].splitlines()[0]))
+    advance(config, *shlex.split(report.partition("mend: idgen advance ")[2].splitlines()[0]))
     assert "0 danger(s)" in output(config, "check")
+
+
+def test_check_finds_a_store_behind_its_ledger_and_its_mend_works(redis, database):
+    config = f"store={redis.url} ledger={database} timeout=1s"
+    output(config, "next", "a", "-n", 50)
+    redis.command("FLUSHALL")
+    report = output(config, "check")
+    assert 'warning  sequence "a": the store (no mark) is behind its ledger (50)' in report
+    advance(config, *shlex.split(report.partition("mend: idgen advance ")[2].splitlines()[0]))
+    assert "0 danger(s), 0 warning(s)" in output(config, "check")
+
+
+def test_check_tries_each_sequence_and_names_the_one_that_cannot_be_leased(shared_mariadb, database):
+    for name in ("frozen", "orders"):
+        output(database, "next", name)
+    refuse = "IF NEW.name = 'frozen' THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'hands off'; END IF"
+    trigger = f"DELIMITER //\nCREATE TRIGGER guard BEFORE UPDATE ON idgen_sequence FOR EACH ROW {refuse}//"
+    shared_mariadb.sql(trigger, database)
+    report = failure(database, "check")
+    assert 'sequence "frozen" cannot be leased' in report and "hands off" in report and "orders" not in report
+    assert marks(database) == {"frozen": (1, None), "orders": (1, None)}
+
+
+def test_check_and_list_leave_other_programs_keys_as_they_are(redis):
+    redis.command("SET", "requests-this-minute", 7, "EX", 1000)
+    config = f"store={redis.url}?prefix= ledger=none"
+    changes = redis.command("INFO", "persistence")
+    assert "requests-this-minute" in output(config, "list")
+    assert redis.command("INFO", "persistence") == changes
+    failure(config, "check")
+    assert redis.command("GET", "requests-this-minute") == "7" and redis.command("TTL", "requests-this-minute") > 0
 
 
 def test_check_warns_of_a_range_that_is_running_out(database):
     config = f"{database} max_id=1000"
-    output(config, "advance", "a", 800)
+    advance(config, "a", 800)
     assert "warning  sequence" in output(config, "check")
-    output(config, "advance", "a", 950)
+    advance(config, "a", 950)
     assert "50 IDs (5.0%) are left" in failure(config, "check")
 
 
@@ -167,5 +215,5 @@ def test_the_session_in_the_manual(tmp_path):
     lines = session.splitlines()
     script = "\n".join(line.removeprefix("$ ") for line in lines if line.startswith("$ "))
     environment = os.environ | {"PATH": f"{RELEASE}:{os.environ['PATH']}"}
-    printed = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=environment, text=True)
+    printed = subprocess.check_output(["sh", "-ec", f"exec 2>&1\n{script}"], cwd=tmp_path, env=environment, text=True)
     assert printed.splitlines() == [line for line in lines if not line.startswith("$ ")]

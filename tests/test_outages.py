@@ -2,10 +2,11 @@
 
 import time
 
+import pymysql
 import pytest
 from support.common import wait_until
 from support.hosts import Failure
-from support.load import failure_of, next_once_recovered
+from support.load import failure_of, next_once_recovered, once_available
 
 FIXED = "step=10 max_step=10 runway=0s"
 
@@ -95,13 +96,69 @@ def test_with_the_ledger_down_ids_last_the_runway_then_fail_then_recover(
 
 
 def test_a_ledger_that_takes_updates_but_no_inserts_burns_one_proposal(redis, shared_mariadb, database, shell):
-    host = shell(f"store={redis.url} ledger={database} {FIXED} timeout=1s")
+    host = shell(f"store={redis.url} ledger={database} {FIXED}")
     host.advance("other", 0)
     refuse = "CREATE TRIGGER full BEFORE INSERT ON idgen_sequence FOR EACH ROW SIGNAL SQLSTATE '45000'"
     shared_mariadb.sql(refuse, database)
-    failure_of("UNAVAILABLE", host.next, "a")
+    for _ in range(5):
+        failure_of("CONFIG", host.next, "a")
     shared_mariadb.sql("DROP TRIGGER full", database)
     assert next_once_recovered(host, "a") == 11
+
+
+def test_a_key_outside_the_acl_switches_redis_off_for_that_name_alone(redis, database, shell):
+    config = f"store={redis.url} ledger={database} {FIXED}"
+    shell(config).advance("old", 0)
+    redis.command("ACL", "SETUSER", "default", "resetkeys", "~idgen:allowed*", "~idgen:\x01*")
+    host = shell(config)
+    assert "ACL" in failure_of("CONFIG", host.next, "new")
+    assert host.draw("old", 25) == list(range(1, 26))
+    assert host.next("allowed") == 1 and redis.command("GET", "idgen:allowed") == "10"
+    assert host.stats()["health"]["store_down"] is None
+    warned = {event["name"] for event in host.events() if event["status"] == "OK" and "ACL" in event["message"]}
+    assert warned == {"old"}
+
+
+def test_mistyped_names_take_no_place_while_redis_is_down(redis, database, shell):
+    config = f"store={redis.url} ledger={database} create=false max_sequences=3"
+    shell(config).advance("orders", 0)
+    host = once_available(shell, f"{config} timeout=300ms")
+    redis.kill()
+    for number in range(4):
+        failure_of("UNAVAILABLE", host.next, f"typo{number}")
+    assert next_once_recovered(host, "orders") == 1
+    assert [each["name"] for each in host.stats()["sequences"]] == ["orders"]
+
+
+@pytest.mark.parametrize("rows", [2, 8, 24])
+def test_locked_rows_delay_no_other_name_by_a_quarter_of_the_timeout(rows, shared_mariadb, database, shell, cleanup):
+    host, names = shell(f"{database} {FIXED} timeout=8s"), [f"locked{number}" for number in range(rows)]
+    for name in [*names, "a", "z"]:
+        host.advance(name, 0)
+    login = {"unix_socket": str(shared_mariadb.socket), "user": "root", "database": database.rpartition("/")[2]}
+    locker = cleanup(pymysql.connect(**login))
+    for name in names:
+        locker.cursor().execute("SELECT * FROM idgen_sequence WHERE name = %s FOR UPDATE", name)
+    for name in names:
+        failure_of("WOULD_BLOCK", host.try_next, name)
+    assert host.draw("a", 9) == list(range(1, 10))
+    wait_until(lambda: sequence(host)["standby"] == 10, what="a prefetch beside the locked rows")
+    assert sequence(host)["stall_seconds"] < 2 and sequence(host)["lease_failures"] == 0
+    locker.rollback()
+    assert [host.next(name) for name in names] == [1] * rows
+
+
+def test_a_store_that_is_down_is_dialled_once_for_all_its_sequences(redis, proxy, shell):
+    line = proxy(redis, f"{redis.url}/1")
+    host = shell(f"store={line.url} ledger=none timeout=1s")
+    redis.kill()
+    began = time.monotonic()
+    for number in range(2000):
+        failure_of("WOULD_BLOCK", host.try_next, f"name{number}")
+    failure_of("UNAVAILABLE", host.next, "a")
+    assert line.accepted <= 20 + 8 * (time.monotonic() - began)
+    redis.start()
+    wait_until(lambda: all(each["standby"] for each in host.stats()["sequences"]), what="every refill, unaided")
 
 
 def test_a_failed_refill_is_retried_before_the_live_segment_ends(redis, proxy, shell):

@@ -1,9 +1,11 @@
-/* Memory, lookup time, threads and connections at 10,000 and 100,000 sequences in use. */
+/* Memory, lookup time, threads and connections at 10,000 and 100,000 sequences, and what they cost when idle. */
 #include "bench.h"
 
 #include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
-enum { MOST = 100000, WARM_UP = 200, DRAWERS = 4, ROUNDS = 9 };
+enum { MOST = 100000, WARM_UP = 200, DRAWERS = 4, ROUNDS = 9, IDLE_SECONDS = 10 };
 
 static idgen_t *g;
 static char names[MOST][16];
@@ -50,6 +52,21 @@ static double ns_per_draw(int count) {
     return median(rounds, ROUNDS);
 }
 
+static double cpu_ns(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return used.tv_sec * 1e9 + used.tv_nsec;
+}
+
+/* The first seconds after the last draw are left out: they are when sequences are found to be idle. */
+static void report_idle_cost(void) {
+    sleep(3);
+    double began = now_ns(), cpu_before = cpu_ns();
+    sleep(IDLE_SECONDS);
+    double percent = (cpu_ns() - cpu_before) / (now_ns() - began) * 100;
+    printf("idle with %d sequences: %.3f%% of a core, %d connections\n", made, percent, sockets());
+}
+
 int main(void) {
     for (int i = 0; i < MOST; i++) snprintf(names[i], sizeof *names, "tenant-%d", i);
     g = open_on_test_servers();
@@ -63,6 +80,7 @@ int main(void) {
         double few = ns_per_draw(100), all = ns_per_draw(count);
         printf("%9d %10ld %18.1f %19.1f %8ld %12d\n", count, bytes, few, all, status_field("Threads:") - 1, sockets());
     }
+    report_idle_cost();
     idgen_free(g);
     return 0;
 }

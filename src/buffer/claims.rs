@@ -1,86 +1,115 @@
 //! The refill side of a buffer: when to ask for a claim, and what to do with its outcome.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::time::{Duration, Instant};
 
 use super::state::{Refill, State, Want};
-use super::{Buffer, Owner};
-use crate::error::{Error, ErrorKind, Result};
+use super::{Buffer, Owner, RefillRequest};
+use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::{Claim, Lease, MAX_ID};
 use crate::policy;
 use crate::sync::lock;
 
+/// A claim that is about to be sent, with what the buffer must remember until its answer.
+struct Attempt<'a> {
+    claim: Claim<'a>,
+    /// Whether it only reads the mark, ahead of a retry. See `caution.rs`.
+    only_looks: bool,
+    advances: bool,
+    epoch: u64,
+    /// Callers from this ticket on arrived after the claim was made up, so it does not speak for them.
+    first_late_ticket: u64,
+    began: Instant,
+}
+
 impl Buffer {
-    /// Submits or promotes a refill if one is needed and the back-off allows it.
-    pub(super) fn refill_if_due(&self, owner: &impl Owner, state: &mut State) {
+    /// Submits or promotes a refill if one is needed. If a back-off holds it up, says until when.
+    pub(super) fn refill_if_due(&self, owner: &impl Owner, state: &mut State) -> Option<Instant> {
         let now = owner.now();
-        let low = state.look_ahead(&self.segment, owner.settings(), now);
-        let urgent = !state.waiters.is_empty();
+        if !std::mem::replace(&mut state.is_watched, true) {
+            state.meter.skip_idle_time(owner.settings(), now, state.taken_at_last_check);
+            owner.watch();
+        }
+        let is_low = state.look_ahead(&self.segment, owner.settings(), now);
+        let is_awaited = !state.waiters.is_empty();
         match state.refill {
-            Refill::Prefetch(number) if urgent => {
+            Refill::Prefetch(number) if is_awaited => {
                 owner.promote_refill(number);
                 state.refill = Refill::Underway;
             }
-            Refill::Idle if (low || urgent) && !owner.is_closed() => {
-                // After a refusal nobody is left waiting, so a waiter is a new caller: ask again.
-                let refused = state.last_error.as_ref().is_some_and(is_refusal);
-                match state.retry_at {
-                    Some(retry) if retry > now && !(urgent && refused) => owner.check_by(retry),
-                    _ => match owner.submit_refill(urgent) {
-                        Ok(_) if urgent => state.refill = Refill::Underway,
-                        Ok(number) => state.refill = Refill::Prefetch(number),
-                        Err(error) => self.record_failure(owner, state, error, u64::MAX),
-                    },
+            Refill::Idle if (is_low || is_awaited) && !owner.is_closed() => {
+                if let Some(until) = self.back_off_until(owner, state, now) {
+                    owner.check_by(until);
+                    return Some(until);
+                }
+                match owner.submit_refill(RefillRequest { is_awaited, may_hang: state.may_hang }) {
+                    Ok(_) if is_awaited => state.refill = Refill::Underway,
+                    Ok(number) => state.refill = Refill::Prefetch(number),
+                    Err(error) => {
+                        self.record_failure(owner, state, error, u64::MAX);
+                        return state.retry_at;
+                    }
                 }
             }
             _ => {}
         }
+        None
     }
 
-    /// Runs one submitted refill, with `claim` as the store. No lock is held while it runs.
-    pub fn refill(&self, owner: &impl Owner, claim: impl FnOnce(&Claim<'_>) -> Result<u64>) -> Result<()> {
-        let (settings, began) = (owner.settings(), owner.now());
-        let mut state = lock(&self.state);
-        let count = state.claim_size(&self.segment, settings, began);
-        let advance = state.wanted_floor();
-        if count.is_none() && advance.is_none() {
-            state.refill = Refill::Idle;
-            return Ok(());
-        }
-        state.refill = Refill::Underway;
-        let floor = owner.floor().load(Relaxed).max(advance.unwrap_or(0));
-        let mut request = Claim::new(owner.name(), floor, count.unwrap_or(0));
-        request.max_id = settings.max_id;
-        request.create = settings.create || advance.is_some();
-        request.retry = state.failures_in_a_row > 0;
-        let (epoch, first_late_ticket) = (self.epoch.load(Acquire), state.next_ticket);
-        drop(state);
-
-        let outcome = claim(&request).and_then(|start| checked_lease(&request, start));
-
-        let mut state = lock(&self.state);
-        state.refill = Refill::Idle;
-        match &outcome {
-            Ok(lease) => {
-                owner.floor().fetch_max(lease.end, Relaxed);
-                (state.mark, state.mark_is_fresh) = (Some(lease.end), request.count == 0);
-                (state.failures_in_a_row, state.retry_at, state.unheard_refusal) = (0, None, false);
-                state.counters.leases += 1;
-                state.counters.lease_time += owner.now() - began;
-                let outdated = self.epoch.load(Acquire) != epoch;
-                if advance.is_some() {
-                    // Only now, so that an `advance` that fails costs no buffered ID.
-                    self.start_epoch(owner, &mut state);
-                }
-                if !outdated && !lease.is_empty() {
-                    state.step = lease.len();
-                    state.stock.add(*lease);
-                }
-                self.serve_waiters(owner, &mut state, first_late_ticket);
+    /// The end of the store's back-off or of this sequence's own, if either is still running.
+    fn back_off_until(&self, owner: &impl Owner, state: &mut State, now: Instant) -> Option<Instant> {
+        if let Some(pause) = owner.outage().pause().filter(|pause| pause.until > now) {
+            if is_refusal(&pause.cause) && !pause.is_being_retried {
+                self.pass_on_refusal(state, pause.cause, u64::MAX);
             }
-            Err(error) => self.record_failure(owner, &mut state, error.clone(), first_late_ticket),
+            return Some(pause.until);
         }
+        // A refusal leaves nobody waiting, so a waiter is a new caller, who should get a fresh answer.
+        let is_asked_anew = !state.waiters.is_empty() && state.last_error.as_ref().is_some_and(is_refusal);
+        state.retry_at.filter(|&retry| retry > now && !is_asked_anew)
+    }
+
+    /// Runs one submitted refill, with `send` as the store. No lock is held while that runs.
+    pub fn refill(&self, owner: &impl Owner, mut send: impl FnMut(&Claim<'_>) -> Result<u64>) -> Result<()> {
+        let mut state = lock(&self.state);
+        let mut has_looked = false;
+        let outcome = loop {
+            let Some(attempt) = self.next_attempt(owner, &mut state) else {
+                if has_looked {
+                    state.forget_failures();
+                }
+                break Ok(());
+            };
+            if let Err(cause) = owner.outage().admit(attempt.began, |tries| back_off(owner, tries)) {
+                // Waiters sleep until a refill ends, and this one ends without an answer for them.
+                self.answered.notify_all();
+                break Err(cause);
+            }
+            state.refill = Refill::Underway;
+            drop(state);
+
+            let outcome = send(&attempt.claim).and_then(|start| checked_lease(&attempt.claim, start));
+            if owner.outage().note(outcome.as_ref().err(), owner.now(), |tries| back_off(owner, tries)) {
+                owner.check_by(owner.now());
+            }
+
+            state = lock(&self.state);
+            match outcome {
+                Ok(lease) => self.record_lease(owner, &mut state, &attempt, lease),
+                Err(error) => {
+                    state.caution.note_failure(&attempt.claim);
+                    self.record_failure(owner, &mut state, error.clone(), attempt.first_late_ticket);
+                    break Err(error);
+                }
+            }
+            if !attempt.only_looks {
+                break Ok(());
+            }
+            has_looked = true;
+        };
+        state.refill = Refill::Idle;
         self.refill_if_due(owner, &mut state);
-        outcome.map(drop)
+        outcome
     }
 
     /// For a submitted refill that panicked outside the store, and so recorded nothing.
@@ -90,7 +119,53 @@ impl Buffer {
         self.record_failure(owner, &mut state, error.clone(), u64::MAX);
     }
 
-    /// With nobody waiting the segment is left alone: swapping under a lone thread could cost it an ID.
+    /// `None` if nothing is wanted any more.
+    fn next_attempt<'a>(&self, owner: &'a impl Owner, state: &mut State) -> Option<Attempt<'a>> {
+        let (settings, began) = (owner.settings(), owner.now());
+        let (size, advance) = (state.claim_size(&self.segment, settings, began), state.wanted_floor());
+        if size.is_none() && advance.is_none() {
+            return None;
+        }
+        let mut claim = Claim::new(owner.name(), owner.floor().load(Relaxed), 0);
+        claim.max_id = settings.max_id;
+        claim.create = settings.create || advance.is_some();
+        claim.retry = state.failures_in_a_row > 0;
+        let only_looks = size.is_some() && state.caution.is_in_doubt();
+        if !only_looks {
+            claim.floor = claim.floor.max(advance.unwrap_or(0));
+            (claim.least, claim.count) = size.map_or((1, 0), |size| size.into_inner());
+            state.caution.restrain(&mut claim);
+        }
+        let (epoch, first_late_ticket) = (self.epoch.load(Acquire), state.next_ticket);
+        Some(Attempt { claim, only_looks, advances: advance.is_some(), epoch, first_late_ticket, began })
+    }
+
+    fn record_lease(&self, owner: &impl Owner, state: &mut State, attempt: &Attempt<'_>, lease: Lease) {
+        owner.floor().fetch_max(lease.end, Relaxed);
+        state.mark = Some(lease.end);
+        if attempt.only_looks {
+            state.caution.note_mark(lease.end);
+            // No `advance` is answered, but the mark may show that a reservation cannot be met.
+            return self.serve_waiters(owner, state, 0);
+        }
+        state.caution.note_success(&attempt.claim);
+        state.forget_failures();
+        state.counters.leases += 1;
+        state.counters.lease_time += owner.now() - attempt.began;
+        let was_discarded = self.epoch.load(Acquire) != attempt.epoch;
+        if attempt.advances {
+            // Buffered IDs are dropped only now, so that an `advance` that fails costs none.
+            self.start_epoch(owner, state);
+        }
+        if !was_discarded && !lease.is_empty() {
+            state.step = lease.len();
+            state.stock.add(lease);
+        }
+        self.serve_waiters(owner, state, attempt.first_late_ticket);
+    }
+
+    /// With nobody waiting, the live segment is left alone. A lone thread that drew just as the
+    /// segment was shut and opened again could lose an ID, and so see a gap.
     fn serve_waiters(&self, owner: &impl Owner, state: &mut State, first_late_ticket: u64) {
         if state.waiters.is_empty() {
             return;
@@ -106,21 +181,34 @@ impl Buffer {
     fn record_failure(&self, owner: &impl Owner, state: &mut State, error: Error, first_late_ticket: u64) {
         state.counters.lease_failures += 1;
         state.failures_in_a_row = state.failures_in_a_row.saturating_add(1);
-        state.retry_at =
-            Some(owner.now() + policy::back_off(owner.settings(), state.failures_in_a_row, owner.jitter()));
-        state.unheard_refusal = is_refusal(&error) && state.waiters.is_empty();
+        state.retry_at = Some(owner.now() + back_off(owner, state.failures_in_a_row));
+        // A row that stays locked past a short `timeout` looks like a broken connection, every time.
+        state.may_hang = !is_refusal(&error)
+            && (error.scope() == Scope::Name || (error.scope() == Scope::Connection && state.failures_in_a_row > 1));
         if is_refusal(&error) {
-            state.answer_waiters(|_, waiter| (waiter.ticket < first_late_ticket).then(|| Err(error.clone())));
+            return self.pass_on_refusal(state, error, first_late_ticket);
         }
-        if error.kind() == ErrorKind::UnknownSequence {
-            state.in_use = false;
-        }
-        state.last_error = Some(error);
+        // Only an outage is retried with nobody asking. One name's trouble waits for its next draw.
+        state.in_use &= error.scope() != Scope::Name;
+        (state.last_error, state.refusal_is_unreported) = (Some(error), false);
+        self.answered.notify_all();
+    }
+
+    /// Fails the waiting callers, and leaves the store alone until somebody draws again.
+    fn pass_on_refusal(&self, state: &mut State, refusal: Error, first_late_ticket: u64) {
+        state.refusal_is_unreported = state.waiters.is_empty();
+        state.answer_waiters(|_, waiter| (waiter.ticket < first_late_ticket).then(|| Err(refusal.clone())));
+        state.in_use = false;
+        state.last_error = Some(refusal);
         self.answered.notify_all();
     }
 }
 
-/// Waiting cannot mend these, so callers hear of them at once.
+fn back_off(owner: &impl Owner, failures: u32) -> Duration {
+    policy::back_off(owner.settings(), failures, owner.jitter())
+}
+
+/// A refusal is a failure that waiting will not end, so callers hear of it at once.
 fn is_refusal(error: &Error) -> bool {
     error.kind() != ErrorKind::Unavailable
 }

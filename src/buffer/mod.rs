@@ -1,6 +1,8 @@
 //! One process's double buffer for one sequence: the calls that take from it and wait on it.
 
+mod caution;
 mod claims;
+mod outage;
 mod segment;
 mod state;
 mod stock;
@@ -9,20 +11,18 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Instant;
 
+pub use outage::Outage;
 pub use segment::Tripped;
 pub use state::Want;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::lease::Lease;
-use crate::policy::RateMeter;
+use crate::policy::{self, RateMeter};
 use crate::settings::Settings;
 use crate::stats::SequenceStats;
 use crate::sync::{AtomicU64, Condvar, Mutex, MutexGuard, lock, wait};
 use segment::Segment;
 use state::{Refill, State, Waiter};
-
-/// Ends the message of a wait that no failure explains.
-pub const NO_ANSWER: &str = "no answer yet";
 
 /// What a buffer needs from around it. All of it is called under the buffer's lock.
 pub trait Owner {
@@ -32,13 +32,31 @@ pub trait Owner {
     /// A random number from 0 to 1.
     fn jitter(&self) -> f64;
     fn is_closed(&self) -> bool;
+    /// Names the store in a message.
+    fn describe_store(&self) -> String;
+    /// The back-off that this sequence shares with the others of its generator.
+    fn outage(&self) -> &Outage;
     /// The end of the last lease. It outlives the buffer, so that a forked child starts above it.
     fn floor(&self) -> &AtomicU64;
     /// Has [`Buffer::refill`] called soon on another thread, and returns the event's number.
-    fn submit_refill(&self, urgent: bool) -> Result<u64>;
+    fn submit_refill(&self, request: RefillRequest) -> Result<u64>;
+    /// Tells a queued prefetch that a caller now waits for it.
     fn promote_refill(&self, number: u64);
-    /// Has [`Buffer::check`] called no later than `time`.
+    /// Called again and again by a caller that waits, in case other sequences hold up every thread.
+    fn hurry(&self);
+    /// Has [`Buffer::check`] called periodically, until it returns false.
+    fn watch(&self);
+    /// Brings the next periodic check forward to `time`.
     fn check_by(&self, time: Instant);
+}
+
+/// What the owner needs to know in order to schedule a refill.
+#[derive(Clone, Copy)]
+pub struct RefillRequest {
+    /// Whether a caller is waiting for it.
+    pub is_awaited: bool,
+    /// Whether this sequence's claims have been failing slowly, as on a locked row.
+    pub may_hang: bool,
 }
 
 #[repr(C)]
@@ -70,7 +88,7 @@ impl Buffer {
     pub fn finish_take(&self, owner: &impl Owner, tripped: Tripped, deadline: Option<Instant>) -> Result<u64> {
         let mut state = lock(&self.state);
         if let Some(id) = tripped.kept() {
-            self.refill_if_due(owner, &mut state);
+            self.note_draw(owner, &mut state);
             return Ok(id);
         }
         if tripped.was_tried() {
@@ -83,7 +101,7 @@ impl Buffer {
     pub fn take_many(&self, owner: &impl Owner, least: u64, most: u64) -> Option<Lease> {
         let taken = self.segment.take_many(least, most)?;
         if self.segment.is_tripped_by(taken.end) {
-            self.refill_if_due(owner, &mut lock(&self.state));
+            self.note_draw(owner, &mut lock(&self.state));
         }
         Some(taken)
     }
@@ -107,7 +125,7 @@ impl Buffer {
         if let Some(block) = self.segment.take_many(1, most) {
             state.in_cursors += block.len() - 1;
             if self.segment.is_tripped_by(block.end) {
-                self.refill_if_due(owner, &mut state);
+                self.note_draw(owner, &mut state);
             }
             return Ok((block, epoch));
         }
@@ -117,6 +135,12 @@ impl Buffer {
 
     pub fn epoch(&self) -> &Arc<AtomicU64> {
         &self.epoch
+    }
+
+    /// For a draw that got its IDs, but from beyond the tripwire.
+    fn note_draw(&self, owner: &impl Owner, state: &mut State) {
+        state.in_use = true;
+        self.refill_if_due(owner, state);
     }
 
     fn serve(
@@ -142,12 +166,9 @@ impl Buffer {
             Some(deadline) => self.await_answer(owner, state, want, deadline),
             None => {
                 self.refill_if_due(owner, &mut state);
-                let unheard = std::mem::take(&mut state.unheard_refusal);
-                Err(state.last_error.clone().filter(|_| unheard).unwrap_or_else(|| {
-                    Error::new(
-                        ErrorKind::WouldBlock,
-                        format!("this call may not wait for the store{}", last_failure(&state)),
-                    )
+                let is_refused = std::mem::take(&mut state.refusal_is_unreported);
+                Err(state.last_error.clone().filter(|_| is_refused).unwrap_or_else(|| {
+                    without_lease(owner, &state, ErrorKind::WouldBlock, "this call may not wait for the store")
                 }))
             }
         }
@@ -171,16 +192,17 @@ impl Buffer {
             let now = owner.now();
             if now >= deadline {
                 state.waiters.retain(|waiter| waiter.ticket != ticket);
-                let timeout = owner.settings().timeout;
-                break Err(Error::new(
-                    ErrorKind::Unavailable,
-                    format!("no lease within {timeout:?}{}", last_failure(&state)),
-                ));
+                let waited = format!("no lease within {:?}", owner.settings().timeout);
+                break Err(without_lease(owner, &state, ErrorKind::Unavailable, &waited));
             }
-            self.refill_if_due(owner, &mut state);
-            let wake = state.retry_at.filter(|&retry| retry > now).map_or(deadline, |retry| retry.min(deadline));
+            let patience = policy::patience(owner.settings());
+            if now - began >= patience {
+                owner.hurry();
+            }
+            let retry = self.refill_if_due(owner, &mut state);
+            let wake = retry.unwrap_or(deadline).min(deadline).min(now + patience / 2);
             if state.answers.iter().all(|(answered, _)| *answered != ticket) {
-                state = wait(&self.answered, state, wake - now);
+                state = wait(&self.answered, state, wake.saturating_duration_since(now));
             }
         };
         if matches!(want, Want::Ids(_)) {
@@ -189,9 +211,23 @@ impl Buffer {
         answer
     }
 
-    /// The periodic look: follows the rate, prefetches if low, retries a failed refill.
-    pub fn check(&self, owner: &impl Owner) {
-        self.refill_if_due(owner, &mut lock(&self.state));
+    /// The periodic check: follows the rate, prefetches if the buffers are low, and retries after a
+    /// failure. Returns false once the sequence is idle; its next draw has it watched again.
+    pub fn check(&self, owner: &impl Owner) -> bool {
+        let mut state = lock(&self.state);
+        let taken = state.stock.taken(&self.segment);
+        let was_drawn_from = std::mem::replace(&mut state.taken_at_last_check, taken) != taken;
+        let awaits_retry = self.refill_if_due(owner, &mut state).is_some();
+        state.is_watched = was_drawn_from || awaits_retry;
+        if !state.is_watched {
+            state.trip_on_next_draw(&self.segment);
+        }
+        state.is_watched
+    }
+
+    /// Stops prefetching and retrying until the next draw. What is buffered stays.
+    pub fn rest(&self) {
+        lock(&self.state).in_use = false;
     }
 
     /// Drops every buffered ID and any lease in flight. Callers that wait go on waiting.
@@ -246,9 +282,12 @@ impl Buffer {
     }
 }
 
-fn last_failure(state: &State) -> String {
-    match &state.last_error {
-        Some(error) if state.failures_in_a_row > 0 => format!(": {error}"),
-        _ => format!(": {NO_ANSWER}"),
-    }
+/// The error of a call that ends with no lease. It carries the failure that is to blame, if any is.
+fn without_lease(owner: &impl Owner, state: &State, kind: ErrorKind, what_happened: &str) -> Error {
+    let own = state.last_error.clone().filter(|_| state.failures_in_a_row > 0);
+    let Some(failure) = owner.outage().pause().map(|pause| pause.cause).or(own) else {
+        return Error::new(kind, format_args!("{what_happened}: no answer yet from {}", owner.describe_store()));
+    };
+    let error = Error::new(kind, format_args!("{what_happened}: {}", failure.cause())).with_scope(failure.scope());
+    failure.fix().into_iter().fold(error, Error::with_fix)
 }

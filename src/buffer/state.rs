@@ -1,8 +1,10 @@
 //! What a buffer keeps under its lock, and the decisions that follow from it. Nothing here waits.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
+use super::caution::Caution;
 use super::segment::Segment;
 use super::stock::Stock;
 use crate::error::{Error, ErrorKind, Result};
@@ -51,14 +53,19 @@ pub struct State {
     pub in_use: bool,
     /// The mark that the last claim left, if there was one.
     pub mark: Option<u64>,
-    /// Whether the last claim only read the mark.
-    pub mark_is_fresh: bool,
+    /// Whether the periodic check visits this sequence.
+    pub is_watched: bool,
+    pub taken_at_last_check: u64,
+    /// The size of the last lease.
     pub step: u64,
     pub failures_in_a_row: u32,
     pub retry_at: Option<Instant>,
     pub last_error: Option<Error>,
     /// The last error is a refusal that no waiter got, so the next caller that may not wait gets it.
-    pub unheard_refusal: bool,
+    pub refusal_is_unreported: bool,
+    /// Whether the last claim failed in a way that keeps a thread busy, and is likely to again.
+    pub may_hang: bool,
+    pub caution: Caution,
     pub counters: Counters,
     /// IDs that cursors hold and may never use.
     pub in_cursors: u64,
@@ -77,17 +84,26 @@ impl State {
             refill: Refill::Idle,
             in_use: false,
             mark: None,
-            mark_is_fresh: false,
+            is_watched: false,
+            taken_at_last_check: 0,
             step: settings.step,
             failures_in_a_row: 0,
             retry_at: None,
             last_error: None,
-            unheard_refusal: false,
+            refusal_is_unreported: false,
+            may_hang: false,
+            caution: Caution::NONE,
             counters: Counters::default(),
             in_cursors: 0,
             taken_before: 0,
             meter: RateMeter::new(now, 0),
         }
+    }
+
+    /// `last_error` stays, for the statistics.
+    pub fn forget_failures(&mut self) {
+        (self.failures_in_a_row, self.retry_at) = (0, None);
+        (self.refusal_is_unreported, self.may_hang) = (false, false);
     }
 
     pub fn range_left(&self, settings: &Settings) -> Option<u64> {
@@ -113,6 +129,8 @@ impl State {
         let mark = self.mark.unwrap_or(0);
         let possible = settings.max_id.saturating_sub(mark) + self.stock.run_ending_at(mark);
         (count > possible).then(|| {
+            // A call that is refused must not move the mark, not even by a prefetch.
+            self.in_use = false;
             let max_id = settings.max_id;
             let message = match count {
                 1 => format!("every ID up to max_id ({max_id}) has been leased"),
@@ -146,32 +164,40 @@ impl State {
 
     /// Moves the tripwire to the prefetch point, and says whether that point is behind us.
     pub fn look_ahead(&mut self, segment: &Segment, settings: &Settings, now: Instant) -> bool {
+        if !self.in_use {
+            self.trip_on_next_draw(segment);
+            return false;
+        }
         let demand = self.demand(segment, settings, now);
         let (end, left) = (self.stock.live().end, self.stock.live_left(segment));
-        let needs_standby = self.in_use && self.stock.standby_left() == 0 && self.range_left(settings) != Some(0);
+        let needs_standby =
+            settings.lease_ahead && self.stock.standby_left() == 0 && self.range_left(settings) != Some(0);
         let takes = policy::takes_until_prefetch(settings, &demand, self.step, left);
         segment.set_tripwire(if needs_standby && takes > 0 { end - left + takes - 1 } else { end });
         needs_standby && takes == 0
     }
 
-    /// How many IDs the next claim asks for, if it is to ask for any.
-    pub fn claim_size(&mut self, segment: &Segment, settings: &Settings, now: Instant) -> Option<u64> {
+    pub fn trip_on_next_draw(&self, segment: &Segment) {
+        segment.set_tripwire(segment.position().min(self.stock.live().end));
+    }
+
+    /// The fewest and the most IDs that the next claim asks for, if it is to ask for any.
+    pub fn claim_size(&mut self, segment: &Segment, settings: &Settings, now: Instant) -> Option<RangeInclusive<u64>> {
         let mut demand = self.demand(segment, settings, now);
+        let room = self.range_left(settings).unwrap_or(settings.max_id);
         for waiter in &self.waiters {
             match waiter.want {
                 Want::Ids(1) => demand.waiting += 1,
-                Want::Ids(count) => demand.reserved = demand.reserved.saturating_add(count),
-                Want::Floor(_) => {}
+                // The first may be above `room`, if buffered IDs that end at the mark make up the rest.
+                Want::Ids(count) if demand.reserved == 0 || demand.reserved + count <= room => demand.reserved += count,
+                Want::Ids(_) | Want::Floor(_) => {}
             }
-        }
-        // A claim that does not fit takes all that is left, so a large one reads the mark first.
-        if demand.reserved > settings.step.max(demand.range_left / 100) && !self.mark_is_fresh {
-            return Some(0);
         }
         let wanted = demand.waiting > 0
             || demand.reserved > 0
             || (self.waiters.is_empty() && self.look_ahead(segment, settings, now));
-        wanted.then(|| policy::lease_size(settings, &demand))
+        // If other nodes have left too little for the reservations, the claim takes nothing.
+        wanted.then(|| demand.reserved.min(room).max(1)..=policy::lease_size(settings, &demand))
     }
 
     /// The highest floor that a waiting `advance` asks for.

@@ -19,11 +19,12 @@ pub enum EventType {
     Connect = 4,
 }
 
-/// Each event type runs in one pool, so that waiting callers never queue behind background work.
+/// Separate pools keep waiting callers from queueing behind background work, or work that hangs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pool {
     Waiting,
     Background,
+    Hanging,
     Periodic,
 }
 
@@ -48,12 +49,13 @@ impl EventType {
 }
 
 impl Pool {
-    pub const ALL: [Self; 3] = [Self::Waiting, Self::Background, Self::Periodic];
+    pub const ALL: [Self; 4] = [Self::Waiting, Self::Background, Self::Hanging, Self::Periodic];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Waiting => "idgen-refill",
             Self::Background => "idgen-prefetch",
+            Self::Hanging => "idgen-retry",
             Self::Periodic => "idgen-check",
         }
     }
@@ -62,7 +64,7 @@ impl Pool {
     pub fn threads(self) -> (usize, usize) {
         match self {
             Self::Waiting => (4, 32),
-            Self::Background => (2, 2),
+            Self::Background | Self::Hanging => (2, 8),
             Self::Periodic => (1, 1),
         }
     }
@@ -103,6 +105,11 @@ pub struct Event<'a> {
 pub trait Handler: Send + Sync {
     fn name(&self) -> &str {
         ""
+    }
+
+    /// Whether the work is likely to keep its thread for long. Such work has a pool of its own.
+    fn may_hang(&self) -> bool {
+        false
     }
 
     /// Does the work, and may return a warning.

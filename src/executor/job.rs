@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use tracing::{Dispatch, Span, dispatcher};
 
+use super::event::Pool;
 use super::{Event, EventType, Handler, ListenerSlot, Phase};
 use crate::panics;
 use crate::stats::EventStats;
@@ -24,13 +25,17 @@ impl Job {
         Self { event_type, number, submitted: Instant::now(), handler, submitter }
     }
 
+    pub fn pool(&self) -> Pool {
+        if self.handler.may_hang() { Pool::Hanging } else { self.event_type.pool() }
+    }
+
     /// Where it stands in its pool's queue: by priority, then first in, first out.
     pub fn rank(&self) -> (u8, u64) {
         (self.event_type.priority(), self.number)
     }
 
-    /// The template method. Returns whether the work succeeded.
-    pub fn run(&self, listener: &ListenerSlot) -> bool {
+    /// Runs the work in its span, between the two calls of the listener.
+    pub fn run(&self, listener: &ListenerSlot) {
         let (dispatch, parent) = &self.submitter;
         dispatcher::with_default(dispatch, || {
             let (event_type, name, number) = (self.event_type, self.handler.name(), self.number);
@@ -60,8 +65,7 @@ impl Job {
 
             let (error, warning) = (outcome.as_ref().err(), outcome.as_ref().ok().and_then(Option::as_ref));
             listener.tell(&Event { phase: Phase::After, duration: began.elapsed(), error, warning, ..before });
-            outcome.is_ok()
-        })
+        });
     }
 
     pub fn stats(&self) -> EventStats {
@@ -69,7 +73,7 @@ impl Job {
             event_type: self.event_type,
             name: self.handler.name().to_owned(),
             number: self.number,
-            pool: self.event_type.pool().name(),
+            pool: self.pool().name(),
             age_seconds: self.submitted.elapsed().as_secs_f64(),
         }
     }

@@ -37,7 +37,8 @@ pub struct Executor {
 #[derive(Default)]
 struct State {
     pools: [PoolState; Pool::ALL.len()],
-    running: Vec<Job>,
+    /// Each with the time at which it began.
+    running: Vec<(Job, Instant)>,
     periodic: Option<Periodic>,
     last_number: u64,
     handles: Vec<JoinHandle<()>>,
@@ -78,8 +79,8 @@ impl Executor {
     /// Queues an event and returns its number.
     pub fn submit(self: &Arc<Self>, event_type: EventType, handler: Arc<dyn Handler>) -> Result<u64> {
         let mut state = lock(&self.state);
-        self.make_room(&mut state, event_type.pool())?;
         let job = state.new_job(event_type, handler);
+        self.make_room(&mut state, job.pool())?;
         self.enqueue(&mut state, job);
         Ok(state.last_number)
     }
@@ -88,12 +89,23 @@ impl Executor {
     pub fn promote(self: &Arc<Self>, number: u64, from: EventType, to: EventType) {
         let mut state = lock(&self.state);
         let rank = (from.priority(), number);
-        if state.pools[from.pool() as usize].queue.contains_key(&rank)
-            && self.make_room(&mut state, to.pool()).is_ok()
-            && let Some(mut job) = state.pools[from.pool() as usize].queue.remove(&rank)
-        {
-            job.event_type = to;
-            self.enqueue(&mut state, job);
+        let Some(queued) = state.pools.iter_mut().find_map(|pool| pool.queue.remove(&rank)) else { return };
+        let mut promoted = queued.clone();
+        promoted.event_type = to;
+        let job = if self.make_room(&mut state, promoted.pool()).is_ok() { promoted } else { queued };
+        self.enqueue(&mut state, job);
+    }
+
+    /// Starts a thread for each event that has queued for longer than `patience`, as far as its pool
+    /// may grow. The pool's own threads cannot see to this, since they may all be stuck.
+    pub fn add_threads_for_overdue_events(self: &Arc<Self>) {
+        let mut state = lock(&self.state);
+        for pool in Pool::ALL {
+            let (PoolState { queue, threads, busy }, (_, most)) = (&state.pools[pool as usize], pool.threads());
+            let overdue = queue.values().take(most).filter(|job| job.submitted.elapsed() >= self.patience).count();
+            for _ in *threads..(busy + overdue).min(most) {
+                let _ = self.start_thread(&mut state, pool);
+            }
         }
     }
 
@@ -120,7 +132,7 @@ impl Executor {
         ExecutorStats {
             threads: state.pools.iter().map(|pool| pool.threads as u64).sum(),
             queued: state.pools.iter().flat_map(|pool| pool.queue.values()).map(Job::stats).collect(),
-            running: state.running.iter().map(Job::stats).collect(),
+            running: state.running.iter().map(|(job, _)| job.stats()).collect(),
         }
     }
 
@@ -149,7 +161,7 @@ impl Executor {
     }
 
     fn enqueue(&self, state: &mut State, job: Job) {
-        let pool = job.event_type.pool() as usize;
+        let pool = job.pool() as usize;
         state.pools[pool].queue.insert(job.rank(), job);
         self.work_arrived[pool].notify_one();
     }
@@ -160,13 +172,20 @@ impl Executor {
             return Err(Error::closed());
         }
         let PoolState { ref queue, threads, busy } = state.pools[pool as usize];
-        if threads > busy + queue.len() || threads >= pool.threads().0 {
+        if threads > busy + queue.len() || threads >= self.usual_size(state, pool) {
             return Ok(());
         }
         match self.start_thread(state, pool) {
             Err(error) if threads == 0 => Err(Error::unavailable(format_args!("cannot start a thread: {error}"))),
             _ => Ok(()),
         }
+    }
+
+    /// Threads that have been on one event for longer than `patience` are stuck, and do not count.
+    fn usual_size(&self, state: &State, pool: Pool) -> usize {
+        let (usual, most) = pool.threads();
+        let stuck = state.running.iter().filter(|(job, began)| job.pool() == pool && began.elapsed() >= self.patience);
+        (usual + stuck.count()).min(most)
     }
 
     fn start_thread(self: &Arc<Self>, state: &mut State, pool: Pool) -> std::io::Result<()> {
@@ -186,24 +205,21 @@ impl Executor {
             let Some(job) = next else { break };
             let number = job.number;
             state.pools[pool as usize].busy += 1;
-            state.running.push(job.clone());
+            state.running.push((job.clone(), Instant::now()));
             drop(state);
             // Also contains what surrounds the handler: a tracing subscriber is the host's code.
-            let succeeded = panics::contain(|| Ok(job.run(&self.listener))) == Ok(true);
+            let _ = panics::contain(|| {
+                job.run(&self.listener);
+                Ok(())
+            });
             state = lock(&self.state);
-            state.running.retain(|running| running.number != number);
+            state.running.retain(|(running, _)| running.number != number);
             drop(state);
             // The last reference to a handler may own the generator, so it goes outside the lock.
             drop(job);
 
             state = lock(&self.state);
-            let PoolState { queue, threads, busy } = &mut state.pools[pool as usize];
-            *busy -= 1;
-            // More threads help with a slow store; they would only crowd a failing one.
-            let overdue = queue.values().nth(1).is_some_and(|job| job.submitted.elapsed() > self.patience);
-            if succeeded && overdue && *threads < pool.threads().1 {
-                let _ = self.start_thread(&mut state, pool);
-            }
+            state.pools[pool as usize].busy -= 1;
         }
         state.pools[pool as usize].threads -= 1;
         self.thread_ended.notify_all();
@@ -212,11 +228,10 @@ impl Executor {
     /// `None` tells the thread to end.
     fn await_job<'a>(&self, mut state: MutexGuard<'a, State>, pool: Pool) -> (MutexGuard<'a, State>, Option<Job>) {
         loop {
-            let mine = &mut state.pools[pool as usize];
-            if let Some((_, job)) = mine.queue.pop_first() {
+            if let Some((_, job)) = state.pools[pool as usize].queue.pop_first() {
                 return (state, Some(job));
             }
-            if mine.threads > pool.threads().0 || state.shut_down {
+            if state.pools[pool as usize].threads > self.usual_size(&state, pool) || state.shut_down {
                 return (state, None);
             }
             let mut nap = Duration::from_secs(3600);

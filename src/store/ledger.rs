@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
-use super::Store;
-use crate::error::{Error, ErrorKind, Result};
+use super::{Grant, Store};
+use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::Claim;
 use crate::os::PerProcess;
 use crate::stats::Health;
@@ -24,7 +24,6 @@ pub struct WithLedger {
 #[derive(Default)]
 struct State {
     health: Health,
-    ledger_down: bool,
     /// Marks that the store has missed, to be handed to it when it is back.
     unseen: BTreeMap<String, u64>,
 }
@@ -58,6 +57,7 @@ impl WithLedger {
             Err(error) if error.kind() == ErrorKind::UnknownSequence => Ok(Proposal::Unknown),
             // The store is up, and what it lost may have been above the ledger: refuse.
             Err(error) if error.kind() == ErrorKind::Corrupt => Err(error),
+            Err(error) if error.scope() == Scope::Name => Ok(Proposal::Unreachable(error)),
             Err(error) => Ok(Proposal::Unreachable(self.store_failed(error))),
         }
     }
@@ -69,16 +69,10 @@ impl WithLedger {
         error
     }
 
-    fn ask_ledger(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
-        let outcome = self.ledger.claim(claim, deadline);
-        self.state().ledger_down = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unavailable);
-        outcome
-    }
-
     /// Raises the store to `mark`, now or when it is back. Says whether it was now.
     fn raise_store(&self, name: &str, mark: u64, budget: &mut Duration) -> bool {
         let outcome = self.ask_store(&Claim::new(name, mark, 0), budget);
-        if let Ok(Proposal::Unreachable(_)) = outcome {
+        if matches!(&outcome, Ok(Proposal::Unreachable(error)) if error.scope() != Scope::Name) {
             let mut state = self.state();
             let unseen = state.unseen.entry(name.to_owned()).or_default();
             *unseen = mark.max(*unseen);
@@ -89,39 +83,34 @@ impl WithLedger {
 
 impl Store for WithLedger {
     fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
+        self.grant(claim, deadline).map(|grant| grant.start)
+    }
+
+    fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         let mut budget = deadline.saturating_duration_since(Instant::now()) / 4;
-
-        // Retries must burn no IDs. So they first see that the ledger takes a write that moves
-        // nothing, and then only read the store, in case the real write fails all the same.
-        let doubtful = claim.retry || self.state().ledger_down;
-        if doubtful {
-            match self.ask_ledger(&Claim { floor: 0, count: 0, create: false, ..*claim }, deadline) {
-                Err(error) if error.kind() != ErrorKind::UnknownSequence => return Err(error),
-                _ => {}
-            }
-        }
-        let asked = Claim { count: if doubtful { 0 } else { claim.count }, ..*claim };
-        let proposal = self.ask_store(&asked, &mut budget)?;
-
+        let proposal = self.ask_store(claim, &mut budget)?;
         let (floor, create) = match proposal {
             Proposal::Start(start) => (start.max(claim.floor), true),
             Proposal::Unknown | Proposal::Unreachable(_) => (claim.floor, false),
         };
-        let start = match (self.ask_ledger(&Claim { floor, create, ..*claim }, deadline), &proposal) {
-            (Err(error), Proposal::Unreachable(cause)) if error.kind() == ErrorKind::UnknownSequence => {
-                return Err(Error::unavailable(format_args!(
-                    "the ledger lacks this sequence, and the store cannot say if it is new: {cause}"
-                )));
-            }
-            (outcome, _) => outcome?,
-        };
-
-        let store_agreed = matches!(proposal, Proposal::Start(proposed) if proposed == start);
-        if !store_agreed || asked.count != claim.count {
+        let Grant { start, warning } =
+            match (self.ledger.grant(&Claim { floor, create, ..*claim }, deadline), &proposal) {
+                (Err(error), Proposal::Unreachable(cause)) if error.kind() == ErrorKind::UnknownSequence => {
+                    let doubt =
+                        cause.clone().at("the ledger lacks this sequence, and the store cannot say if it is new");
+                    return Err(if cause.scope() == Scope::Name {
+                        doubt
+                    } else {
+                        Error::unavailable(doubt).with_scope(Scope::Name)
+                    });
+                }
+                (outcome, _) => outcome?,
+            };
+        if !matches!(proposal, Proposal::Start(proposed) if proposed == start) {
             let raised = self.raise_store(claim.name, claim.lease_from(start).end, &mut budget);
-            self.state().health.repairs += u64::from(raised && !store_agreed);
+            self.state().health.repairs += u64::from(raised);
         }
-        Ok(start)
+        Ok(Grant::new(start, if let Proposal::Unreachable(cause) = proposal { Some(cause) } else { warning }))
     }
 
     /// A store that is down is no failure, but one that refuses our credentials never mends itself.

@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use idgen::{Config, Result, Settings};
 
-use crate::buffer::Owner;
+use crate::buffer::{Outage, Owner, RefillRequest};
 use crate::sync::AtomicU64;
 
 pub mod error {
-    pub use idgen::{Error, ErrorKind, Result};
+    pub use idgen::{Error, ErrorKind, Result, Scope};
 }
 
 pub mod executor {
@@ -30,6 +30,7 @@ pub mod settings {
 pub struct Manual {
     settings: Settings,
     floor: AtomicU64,
+    outage: Outage,
     began: Instant,
     pub elapsed_ms: PlainAtomicU64,
     pub closed: AtomicBool,
@@ -42,6 +43,7 @@ impl Manual {
         Self {
             settings: format!("file:unused {keys}").parse::<Config>().unwrap().settings().clone(),
             floor: AtomicU64::new(0),
+            outage: Outage::default(),
             began: Instant::now(),
             elapsed_ms: 0.into(),
             closed: false.into(),
@@ -76,13 +78,25 @@ impl Owner for Manual {
         &self.floor
     }
 
-    fn submit_refill(&self, _urgent: bool) -> Result<u64> {
+    fn submit_refill(&self, _: RefillRequest) -> Result<u64> {
         assert!(!self.refill_submitted.swap(true, SeqCst), "a sequence has one refill at a time");
         (self.on_submit)();
         Ok(0)
     }
 
     fn promote_refill(&self, _number: u64) {}
+
+    fn describe_store(&self) -> String {
+        "the model".to_owned()
+    }
+
+    fn outage(&self) -> &Outage {
+        &self.outage
+    }
+
+    fn hurry(&self) {}
+
+    fn watch(&self) {}
 
     fn check_by(&self, _time: Instant) {}
 }

@@ -3,6 +3,7 @@
 mod drawing;
 mod events;
 mod frugality;
+mod isolation;
 mod memory;
 mod panics;
 mod waiting;

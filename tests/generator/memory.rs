@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use idgen::{Claim, Config, Error, ErrorKind, Generator, Lease, Result, SequenceStats, Store};
+use idgen::{Claim, Config, Error, ErrorKind, Generator, Lease, Result, Scope, SequenceStats, Store};
 
 #[derive(Clone, Default)]
 pub struct Memory(Arc<Mutex<State>>);
@@ -17,6 +17,13 @@ pub struct State {
     pub hold: Option<&'static str>,
     pub held: usize,
     pub failure: Option<ErrorKind>,
+    /// The scope of `failure`, if not the usual one.
+    pub scope: Option<Scope>,
+    /// Names that start with this get no answer for a while, and then an error, as a locked row does.
+    pub locked: Option<(&'static str, Duration)>,
+    /// Claims for IDs move the mark, and then fail.
+    pub loses_replies: bool,
+    pub claims: usize,
     pub panics: bool,
     pub delay: Duration,
     pub lie: Option<u64>,
@@ -39,8 +46,15 @@ impl Store for Memory {
         assert!(!panics, "injected");
         std::thread::sleep(delay);
         let mut state = self.state();
+        state.claims += 1;
         if let Some(kind) = state.failure {
-            return Err(Error::new(kind, "injected"));
+            return Err(state.scope.into_iter().fold(Error::new(kind, "injected"), Error::with_scope));
+        }
+        if let Some((_, lock_wait)) = state.locked.filter(|(locked, _)| claim.name.starts_with(locked)) {
+            drop(state);
+            let began = Instant::now();
+            wait_until(|| self.state().locked.is_none() || began.elapsed() > lock_wait);
+            return Err(Error::new(ErrorKind::Unavailable, "locked").with_scope(Scope::Name));
         }
         if !claim.create && !state.marks.contains_key(claim.name) {
             return Err(Error::new(ErrorKind::UnknownSequence, "unknown"));
@@ -49,6 +63,9 @@ impl Store for Memory {
         let lease = claim.lease_from(*mark);
         *mark = lease.end;
         state.leases.push(lease);
+        if state.loses_replies && claim.count > 0 {
+            return Err(Error::new(ErrorKind::Unavailable, "no reply"));
+        }
         state.held += 1;
         drop(state);
         wait_until(|| self.state().hold.is_none_or(|held| !claim.name.starts_with(held)));

@@ -6,6 +6,7 @@
 #[path = "../../src/buffer/mod.rs"]
 #[allow(dead_code)]
 mod buffer;
+mod burning;
 #[path = "../embedded/mod.rs"]
 #[allow(dead_code)]
 mod embedded;
@@ -125,9 +126,13 @@ fn duplicate(mut issued: Vec<(u64, u64)>) -> Option<u64> {
     issued.windows(2).find(|pair| pair[1].0 <= pair[0].1).map(|pair| pair[1].0)
 }
 
-fn never_repeats(forgetful: Server) {
+fn seeds() -> std::ops::Range<u64> {
     let variable = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
-    let seeds = variable("IDGEN_SEED").map_or(0..variable("IDGEN_SEEDS").unwrap_or(300), |seed| seed..seed + 1);
+    variable("IDGEN_SEED").map_or(0..variable("IDGEN_SEEDS").unwrap_or(300), |seed| seed..seed + 1)
+}
+
+fn never_repeats(forgetful: Server) {
+    let seeds = seeds();
     let (mut draws, mut faults) = (0, 0);
     for seed in seeds.clone() {
         let (issued, injected) = history(seed, forgetful, with_ledger);

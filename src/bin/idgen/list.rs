@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::time::Instant;
 
 use idgen::store::Marks;
-use idgen::{Config, Store};
+use idgen::{Config, Error, Store};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -19,19 +20,30 @@ pub struct Row {
     pub left: Option<u64>,
     pub left_percent: Option<f64>,
     /// Why what is stored is not a mark.
-    pub error: Option<String>,
+    #[serde(serialize_with = "as_message")]
+    pub error: Option<Error>,
 }
 
-/// Looks first, so that a silent server costs `timeout` and not all the time that a listing may take.
-fn read_marks(config: &Config, store: &dyn Store) -> idgen::Result<Marks> {
-    store.inspect(deadline(config))?;
-    store.marks(listing_deadline(config))
+fn as_message<S: serde::Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok, S::Error> {
+    error.as_ref().map(Error::message).serialize(serializer)
+}
+
+/// A listing gets more than `timeout` only if the server is slow rather than silent.
+pub fn read_marks(config: &Config, store: &dyn Store) -> idgen::Result<Marks> {
+    let first_deadline = deadline(config);
+    match store.marks(first_deadline) {
+        Err(_) if Instant::now() >= first_deadline - config.settings().timeout / 8 => {
+            store.probe(deadline(config))?;
+            store.marks(listing_deadline(config))
+        }
+        outcome => outcome,
+    }
 }
 
 pub fn rows(store: &Marks, ledger: &Marks, max_id: u64) -> Vec<Row> {
     let row = |name: &String| {
         let marks = [store.get(name), ledger.get(name)];
-        let error = marks.iter().flatten().find_map(|mark| mark.as_ref().err()).map(ToString::to_string);
+        let error = marks.iter().flatten().find_map(|mark| mark.as_ref().err()).cloned();
         let [store, ledger] = marks.map(|mark| mark?.clone().ok());
         let left = store.max(ledger).filter(|_| error.is_none()).map(|mark| max_id.saturating_sub(mark));
         Row {
@@ -76,7 +88,7 @@ fn print_table(rows: &[Row], out: &mut impl Write) -> Outcome {
         // Rounded down, so that what is nearly gone never looks fuller than it is.
         let percent =
             row.left_percent.map_or("-".to_owned(), |percent| format!("{:.1}%", (percent * 10.0).floor() / 10.0));
-        let note = row.error.clone().unwrap_or_default();
+        let note = row.error.as_ref().map(Error::to_string).unwrap_or_default();
         [row.name.clone(), number(row.store), number(row.ledger), number(row.left), percent, note]
     };
     let header = ["NAME", "STORE", "LEDGER", "LEFT", "LEFT%", ""].map(String::from);

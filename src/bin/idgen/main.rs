@@ -1,8 +1,10 @@
 //! The `idgen` command: draws IDs, and shows and checks the stores.
 
+mod advance;
 mod check;
 mod list;
 mod next;
+mod stdout;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -10,7 +12,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::{Parser, Subcommand};
-use idgen::{Config, DEFAULT_SEQUENCE, Generator};
+use idgen::{Claim, Config, DEFAULT_SEQUENCE};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -53,7 +55,7 @@ enum Command {
         #[arg(allow_negative_numbers = true)]
         floor: i64,
     },
-    /// Test the connections and name what puts IDs at risk; moves no mark, exits 1 on a danger
+    /// Try what a draw does, and name what puts IDs at risk; moves no mark, exits 1 on a danger
     Check,
 }
 
@@ -72,9 +74,9 @@ fn run(arguments: Arguments) -> Outcome {
     let config = read_config(&arguments)?;
     let mut out = BufWriter::new(io::stdout().lock());
     let outcome = match arguments.command {
-        Command::Next { name, count } => next::run(&config, &name, count as u64, &mut out),
+        Command::Next { name, count } => next::run(&config, &name, count, &mut out),
         Command::List { json } => list::run(&config, json, &mut out),
-        Command::Advance { name, floor } => Ok(Generator::from_config(&config)?.sequence(&name)?.advance(floor)?),
+        Command::Advance { name, floor } => advance::run(&config, &name, floor),
         Command::Check => check::run(&config, &mut out),
     };
     let flushed = out.flush();
@@ -107,4 +109,11 @@ fn deadline(config: &Config) -> Instant {
 /// For reading every mark, which takes a request for each in some stores.
 fn listing_deadline(config: &Config) -> Instant {
     deadline(config) + Duration::from_secs(60)
+}
+
+/// A claim that leases and creates nothing. It gives the mark, and fails where a draw would.
+fn empty_claim(name: &str) -> Claim<'_> {
+    let mut claim = Claim::new(name, 0, 0);
+    claim.create = false;
+    claim
 }

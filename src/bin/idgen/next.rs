@@ -1,47 +1,38 @@
-//! `idgen next`. It claims from the store itself, since a generator would lease ahead.
+//! `idgen next`.
 
 use std::io::Write;
-use std::time::{Duration, Instant};
 
-use idgen::{Claim, Config, ErrorKind, Store};
+use idgen::{Config, ErrorKind, Generator};
 
-use crate::{Outcome, deadline};
+use crate::{Outcome, stdout};
 
-/// Leases double between these, so that a reader that stops early costs few IDs.
-const FIRST_LEASE: u64 = 1000;
-const LARGEST_LEASE: u64 = 1_000_000;
-const RETRY_PAUSE: Duration = Duration::from_millis(50);
+/// Batches double between these, so that a reader that stops early costs few IDs.
+const FIRST_BATCH: i64 = 1000;
+const LARGEST_BATCH: i64 = 1_000_000;
 
-pub fn run(config: &Config, name: &str, count: u64, out: &mut impl Write) -> Outcome {
-    let mut claim = Claim::new(idgen::validate_name(name.as_bytes())?, 0, 0);
-    (claim.max_id, claim.create) = (config.settings().max_id, config.settings().create);
-    let store = config.open_store()?;
-    store.probe(deadline(config))?;
-    let mut printed = 0;
+pub fn run(config: &Config, name: &str, count: i64, out: &mut impl Write) -> Outcome {
+    if !stdout::was_writable_at_start() {
+        return Err("standard output is closed, so the IDs would be lost".into());
+    }
+    // Each reservation then leases exactly what it asks for.
+    let mut settings = config.settings().clone();
+    (settings.step, settings.max_step, settings.lease_ahead) = (1, 1, false);
+    let generator = Generator::with_store(config.open_store()?, settings)?;
+    let sequence = generator.sequence(name)?;
+
+    let (mut printed, mut largest_that_fits) = (0, LARGEST_BATCH);
     while printed < count {
-        claim.count = (count - printed).min(printed.clamp(FIRST_LEASE, LARGEST_LEASE));
-        let start = claim_in_time(store.as_ref(), claim, deadline(config));
-        let lease = claim.lease_from(start.map_err(|error| format!("sequence {name:?}: {error}"))?);
-        (lease.start + 1..=lease.end).try_for_each(|id| writeln!(out, "{id}"))?;
-        out.flush()?;
-        if lease.len() < claim.count {
-            return Err(format!("sequence {name:?}: every ID up to max_id ({}) has been leased", claim.max_id).into());
+        let batch = (count - printed).min(printed.max(FIRST_BATCH)).min(largest_that_fits);
+        match sequence.reserve(batch) {
+            Ok(mut ids) => {
+                ids.try_for_each(|id| writeln!(out, "{id}"))?;
+                out.flush()?;
+                printed += batch;
+            }
+            // The last IDs below `max_id` are printed before the failure.
+            Err(error) if error.kind() == ErrorKind::Exhausted && batch > 1 => largest_that_fits = batch / 2,
+            Err(error) => return Err(error.into()),
         }
-        printed += lease.len();
-        claim.floor = lease.end;
     }
     Ok(())
-}
-
-fn claim_in_time(store: &dyn Store, mut claim: Claim<'_>, deadline: Instant) -> idgen::Result<u64> {
-    loop {
-        match store.claim(&claim, deadline) {
-            Err(error) if error.kind() == ErrorKind::Unavailable && Instant::now() + RETRY_PAUSE * 2 < deadline => {
-                std::thread::sleep(RETRY_PAUSE);
-                store.maintain(Instant::now() + deadline.saturating_duration_since(Instant::now()) / 4);
-                claim.retry = true;
-            }
-            outcome => return outcome,
-        }
-    }
 }

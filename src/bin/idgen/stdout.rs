@@ -1,0 +1,22 @@
+//! Tells whether the command was started with no standard output, as by `>&-`.
+//!
+//! By the time `main` runs, Rust has put `/dev/null` in the place of a closed stream, and every
+//! write succeeds. So the question is asked earlier, from the loader's list of constructors.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static WRITABLE: AtomicBool = AtomicBool::new(true);
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = look_at_stdout;
+
+extern "C" fn look_at_stdout() {
+    // SAFETY: F_GETFL takes no further argument and changes nothing.
+    let flags = unsafe { libc::fcntl(libc::STDOUT_FILENO, libc::F_GETFL) };
+    WRITABLE.store(flags != -1 && flags & libc::O_ACCMODE != libc::O_RDONLY, Relaxed);
+}
+
+pub fn was_writable_at_start() -> bool {
+    WRITABLE.load(Relaxed)
+}

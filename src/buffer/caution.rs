@@ -1,0 +1,76 @@
+//! Keeps retries from burning IDs, on every store.
+//!
+//! A claim that failed may have moved the mark all the same, and then its IDs are lost. No error is
+//! trusted to say that it did not. Instead, the claim after a failure asks for no IDs, and so only
+//! shows the mark:
+//!
+//! - If the mark has moved, the failed claim may be the cause, and the next one is much smaller.
+//! - If it has not, the failed claim may still be on its way. The next one is as large, but ends
+//!   where that one would, so that any number of late claims together take one lease.
+//!
+//! So a run of failures loses under three leases, and then at most one ID for each further try.
+
+use crate::lease::Claim;
+
+const SHRINK: u64 = 8;
+/// Less than `SHRINK`, so that a store which loses every second reply also gets ever smaller claims.
+const GROW: u64 = 4;
+
+pub struct Caution {
+    stage: Stage,
+    /// The largest claim allowed. Successes raise it again.
+    limit: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Trusting,
+    /// A claim for `count` IDs above `floor` failed, and the mark has not been seen since.
+    InDoubt {
+        floor: u64,
+        count: u64,
+    },
+    /// The mark is still where it was before the claim that failed.
+    MarkUnmoved,
+}
+
+impl Caution {
+    pub const NONE: Self = Self { stage: Stage::Trusting, limit: u64::MAX };
+
+    /// Whether the mark must be read before IDs are claimed.
+    pub fn is_in_doubt(&self) -> bool {
+        matches!(self.stage, Stage::InDoubt { .. })
+    }
+
+    /// Makes a claim as small as the failures before it call for.
+    pub fn restrain(&mut self, claim: &mut Claim<'_>) {
+        if claim.count == 0 {
+            return;
+        }
+        claim.count = claim.count.min(self.limit);
+        claim.least = claim.least.min(claim.count);
+        if let Stage::MarkUnmoved = self.stage {
+            claim.max_id = claim.max_id.min(claim.floor.saturating_add(claim.count));
+        }
+    }
+
+    pub fn note_failure(&mut self, claim: &Claim<'_>) {
+        if claim.count > 0 {
+            self.stage = Stage::InDoubt { floor: claim.floor, count: claim.count };
+        }
+    }
+
+    pub fn note_mark(&mut self, mark: u64) {
+        match self.stage {
+            Stage::InDoubt { floor, .. } if mark <= floor => self.stage = Stage::MarkUnmoved,
+            Stage::InDoubt { count, .. } => *self = Self { stage: Stage::Trusting, limit: (count / SHRINK).max(1) },
+            Stage::Trusting | Stage::MarkUnmoved => {}
+        }
+    }
+
+    pub fn note_success(&mut self, claim: &Claim<'_>) {
+        if claim.count > 0 {
+            *self = Self { stage: Stage::Trusting, limit: self.limit.saturating_mul(GROW) };
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The one back-off that all sequences share while their store can serve none of them.
+
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Scope};
+use crate::sync::{Mutex, lock};
+
+/// During an outage one claim is let through after each pause, however many sequences are due.
+#[derive(Default)]
+pub struct Outage(Mutex<Option<Pause>>);
+
+/// Why claims are held back, and for how long.
+#[derive(Clone)]
+pub struct Pause {
+    pub until: Instant,
+    pub cause: Error,
+    /// Whether a claim has been let through since `cause`, which may therefore be out of date.
+    pub is_being_retried: bool,
+    tries: u32,
+}
+
+impl Outage {
+    /// The latest pause, even if its time is over, until the store answers again.
+    pub fn pause(&self) -> Option<Pause> {
+        lock(&self.0).clone()
+    }
+
+    /// Lets a claim go to the store, or gives the reason why it may not. `back_off` says how long to
+    /// pause after so many tries.
+    pub fn admit(&self, now: Instant, back_off: impl Fn(u32) -> Duration) -> Result<(), Error> {
+        match &mut *lock(&self.0) {
+            Some(pause) if now < pause.until => return Err(pause.cause.clone()),
+            Some(pause) => {
+                (pause.tries, pause.is_being_retried) = (pause.tries.saturating_add(1), true);
+                pause.until = now + back_off(pause.tries);
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Records how a claim ended. Returns whether that has ended an outage.
+    pub fn note(&self, failure: Option<&Error>, now: Instant, back_off: impl Fn(u32) -> Duration) -> bool {
+        let mut pause = lock(&self.0);
+        match failure {
+            Some(error) if error.scope() == Scope::Store => {
+                let tries = pause.as_ref().map_or(1, |pause| pause.tries);
+                *pause =
+                    Some(Pause { until: now + back_off(tries), cause: error.clone(), is_being_retried: false, tries });
+                false
+            }
+            // A broken connection shows neither that the store is down nor that it is back.
+            Some(error) if error.scope() == Scope::Connection => false,
+            _ => pause.take().is_some(),
+        }
+    }
+}
