@@ -134,9 +134,7 @@ impl Error {
         Self::new(ErrorKind::Unavailable, message)
     }
 
-    // Public for the model checker, which compiles the buffer outside this crate.
-    #[doc(hidden)]
-    pub fn closed() -> Self {
+    pub(crate) fn closed() -> Self {
         Self::new(ErrorKind::Closed, "the generator is closed")
     }
 

@@ -22,41 +22,42 @@
 #[cfg(not(target_os = "linux"))]
 compile_error!("idgen supports Linux only: its fork safety rests on MADV_WIPEONFORK");
 
-mod buffer;
-mod config;
-mod cursor;
-mod directory;
-mod engine;
-mod error;
-mod executor;
+// Each module imports only those that come after it here. `docs/architecture.md` describes them.
 #[allow(unsafe_code)]
 #[doc(hidden)]
 pub mod ffi;
+
 mod generator;
-mod handlers;
-mod lease;
-mod name;
+
+mod sequence;
+
+#[allow(missing_docs, reason = "public only through `internals`")]
+mod buffer;
+mod executor;
+pub mod store;
+
+mod config;
+mod observe;
 #[allow(unsafe_code)]
 mod os;
-mod panics;
-mod policy;
-mod prometheus;
-mod random;
-mod registry;
-mod sequence;
-mod settings;
-mod stats;
-pub mod store;
-mod sync;
 
-pub use config::Config;
-pub use cursor::Cursor;
+mod name;
+
+mod error;
+mod lease;
+
+pub use config::{Config, Settings};
 pub use error::{Error, ErrorKind, Result, Scope};
-pub use executor::{Event, EventType, Phase};
 pub use generator::Generator;
 pub use lease::{Claim, Lease, MAX_ID};
 pub use name::{DEFAULT_SEQUENCE, validate as validate_name};
-pub use sequence::Sequence;
-pub use settings::Settings;
-pub use stats::{EventStats, ExecutorStats, Health, SequenceStats, Stats};
+pub use observe::{Event, EventStats, EventType, ExecutorStats, Health, Phase, SequenceStats, Stats};
+pub use sequence::{Cursor, Sequence};
 pub use store::Store;
+
+/// The parts that `tests/simulation` drives by hand. They are no part of the API, and may change.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::buffer::{Buffer, ManualOwner, Owner, Want, policy};
+    pub use crate::config::SequenceSettings;
+}

@@ -3,12 +3,12 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
+use super::policy;
 use super::state::{Refill, State, Want};
+use super::sync::lock;
 use super::{Buffer, Owner, RefillRequest};
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::{Claim, Lease, MAX_ID};
-use crate::policy;
-use crate::sync::lock;
 
 /// A claim that is about to be sent, with what the buffer must remember until its answer.
 struct Attempt<'a> {
@@ -32,9 +32,10 @@ impl Buffer {
         }
         let is_low = state.look_ahead(&self.segment, owner.settings(), now);
         let is_awaited = !state.waiters.is_empty();
+        let request = RefillRequest { is_awaited, may_hang: state.may_hang };
         match state.refill {
             Refill::Prefetch(number) if is_awaited => {
-                owner.promote_refill(number);
+                owner.promote_refill(number, request);
                 state.refill = Refill::Underway;
             }
             Refill::Idle if (is_low || is_awaited) && !owner.is_closed() => {
@@ -42,7 +43,7 @@ impl Buffer {
                     owner.check_by(until);
                     return Some(until);
                 }
-                match owner.submit_refill(RefillRequest { is_awaited, may_hang: state.may_hang }) {
+                match owner.submit_refill(request) {
                     Ok(_) if is_awaited => state.refill = Refill::Underway,
                     Ok(number) => state.refill = Refill::Prefetch(number),
                     Err(error) => {
@@ -141,7 +142,8 @@ impl Buffer {
     }
 
     fn record_lease(&self, owner: &impl Owner, state: &mut State, attempt: &Attempt<'_>, lease: Lease) {
-        owner.floor().fetch_max(lease.end, Relaxed);
+        let last_leased = owner.floor().fetch_max(lease.end, Relaxed);
+        assert!(lease.start >= last_leased, "a new lease starts below IDs that this process has leased");
         state.mark = Some(lease.end);
         if attempt.only_looks {
             state.caution.note_mark(lease.end);
@@ -205,7 +207,7 @@ impl Buffer {
 }
 
 fn back_off(owner: &impl Owner, failures: u32) -> Duration {
-    policy::back_off(owner.settings(), failures, owner.jitter())
+    policy::back_off(owner.timeout(), failures, owner.jitter())
 }
 
 /// A refusal is a failure that waiting will not end, so callers hear of it at once.

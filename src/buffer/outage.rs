@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use super::sync::{Mutex, lock};
 use crate::error::{Error, Scope};
-use crate::sync::{Mutex, lock};
 
 /// During an outage one claim is let through after each pause, however many sequences are due.
 #[derive(Default)]

@@ -5,16 +5,18 @@ use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use super::caution::Caution;
+use super::policy::{self, Demand, RateMeter};
 use super::segment::Segment;
 use super::stock::Stock;
+use crate::config::SequenceSettings;
 use crate::error::{Error, ErrorKind, Result};
-use crate::policy::{self, Demand, RateMeter};
-use crate::settings::Settings;
 
 /// What a caller asks of a buffer.
 #[derive(Clone, Copy, Debug)]
 pub enum Want {
+    /// This many contiguous IDs.
     Ids(u64),
+    /// That the mark be raised to this, for `advance`.
     Floor(u64),
 }
 
@@ -69,13 +71,13 @@ pub struct State {
     pub counters: Counters,
     /// IDs that cursors hold and may never use.
     pub in_cursors: u64,
-    /// What had been taken when the epoch began.
+    /// How many IDs had been taken when the buffered ones were last dropped.
     pub taken_before: u64,
     pub meter: RateMeter,
 }
 
 impl State {
-    pub fn new(settings: &Settings, now: Instant) -> Self {
+    pub fn new(settings: &SequenceSettings, now: Instant) -> Self {
         Self {
             stock: Stock::default(),
             waiters: VecDeque::new(),
@@ -106,12 +108,12 @@ impl State {
         (self.refusal_is_unreported, self.may_hang) = (false, false);
     }
 
-    pub fn range_left(&self, settings: &Settings) -> Option<u64> {
+    pub fn range_left(&self, settings: &SequenceSettings) -> Option<u64> {
         self.mark.map(|mark| settings.max_id.saturating_sub(mark))
     }
 
-    /// Leaves the waiters out, which only the size of a lease depends on.
-    pub fn demand(&mut self, segment: &Segment, settings: &Settings, now: Instant) -> Demand {
+    /// What the policy needs to know, but for the waiters, whom [`State::claim_size`] adds.
+    pub fn demand(&mut self, segment: &Segment, settings: &SequenceSettings, now: Instant) -> Demand {
         let taken = self.stock.taken(segment);
         Demand {
             taken: taken.saturating_sub(self.taken_before).saturating_sub(self.in_cursors),
@@ -122,7 +124,7 @@ impl State {
     }
 
     /// Serves `count` IDs from stock, or refuses them if no lease ever could. `None` means wait.
-    pub fn try_serve(&mut self, segment: &Segment, settings: &Settings, count: u64) -> Option<Result<u64>> {
+    pub fn try_serve(&mut self, segment: &Segment, settings: &SequenceSettings, count: u64) -> Option<Result<u64>> {
         if let Some(first) = self.stock.take(segment, count) {
             return Some(Ok(first));
         }
@@ -156,16 +158,16 @@ impl State {
         let place = self.answers.iter().position(|(answered, _)| *answered == ticket)?;
         let (_, answer) = self.answers.swap_remove(place);
         if self.answers.is_empty() {
-            // Most sequences are idle, and there may be very many.
+            // Frees the list's memory: there may be very many sequences, most of them idle.
             self.answers = Vec::new();
         }
         Some(answer)
     }
 
-    /// Moves the tripwire to the prefetch point, and says whether that point is behind us.
-    pub fn look_ahead(&mut self, segment: &Segment, settings: &Settings, now: Instant) -> bool {
+    /// Moves the fast limit to the prefetch point, and says whether that point is behind us.
+    pub fn look_ahead(&mut self, segment: &Segment, settings: &SequenceSettings, now: Instant) -> bool {
         if !self.in_use {
-            self.trip_on_next_draw(segment);
+            self.notice_next_draw(segment);
             return false;
         }
         let demand = self.demand(segment, settings, now);
@@ -173,16 +175,22 @@ impl State {
         let needs_standby =
             settings.lease_ahead && self.stock.standby_left() == 0 && self.range_left(settings) != Some(0);
         let takes = policy::takes_until_prefetch(settings, &demand, self.step, left);
-        segment.set_tripwire(if needs_standby && takes > 0 { end - left + takes - 1 } else { end });
+        segment.set_fast_limit(if needs_standby && takes > 0 { end - left + takes - 1 } else { end });
         needs_standby && takes == 0
     }
 
-    pub fn trip_on_next_draw(&self, segment: &Segment) {
-        segment.set_tripwire(segment.position().min(self.stock.live().end));
+    /// Sends the next draw down the slow path, where it wakes a sequence that was idle.
+    pub fn notice_next_draw(&self, segment: &Segment) {
+        segment.set_fast_limit(segment.position().min(self.stock.live().end));
     }
 
     /// The fewest and the most IDs that the next claim asks for, if it is to ask for any.
-    pub fn claim_size(&mut self, segment: &Segment, settings: &Settings, now: Instant) -> Option<RangeInclusive<u64>> {
+    pub fn claim_size(
+        &mut self,
+        segment: &Segment,
+        settings: &SequenceSettings,
+        now: Instant,
+    ) -> Option<RangeInclusive<u64>> {
         let mut demand = self.demand(segment, settings, now);
         let room = self.range_left(settings).unwrap_or(settings.max_id);
         for waiter in &self.waiters {

@@ -12,14 +12,15 @@ pub struct Stock {
     live: Lease,
     /// Rising, with touching leases joined. More than one only after a reservation that did not fit.
     standby: VecDeque<Lease>,
-    /// Adds to the segment before it was last opened or shut, and IDs handed out under the lock.
+    /// IDs taken so far, but for those from the live segment since it was last opened. Includes `misses`.
     counted: u64,
-    /// Adds that gave their taker no ID.
+    /// Adds to the segment that came after its end, and so gave their taker no ID.
     misses: u64,
 }
 
 impl Stock {
     pub fn add(&mut self, lease: Lease) {
+        assert!(lease.start >= self.standby.back().unwrap_or(&self.live).end, "a new lease overlaps an earlier one");
         match self.standby.back_mut() {
             _ if lease.is_empty() => {}
             Some(last) if last.end == lease.start => last.end = lease.end,
@@ -52,7 +53,7 @@ impl Stock {
         {
             self.counted += segment.open(lease) - self.live.start;
             self.live = lease;
-            // Most sequences are idle with no standby, and there may be very many.
+            // Frees the queue's memory: there may be very many sequences, most with no standby.
             self.standby.shrink_to_fit();
         }
     }
@@ -82,7 +83,7 @@ impl Stock {
         self.misses += 1;
     }
 
-    /// Exact at rest; a taker on its way to report a miss counts as one until it arrives.
+    /// How many IDs callers have taken. A miss counts as an ID until its taker has reported it.
     pub fn taken(&self, segment: &Segment) -> u64 {
         (self.counted + (segment.position() - self.live.start)).saturating_sub(self.misses)
     }

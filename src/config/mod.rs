@@ -1,16 +1,17 @@
 //! Reads config text. No message made here repeats text that could be part of a password.
 
 mod env;
+mod settings;
 mod url;
 mod values;
 mod words;
 
 use std::str::FromStr;
 
+pub use settings::{GeneratorSettings, SequenceSettings, Settings};
 pub(crate) use url::{Address, Url};
 
 use crate::error::{Error, Result};
-use crate::settings::Settings;
 use crate::store::{self, Store, WithLedger};
 
 const MAX_BYTES: usize = 64 * 1024;
@@ -115,7 +116,7 @@ impl FromStr for Config {
             apply().map_err(|error| error.at(place))?;
             seen.push(key);
         }
-        settings.validate()?;
+        settings.split()?;
         let store =
             store.ok_or_else(|| Error::config("the config names no store: add one, such as store=file:./ids"))?;
         let config = Self { store, ledger, settings };

@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use arc_swap::ArcSwapOption;
 
-use super::{Event, EventType};
-use crate::os::PerProcess;
-use crate::panics;
-use crate::sync::{Condvar, Mutex, lock, wait};
+use crate::observe::Event;
+use crate::os::sync::{Condvar, Mutex, lock, wait};
+use crate::os::{PerProcess, panics};
 
 pub type Listener = Box<dyn Fn(&Event<'_>) + Send + Sync>;
 
@@ -56,10 +55,6 @@ impl ListenerSlot {
     }
 
     pub fn tell(&self, event: &Event<'_>) {
-        // It begins before any listener can be set, so one could only ever hear its end.
-        if event.event_type == EventType::Connect {
-            return;
-        }
         let (calls, returned) = self.calls.get_or_make(Default::default);
         let mut entering = lock(calls);
         let Some(listener) = self.listener.load_full() else { return };

@@ -1,7 +1,15 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use super::*;
-use crate::error::ErrorKind;
+use crate::error::{Error, ErrorKind};
+
+const POOLS: &[Pool] = &[
+    Pool { name: "foreground", usual_threads: 4, most_threads: 8 },
+    Pool { name: "background", usual_threads: 2, most_threads: 2 },
+];
+const URGENT: Lane = Lane { event_type: EventType::Check, pool: 0, priority: 0 };
+const NORMAL: Lane = Lane { priority: 1, ..URGENT };
+const BACKGROUND: Lane = Lane { pool: 1, priority: 2, ..URGENT };
 
 /// Says when it starts and when it has failed, and ends when it is told how.
 struct Scripted {
@@ -25,23 +33,22 @@ impl Handler for Scripted {
 
 #[test]
 fn events_run_by_priority_then_in_order_and_a_panic_reaches_the_failure_hook() {
-    let executor = Executor::new(Arc::default(), Duration::from_secs(3600));
+    let executor = Executor::new(POOLS, Arc::default(), Duration::from_secs(3600));
     let ((log, logged), (finish, script)) = (channel(), channel());
     let script = Arc::new(Mutex::new(script));
-    let submit = |label, event_type| {
-        executor.submit(event_type, Arc::new(Scripted { label, log: log.clone(), script: script.clone() }))
-    };
+    let submit =
+        |label, lane| executor.submit(lane, Arc::new(Scripted { label, log: log.clone(), script: script.clone() }));
     assert_eq!(executor.stats().threads, 0, "threads start lazily");
-    for (label, event_type) in [EventType::Refill; 4].into_iter().chain([EventType::Prefetch; 2]).enumerate() {
-        submit(label, event_type).unwrap();
+    for (label, lane) in [NORMAL; 4].into_iter().chain([BACKGROUND; 2]).enumerate() {
+        submit(label, lane).unwrap();
         assert_eq!(logged.recv(), Ok((label, None)));
     }
 
-    let prefetch = submit(11, EventType::Prefetch).unwrap();
-    submit(12, EventType::Refill).unwrap();
-    submit(13, EventType::Refill).unwrap();
-    submit(10, EventType::Connect).unwrap();
-    executor.promote(prefetch, EventType::Prefetch, EventType::Refill);
+    let promoted = submit(11, BACKGROUND).unwrap();
+    submit(12, NORMAL).unwrap();
+    submit(13, NORMAL).unwrap();
+    submit(10, URGENT).unwrap();
+    executor.promote(promoted, BACKGROUND, NORMAL);
     let mut order = Vec::new();
     while order.len() < 4 {
         finish.send(false).unwrap();
@@ -56,5 +63,5 @@ fn events_run_by_priority_then_in_order_and_a_panic_reaches_the_failure_hook() {
 
     drop(finish);
     executor.shut_down();
-    assert_eq!(submit(14, EventType::Refill).unwrap_err().kind(), ErrorKind::Closed);
+    assert_eq!(submit(14, NORMAL).unwrap_err().kind(), ErrorKind::Closed);
 }

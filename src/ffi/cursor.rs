@@ -3,7 +3,7 @@
 use super::guard::{free, guard_into, null};
 use super::sequence::{idgen_seq_t, required, sequence};
 use super::status::{IDGEN_OK, idgen_status};
-use crate::cursor::Cursor;
+use crate::sequence::Cursor;
 
 /// Counts through private blocks of a sequence's IDs. For one thread at a time.
 pub struct idgen_cursor_t(Cursor);

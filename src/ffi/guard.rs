@@ -7,7 +7,8 @@ use std::ffi::{CStr, CString, c_char};
 
 use super::status::{IDGEN_OK, idgen_status};
 use crate::error::{Error, Result};
-use crate::{DEFAULT_SEQUENCE, os, panics};
+use crate::name::DEFAULT_SEQUENCE;
+use crate::os::{self, panics};
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();

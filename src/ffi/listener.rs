@@ -5,7 +5,8 @@ use std::ffi::{c_char, c_void};
 use super::generator::{generator, idgen_t};
 use super::guard::{c_string, guard};
 use super::status::{IDGEN_OK, idgen_status};
-use crate::executor::{Event, Listener};
+use crate::executor::Listener;
+use crate::observe::Event;
 
 /// An event's type: a claim that a caller waits for.
 pub const IDGEN_EVENT_REFILL: i32 = 1;

@@ -2,7 +2,7 @@
 
 use super::guard::{guard, guard_into, null};
 use super::status::{IDGEN_OK, idgen_status};
-use crate::buffer::Tripped;
+use crate::buffer::UnfinishedTake;
 use crate::error::Result;
 use crate::sequence::Sequence;
 
@@ -36,7 +36,7 @@ pub(super) unsafe fn draw(sequence: Option<&Sequence>, id: *mut i64, may_wait: b
                 id.write(taken);
                 IDGEN_OK
             }
-            Err(tripped) => finish_draw(sequence, id, tripped, may_wait),
+            Err(unfinished) => finish_draw(sequence, id, unfinished, may_wait),
         }
     }
 }
@@ -44,9 +44,14 @@ pub(super) unsafe fn draw(sequence: Option<&Sequence>, id: *mut i64, may_wait: b
 /// `extern "C"` cannot unwind, which lets the hot path jump here and keep no stack frame.
 #[cold]
 #[inline(never)]
-unsafe extern "C" fn finish_draw(sequence: &Sequence, id: *mut i64, tripped: Tripped, may_wait: bool) -> idgen_status {
+unsafe extern "C" fn finish_draw(
+    sequence: &Sequence,
+    id: *mut i64,
+    unfinished: UnfinishedTake,
+    may_wait: bool,
+) -> idgen_status {
     // SAFETY: `id` is writable.
-    unsafe { guard_into(id, || sequence.finish_take(tripped, may_wait)) }
+    unsafe { guard_into(id, || sequence.finish_take(unfinished, may_wait)) }
 }
 
 #[cold]

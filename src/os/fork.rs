@@ -78,22 +78,23 @@ fn await_zero(count: &AtomicU64) {
 /// Names the process that made it; a copy inherited over a fork is no longer current.
 #[derive(Clone, Copy)]
 pub struct Process {
-    witness: &'static AtomicU64,
+    /// The word in the page. A child's is zero, and later a new number.
+    current_number: &'static AtomicU64,
     number: u64,
 }
 
 impl Process {
     pub fn current() -> Self {
-        let witness = &page().number;
-        if witness.load(SeqCst) == 0 {
-            let _ = witness.compare_exchange(0, LAST_NUMBER.fetch_add(1, SeqCst) + 1, SeqCst, SeqCst);
+        let current_number = &page().number;
+        if current_number.load(SeqCst) == 0 {
+            let _ = current_number.compare_exchange(0, LAST_NUMBER.fetch_add(1, SeqCst) + 1, SeqCst, SeqCst);
         }
-        Self { witness, number: witness.load(SeqCst) }
+        Self { current_number, number: current_number.load(SeqCst) }
     }
 
     #[inline(always)]
     pub fn is_current(&self) -> bool {
-        self.witness.load(Relaxed) == self.number
+        self.current_number.load(Relaxed) == self.number
     }
 }
 

@@ -1,9 +1,13 @@
-//! What the library needs from the operating system. With `ffi`, the only home of `unsafe`.
+//! What the library needs from the operating system, in order to be a good guest in any process.
+//! With `ffi`, it is the only home of `unsafe`.
 
 mod folder;
 mod fork;
+pub mod panics;
 mod per_process;
+pub mod random;
 mod socket;
+pub mod sync;
 mod thread;
 
 pub use folder::{is_in_memory, may_write};

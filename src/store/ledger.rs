@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use super::{Grant, Store};
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::Claim;
+use crate::observe::Health;
 use crate::os::PerProcess;
-use crate::stats::Health;
-use crate::sync::{Mutex, lock};
+use crate::os::sync::{Mutex, lock};
 
 /// Keeps each mark in two places. Either may be lost; leases go on while only `store` is down.
 pub struct WithLedger {

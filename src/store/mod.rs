@@ -18,7 +18,7 @@ pub use ledger::WithLedger;
 use crate::config::{self, Url};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lease::Claim;
-use crate::stats::Health;
+use crate::observe::Health;
 
 /// Keeps one mark per name, the last ID leased. Only [`Store::claim`] is required.
 ///

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::config::Url;
 use crate::error::{Error, Result, Scope};
+use crate::os::sync::{Condvar, Mutex, lock, wait};
 use crate::os::{PerProcess, SocketWatch};
-use crate::sync::{Condvar, Mutex, lock, wait};
 
 /// The URL parameter that caps a pool. Every store that has one accepts it.
 pub const MAX_CONNECTIONS: &str = "max_connections";

@@ -7,4 +7,4 @@ soak-forks: deps lib
 
 soak-models:
 	IDGEN_SEEDS=10000 $(CARGO) test --locked --test simulation -- --nocapture
-	LOOM_MAX_PREEMPTIONS=2 $(CARGO) test --locked --test races
+	LOOM_MAX_PREEMPTIONS=2 $(CARGO) test --locked --lib races

@@ -4,11 +4,9 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use idgen::internals::{Buffer, ManualOwner, SequenceSettings};
 use idgen::store::WithLedger;
 use idgen::{Claim, Error, ErrorKind, Result, Scope, Store};
-
-use crate::buffer::Buffer;
-use crate::embedded::Manual;
 
 const STEP: u64 = 100_000;
 const TRIES: u64 = 300;
@@ -93,11 +91,12 @@ fn burnt(seed: u64, servers: usize, store_on: fn(&[Flaky]) -> Box<dyn Store>) ->
     let mut random = fastrand::Rng::with_seed(seed);
     let servers = Vec::from_iter((0..servers).map(|_| Flaky::new(random.fork())));
     let (store, never) = (store_on(&servers), Instant::now() + Duration::from_secs(86_400));
-    let owner = Manual::new(&format!("step={STEP} max_step={STEP} runway=0s"), || {});
+    let settings = SequenceSettings { step: STEP, max_step: STEP, runway: Duration::ZERO, ..Default::default() };
+    let owner = ManualOwner::new(settings, || {});
     let buffer = Buffer::new(&owner);
     let try_to_draw = || {
         owner.elapsed_ms.fetch_add(2000, SeqCst);
-        let drawn = buffer.take().or_else(|tripped| buffer.finish_take(&owner, tripped, None));
+        let drawn = buffer.take().or_else(|unfinished| buffer.finish_take(&owner, unfinished, None));
         if owner.refill_submitted.swap(false, SeqCst) {
             let _ = buffer.refill(&owner, |claim| store.claim(claim, never));
         }

@@ -3,30 +3,16 @@
 //!
 //! `IDGEN_SEED=n cargo test --test simulation` replays one history; `IDGEN_SEEDS=n` runs n of them.
 
-#[path = "../../src/buffer/mod.rs"]
-#[allow(dead_code)]
-mod buffer;
+mod assertions;
 mod burning;
-#[path = "../embedded/mod.rs"]
-#[allow(dead_code)]
-mod embedded;
-#[path = "../../src/policy.rs"]
-#[allow(dead_code)]
-mod policy;
 mod policy_rules;
-#[path = "../../src/stats.rs"]
-#[allow(dead_code)]
-mod stats;
-#[path = "../../src/sync.rs"]
-mod sync;
 mod world;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use buffer::{Buffer, Owner, Want};
-use embedded::{Manual, error, executor, lease, settings};
+use idgen::internals::{Buffer, ManualOwner, Owner, SequenceSettings, Want};
 use idgen::store::WithLedger;
 use idgen::{Claim, Result, Store};
 use world::{Remote, Server, World};
@@ -60,8 +46,9 @@ impl Store for Obvious {
 /// One process, from its start to its crash.
 fn live(world: &Arc<World>, protocol: Protocol) {
     let mut random = world.state().random.fork();
-    let runway = ["0s", "1s", "10m"][random.usize(..3)];
-    let owner = Manual::new(&format!("step={} runway={runway} max_id=20000", random.u8(1..20)), || {});
+    let runway = Duration::from_secs([0, 1, 600][random.usize(..3)]);
+    let settings = SequenceSettings { step: random.u8(1..20).into(), runway, max_id: 20_000, ..Default::default() };
+    let owner = ManualOwner::new(settings, || {});
     let (buffer, store, mut last) = (Buffer::new(&owner), protocol(world), 0);
     let never = Instant::now() + Duration::from_secs(86_400);
     for _ in 0..random.u8(..60) {
@@ -79,7 +66,7 @@ fn live(world: &Arc<World>, protocol: Protocol) {
                 world.state().claims_in_flight -= 1;
                 continue;
             }
-            _ if count == 1 => buffer.take().or_else(|tripped| buffer.finish_take(&owner, tripped, None)),
+            _ if count == 1 => buffer.take().or_else(|unfinished| buffer.finish_take(&owner, unfinished, None)),
             _ => match buffer.take_many(&owner, count, count) {
                 Some(taken) => Ok(taken.start + 1),
                 None => buffer.request(&owner, Want::Ids(count), None),

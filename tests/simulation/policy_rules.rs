@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
-use idgen::{MAX_ID, Settings};
-
-use crate::policy::*;
+use idgen::MAX_ID;
+use idgen::internals::SequenceSettings;
+use idgen::internals::policy::*;
 
 #[test]
 fn back_off_doubles_up_to_a_quarter_of_the_timeout_with_jitter() {
-    let mut settings = Settings::default();
-    settings.timeout = Duration::from_secs(2);
-    let pause = |failures, jitter| back_off(&settings, failures, jitter).as_millis();
+    let pause = |failures, jitter| back_off(Duration::from_secs(2), failures, jitter).as_millis();
     assert_eq!([1, 2, 3, 7, u32::MAX].map(|failures| pause(failures, 1.0)), [10, 20, 40, 500, 500]);
     assert_eq!(pause(7, 0.0), 250);
 }
@@ -20,8 +18,7 @@ fn any_demand_gives_a_frugal_lease_and_a_prefetch_in_time() {
     let mut random = fastrand::Rng::with_seed(4);
     let mut number = || random.u64(..=MAX_ID) >> random.u32(..64);
     for _ in 0..100_000 {
-        let mut settings = Settings::default();
-        settings.step = number() % 1000 + 1;
+        let settings = SequenceSettings { step: number() % 1000 + 1, ..Default::default() };
         let demand = Demand {
             taken: number(),
             waiting: number() % 5000,

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use super::EventType;
 use crate::error::Error;
-use crate::executor::EventType;
 
 /// The statistics of a generator. `idgen_stats` gives this as JSON, with the same field names.
 #[derive(Clone, Debug, Serialize)]

@@ -1,24 +1,25 @@
-//! The entry point: a set of named sequences over one store.
+//! The entry point: opens a config, and finds or admits the sequence of each name.
+
+mod admission;
+mod connect;
+mod name_table;
 
 use std::sync::Arc;
 
 use crate::buffer::Buffer;
-use crate::config::Config;
-use crate::directory::Directory;
-use crate::engine::Engine;
+use crate::config::{Config, Settings};
 use crate::error::{Error, ErrorKind, Result};
-use crate::executor::{self, Event, Listener};
-use crate::handlers::{Check, Connect};
-use crate::sequence::Sequence;
-use crate::settings::Settings;
-use crate::stats::Stats;
+use crate::executor::{self, Listener};
+use crate::observe::{Event, Stats};
+use crate::sequence::{Context, Sequence};
 use crate::store::Store;
+use admission::Admission;
 
 /// Hands out IDs from any number of named sequences. Share one among all threads of a process; it
 /// goes on working in a forked child. Dropping it closes it.
 pub struct Generator {
-    engine: Arc<Engine>,
-    directory: Box<Directory>,
+    context: Arc<Context>,
+    admission: Box<Admission>,
 }
 
 impl Generator {
@@ -40,10 +41,11 @@ impl Generator {
 
     /// Opens a generator on a store of your own.
     pub fn with_store(store: Box<dyn Store>, settings: Settings) -> Result<Self> {
-        settings.validate()?;
-        let engine = Arc::new_cyclic(|engine| Engine::new(settings, store, Arc::new(Check { engine: engine.clone() })));
-        let generator = Self { engine, directory: Box::new(Directory::new()) };
-        Connect::run(&generator.engine)?;
+        let (generator_settings, sequence_settings) = settings.split()?;
+        let context = Context::new(generator_settings, sequence_settings, store);
+        // Made first, so that dropping it stops the threads if the store cannot be reached.
+        let generator = Self { context, admission: Box::new(Admission::new()) };
+        connect::connect(&generator.context)?;
         Ok(generator)
     }
 
@@ -64,27 +66,27 @@ impl Generator {
     /// Drops every buffered ID and idle connection; nothing is leased until the next draw. Call it
     /// before a VM snapshot, whose copies would otherwise issue the same IDs.
     pub fn discard(&self) -> Result<()> {
-        self.engine.ensure_open()?;
-        self.directory.for_each_buffer(Buffer::discard);
-        self.engine.disconnect();
+        self.context.ensure_open()?;
+        self.admission.for_each_buffer(Buffer::discard);
+        self.context.disconnect();
         Ok(())
     }
 
     /// A snapshot of the sequences, the store and the executor.
     pub fn stats(&self) -> Result<Stats> {
-        self.engine.ensure_open()?;
+        self.context.ensure_open()?;
         // With `create=false`, a name that has never given an ID may be a typo, and must leave no trace.
-        let known = self.directory.sequences(self.engine.settings.create);
+        let known = self.admission.sequences(self.context.sequence_settings.create);
         let mut sequences: Vec<_> =
             known.filter_map(|sequence| sequence.if_used(|buffer| buffer.stats(&sequence))).collect();
         sequences.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         sequences.dedup_by(|a, b| a.name == b.name);
-        let store = &self.engine.store;
+        let store = &self.context.store;
         Ok(Stats {
             store: store.describe(),
             health: store.health(),
             sequences,
-            executor: self.engine.executor().stats(),
+            executor: self.context.executor().stats(),
         })
     }
 
@@ -103,22 +105,22 @@ impl Generator {
     /// Drops buffered IDs, wakes waiting callers and stops the threads. Every later call gets
     /// `Closed`. Closing twice is fine.
     pub fn close(&self) {
-        self.engine.mark_closed();
-        self.directory.for_each_buffer(Buffer::close);
-        self.engine.executor().shut_down();
-        self.engine.disconnect();
+        self.context.mark_closed();
+        self.admission.for_each_buffer(Buffer::close);
+        self.context.executor().shut_down();
+        self.context.disconnect();
     }
 
     /// Closes, and waits until the listener can no longer run.
     pub(crate) fn retire(&self) {
         self.close();
-        self.engine.listener.replace(None);
+        self.context.listener.replace(None);
     }
 
     pub(crate) fn replace_listener(&self, listener: Option<Listener>) -> Result<()> {
         // A refill that outlives `close` still calls the listener, so it must stay removable.
         if listener.is_some() {
-            self.engine.ensure_open()?;
+            self.context.ensure_open()?;
         }
         if executor::inside_listener() {
             return Err(Error::new(
@@ -126,28 +128,28 @@ impl Generator {
                 "a listener may not replace a listener: that waits for it to return",
             ));
         }
-        self.engine.listener.replace(listener);
+        self.context.listener.replace(listener);
         Ok(())
     }
 
     #[inline(always)]
     pub(crate) fn find(&self, name: &[u8]) -> Option<&Sequence> {
-        self.directory.registry.get(name)
+        self.admission.names.get(name)
     }
 
     #[inline(always)]
     pub(crate) fn find_default(&self) -> Option<&Sequence> {
-        self.directory.registry.get_default()
+        self.admission.names.get_default()
     }
 
     #[cold]
     pub(crate) fn first_draw(&self, name: &[u8]) -> Result<i64> {
-        self.directory.first_draw(&self.engine, name)
+        self.admission.first_draw(&self.context, name)
     }
 
     /// The reference stays good for as long as the generator lives.
     pub(crate) fn open_sequence(&self, name: &[u8]) -> Result<&Sequence> {
-        self.directory.open(&self.engine, name)
+        self.admission.open(&self.context, name)
     }
 }
 
@@ -159,6 +161,6 @@ impl Drop for Generator {
 
 impl std::fmt::Debug for Generator {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Generator").field(&self.engine.store.describe()).finish()
+        f.debug_tuple("Generator").field(&self.context.store.describe()).finish()
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::Sequence;
+use crate::buffer::AtomicU64;
 use crate::error::Result;
 use crate::os::Process;
-use crate::sequence::Sequence;
-use crate::sync::AtomicU64;
 
 /// Blocks double from 1 up to this, so that a cursor that is soon dropped wastes few IDs.
 const LARGEST_BLOCK: u64 = 16_384;
@@ -67,8 +67,8 @@ impl Cursor {
             *self = Self::new(self.sequence.clone());
         }
         let (sequence, spent) = (&self.sequence, std::mem::take(&mut self.block_size));
-        let taken = sequence.buffer().take_block(sequence, spent, self.next_block_size, sequence.engine().deadline());
-        let (block, epoch) = taken.map_err(|error| sequence.explain(error))?;
+        let taken = sequence.buffer().take_block(sequence, spent, self.next_block_size, sequence.context().deadline());
+        let (block, epoch) = taken.map_err(|error| sequence.with_name(error))?;
         (self.last, self.end, self.epoch_of_block) = (block.start + 1, block.end, epoch);
         self.block_size = block.len();
         self.next_block_size = (self.next_block_size + block.len()).min(LARGEST_BLOCK);

@@ -15,7 +15,7 @@ use crate::sequence::Sequence;
 const FIRST_TABLE_SLOTS: usize = 64;
 const KEY_BYTES: usize = 16;
 
-pub struct Registry {
+pub struct NameTable {
     /// Each twice the size of the one before, and at most half full.
     tables: [OnceBox<Table>; 32],
     newest: AtomicUsize,
@@ -33,7 +33,8 @@ struct Entry {
     sequence: Sequence,
 }
 
-/// Tells names of up to [`KEY_BYTES`] apart exactly, with no call to `memcmp`.
+/// A name's length and its first and last bytes. For names of up to [`KEY_BYTES`] that is all of the
+/// name, so comparing keys needs no call to `memcmp`.
 #[derive(Clone, Copy, PartialEq)]
 struct Key {
     head: u64,
@@ -61,7 +62,7 @@ fn fold_multiply(a: u64, b: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-impl Registry {
+impl NameTable {
     pub fn new() -> Self {
         let seeds = [0, 1].map(|index| RandomState::new().hash_one(index));
         Self {
@@ -135,7 +136,8 @@ impl Registry {
 
     #[inline(always)]
     fn hash(&self, name: &[u8]) -> usize {
-        // No product waits for another, which matters because the atomic add waits for them all.
+        // The blocks' multiplications are independent, so the processor runs them side by side. That
+        // counts here: the atomic add that follows cannot start until the whole lookup is done.
         let mix = |key: Key| fold_multiply(key.head ^ self.seeds[0], key.tail ^ self.seeds[1]);
         let hash = match name.last_chunk::<KEY_BYTES>() {
             Some(last) if name.len() > KEY_BYTES => {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::settings::Settings;
+use crate::config::SequenceSettings;
 
 /// A lease grows past `step` only up to this many times what callers have taken or wait for...
 const GROWTH: u64 = 4;
@@ -26,12 +26,12 @@ pub struct Demand {
     pub range_left: u64,
 }
 
-fn runway_ids(settings: &Settings, demand: &Demand) -> u64 {
+fn runway_ids(settings: &SequenceSettings, demand: &Demand) -> u64 {
     (demand.rate * settings.runway.as_secs_f64() * RUNWAY_MARGIN) as u64
 }
 
 /// The size of the next lease.
-pub fn lease_size(settings: &Settings, demand: &Demand) -> u64 {
+pub fn lease_size(settings: &SequenceSettings, demand: &Demand) -> u64 {
     let in_demand = demand.taken.saturating_add(demand.waiting).saturating_add(demand.reserved);
     let frugal = in_demand.saturating_mul(GROWTH).min(demand.range_left / PART_OF_RANGE);
     let wanted = runway_ids(settings, demand).max(demand.waiting);
@@ -40,30 +40,31 @@ pub fn lease_size(settings: &Settings, demand: &Demand) -> u64 {
 }
 
 /// How many more of the `left` IDs in a live segment of `size` may go before the standby is filled.
-pub fn takes_until_prefetch(settings: &Settings, demand: &Demand, size: u64, left: u64) -> u64 {
+pub fn takes_until_prefetch(settings: &SequenceSettings, demand: &Demand, size: u64, left: u64) -> u64 {
     let latest = left.saturating_sub((size as f64 * settings.prefetch).round() as u64);
     let for_runway = left.saturating_sub(runway_ids(settings, demand).min(demand.range_left / PART_OF_RANGE));
-    // Being early is growth too: solves `left - takes <= GROWTH * (taken + takes)`.
+    // An early prefetch also makes the process hold more IDs, so it obeys the same bound as a lease:
+    // it waits until `left - takes <= GROWTH * (taken + takes)`.
     let frugal = left.saturating_sub(demand.taken.saturating_mul(GROWTH)).div_ceil(GROWTH + 1);
     latest.min(for_runway.max(frugal))
 }
 
 /// The pause after `failures` failed claims in a row. `jitter` is from 0 to 1.
-pub fn back_off(settings: &Settings, failures: u32, jitter: f64) -> Duration {
-    let longest = (settings.timeout / 4).min(Duration::from_secs(1));
+pub fn back_off(timeout: Duration, failures: u32, jitter: f64) -> Duration {
+    let longest = (timeout / 4).min(Duration::from_secs(1));
     let doubled = Duration::from_millis(5 << failures.min(10));
     doubled.min(longest).mul_f64(0.5 + jitter / 2.0)
 }
 
 /// How long a claim may wait for a thread before one more is started for it.
-pub fn patience(settings: &Settings) -> Duration {
-    settings.timeout / 16
+pub fn patience(timeout: Duration) -> Duration {
+    timeout / 16
 }
 
 /// How often the periodic check runs.
-pub fn check_period(settings: &Settings) -> Duration {
-    let for_runway = if settings.runway.is_zero() { Duration::MAX } else { settings.runway / 8 };
-    for_runway.min(settings.timeout / 4).clamp(Duration::from_millis(25), Duration::from_secs(1))
+pub fn check_period(timeout: Duration, runway: Duration) -> Duration {
+    let for_runway = if runway.is_zero() { Duration::MAX } else { runway / 8 };
+    for_runway.min(timeout / 4).clamp(Duration::from_millis(25), Duration::from_secs(1))
 }
 
 /// Measures IDs taken per second over the last one to two windows of a quarter of `runway`.
@@ -78,20 +79,20 @@ impl RateMeter {
         Self { older: (now, taken), newer: (now, taken) }
     }
 
-    fn window(settings: &Settings) -> Duration {
+    fn window(settings: &SequenceSettings) -> Duration {
         (settings.runway / 4).clamp(Duration::from_millis(100), Duration::from_secs(60))
     }
 
     /// Nobody reads an idle sequence's meter. This keeps a long idle time, through which the count
     /// stood at `taken`, from thinning out the rate of the draws that follow it.
-    pub fn skip_idle_time(&mut self, settings: &Settings, now: Instant, taken: u64) {
+    pub fn skip_idle_time(&mut self, settings: &SequenceSettings, now: Instant, taken: u64) {
         let window = Self::window(settings);
         if now.saturating_duration_since(self.newer.0) >= 2 * window {
             (self.older, self.newer) = ((now - window, taken), (now, taken));
         }
     }
 
-    pub fn read(&mut self, settings: &Settings, now: Instant, taken: u64) -> f64 {
+    pub fn read(&mut self, settings: &SequenceSettings, now: Instant, taken: u64) -> f64 {
         if now.saturating_duration_since(self.newer.0) >= Self::window(settings) {
             (self.older, self.newer) = (self.newer, (now, taken));
         }

@@ -1,6 +1,6 @@
 //! The statistics in Prometheus's text format.
 
-use crate::stats::{SequenceStats, Stats};
+use super::{SequenceStats, Stats};
 
 /// A family's name after `idgen_`, its help, and its value. Names that end in `_total` are counters.
 type Family<T> = (&'static str, &'static str, fn(&T) -> Option<f64>);

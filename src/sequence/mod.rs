@@ -1,36 +1,38 @@
-//! The handle of a named sequence.
+//! A named sequence: the calls on its handle, and what keeps its buffer filled.
+
+mod context;
+mod cursor;
+pub mod lanes;
+mod periodic_check;
+mod refill;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::time::Instant;
 
-use crate::buffer::{Buffer, Outage, Owner, RefillRequest, Tripped, Want};
-use crate::cursor::Cursor;
-use crate::engine::Engine;
+pub use context::Context;
+pub use cursor::Cursor;
+
+use crate::buffer::{AtomicU64, Buffer, UnfinishedTake, Want};
 use crate::error::{Error, Result};
-use crate::executor::EventType;
-use crate::handlers::Refill;
 use crate::os::PerProcess;
-use crate::random;
-use crate::settings::Settings;
-use crate::sync::AtomicU64;
 
 /// A named sequence of one [`Generator`](crate::Generator). Clones are the same sequence, and any
 /// number of threads may share one. Once the generator is closed or dropped, calls get `Closed`.
 #[derive(Clone)]
 pub struct Sequence(Arc<Shared>);
 
-/// The part of a sequence that a forked child keeps.
+/// A forked child keeps all of this but the buffer, which it makes anew.
 struct Shared {
     buffer: PerProcess<Buffer>,
     name: Box<str>,
+    /// The end of the last lease.
     floor: AtomicU64,
-    engine: Arc<Engine>,
+    context: Arc<Context>,
 }
 
 impl Sequence {
-    pub(crate) fn new(engine: Arc<Engine>, name: &str) -> Self {
-        Self(Arc::new(Shared { buffer: PerProcess::default(), name: name.into(), floor: AtomicU64::new(0), engine }))
+    pub(crate) fn new(context: Arc<Context>, name: &str) -> Self {
+        Self(Arc::new(Shared { buffer: PerProcess::default(), name: name.into(), floor: AtomicU64::new(0), context }))
     }
 
     /// The sequence's name.
@@ -42,13 +44,13 @@ impl Sequence {
     /// The next ID. Waits, for at most `timeout`, only when the buffers are empty.
     #[inline]
     pub fn next(&self) -> Result<i64> {
-        self.take().or_else(|tripped| self.finish_take(tripped, true))
+        self.take().or_else(|unfinished| self.finish_take(unfinished, true))
     }
 
     /// The next ID, or `WouldBlock` with a refill on its way. Never waits.
     #[inline]
     pub fn try_next(&self) -> Result<i64> {
-        self.take().or_else(|tripped| self.finish_take(tripped, false))
+        self.take().or_else(|unfinished| self.finish_take(unfinished, false))
     }
 
     /// Takes `count` contiguous IDs, all or none.
@@ -70,26 +72,29 @@ impl Sequence {
     /// Raises the sequence so that this generator and every later lease issue only IDs above
     /// `floor`. Never lowers it, and creates it if need be. Buffered IDs are dropped on success.
     pub fn advance(&self, floor: i64) -> Result<()> {
-        let floor = self.0.engine.settings.checked_floor(floor)?;
+        // A floor above `max_id` is more likely a slip than a wish to end the sequence.
+        let max_id = self.context().sequence_settings.max_id;
+        let wrong = || Error::invalid(format_args!("the floor must be from 0 to max_id ({max_id}), not {floor}"));
+        let floor = u64::try_from(floor).ok().filter(|&floor| floor <= max_id).ok_or_else(wrong)?;
         self.request(Want::Floor(floor), true).map(drop)
     }
 
     /// A cursor for one thread that draws very many IDs.
     pub fn cursor(&self) -> Result<Cursor> {
-        self.0.engine.ensure_open()?;
+        self.0.context.ensure_open()?;
         Ok(Cursor::new(self.clone()))
     }
 
     /// The hot path. An error holds what [`Sequence::finish_take`] needs.
     #[inline(always)]
-    pub(crate) fn take(&self) -> Result<i64, Tripped> {
-        self.0.buffer.get().ok_or(Tripped::UNTRIED)?.take().map(|id| id as i64)
+    pub(crate) fn take(&self) -> Result<i64, UnfinishedTake> {
+        self.0.buffer.get().ok_or(UnfinishedTake::UNTRIED)?.take().map(|id| id as i64)
     }
 
     #[cold]
-    pub(crate) fn finish_take(&self, tripped: Tripped, may_wait: bool) -> Result<i64> {
-        let deadline = self.0.engine.deadline().filter(|_| may_wait);
-        self.buffer().finish_take(self, tripped, deadline).map(|id| id as i64).map_err(|error| self.explain(error))
+    pub(crate) fn finish_take(&self, unfinished: UnfinishedTake, may_wait: bool) -> Result<i64> {
+        let deadline = self.0.context.deadline().filter(|_| may_wait);
+        self.buffer().finish_take(self, unfinished, deadline).map(|id| id as i64).map_err(|error| self.with_name(error))
     }
 
     fn take_many(&self, least: i64, most: i64, may_wait: bool) -> Result<RangeInclusive<i64>> {
@@ -104,17 +109,17 @@ impl Sequence {
     }
 
     fn request(&self, want: Want, may_wait: bool) -> Result<u64> {
-        let deadline = self.0.engine.deadline().filter(|_| may_wait);
-        self.buffer().request(self, want, deadline).map_err(|error| self.explain(error))
+        let deadline = self.0.context.deadline().filter(|_| may_wait);
+        self.buffer().request(self, want, deadline).map_err(|error| self.with_name(error))
     }
 
     /// Puts the sequence's name in front of an error's message.
-    pub(crate) fn explain(&self, error: Error) -> Error {
+    pub(crate) fn with_name(&self, error: Error) -> Error {
         error.at(format_args!("sequence {:?}", self.name()))
     }
 
-    pub(crate) fn engine(&self) -> &Engine {
-        &self.0.engine
+    pub(crate) fn context(&self) -> &Context {
+        &self.0.context
     }
 
     pub(crate) fn buffer(&self) -> &Buffer {
@@ -130,62 +135,5 @@ impl Sequence {
 impl std::fmt::Debug for Sequence {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Sequence").field(&self.name()).finish()
-    }
-}
-
-impl Owner for Sequence {
-    fn name(&self) -> &str {
-        &self.0.name
-    }
-
-    fn settings(&self) -> &Settings {
-        &self.0.engine.settings
-    }
-
-    fn now(&self) -> Instant {
-        Instant::now()
-    }
-
-    fn jitter(&self) -> f64 {
-        random::fraction()
-    }
-
-    fn is_closed(&self) -> bool {
-        self.0.engine.is_closed()
-    }
-
-    fn floor(&self) -> &AtomicU64 {
-        &self.0.floor
-    }
-
-    fn describe_store(&self) -> String {
-        self.0.engine.store.describe()
-    }
-
-    fn outage(&self) -> &Outage {
-        self.0.engine.outage()
-    }
-
-    fn submit_refill(&self, request: RefillRequest) -> Result<u64> {
-        let event_type = if request.is_awaited { EventType::Refill } else { EventType::Prefetch };
-        let number = self.0.engine.executor().submit(event_type, Refill::new(self.clone(), request.may_hang))?;
-        self.0.engine.start_checks();
-        Ok(number)
-    }
-
-    fn hurry(&self) {
-        self.0.engine.executor().add_threads_for_overdue_events();
-    }
-
-    fn watch(&self) {
-        self.0.engine.watch([self.clone()]);
-    }
-
-    fn promote_refill(&self, number: u64) {
-        self.0.engine.executor().promote(number, EventType::Prefetch, EventType::Refill);
-    }
-
-    fn check_by(&self, time: Instant) {
-        self.0.engine.executor().check_by(time);
     }
 }

@@ -1,45 +1,21 @@
 //! The library's own take, swap, `advance`, `discard` and `close` code, under loom: every
 //! interleaving with one preemption, or $LOOM_MAX_PREEMPTIONS, on a weak memory model.
 
-#[path = "../../src/buffer/mod.rs"]
-#[allow(dead_code)]
-mod buffer;
-#[path = "../embedded/mod.rs"]
-mod embedded;
-#[path = "../../src/policy.rs"]
-#[allow(dead_code)]
-mod policy;
-#[path = "../../src/stats.rs"]
-#[allow(dead_code)]
-mod stats;
-
-mod sync {
-    pub use loom::sync::atomic::AtomicU64;
-    pub use loom::sync::{Condvar, Mutex, MutexGuard};
-
-    pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-        mutex.lock().unwrap()
-    }
-
-    /// Never times out, so that a lost wake-up shows as a deadlock.
-    pub fn wait<'a, T>(signal: &Condvar, guard: MutexGuard<'a, T>, _: std::time::Duration) -> MutexGuard<'a, T> {
-        signal.wait(guard).unwrap()
-    }
-}
-
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
-use buffer::{Buffer, Owner, Want};
-use embedded::{Manual, error, executor, lease, settings};
-use idgen::{ErrorKind, Result};
 use loom::sync::Notify;
 use loom::thread::{self, JoinHandle};
 
+use super::{Buffer, ManualOwner, Owner, Want};
+use crate::config::SequenceSettings;
+use crate::error::{ErrorKind, Result};
+use crate::lease::Claim;
+
 /// A buffer with leases of two IDs, and a thread that runs its refills.
 struct World {
-    owner: Manual,
+    owner: ManualOwner,
     buffer: Buffer,
     /// What another node leases between two of our claims.
     gap: u64,
@@ -54,7 +30,7 @@ impl World {
     }
 
     fn draw(&self, deadline: Option<Instant>) -> Result<u64> {
-        self.buffer.take().or_else(|tripped| self.buffer.finish_take(&self.owner, tripped, deadline))
+        self.buffer.take().or_else(|unfinished| self.buffer.finish_take(&self.owner, unfinished, deadline))
     }
 
     fn next(&self) -> u64 {
@@ -65,7 +41,7 @@ impl World {
 
     fn run_refills(&self) {
         while self.owner.refill_submitted.swap(false, SeqCst) {
-            let claim = |claim: &idgen::Claim<'_>| {
+            let claim = |claim: &Claim<'_>| {
                 let lease = claim.lease_from(self.mark.load(SeqCst) + self.gap);
                 self.mark.store(lease.end, SeqCst);
                 if self.discard_during_claim.swap(false, SeqCst) {
@@ -90,7 +66,9 @@ fn model(gap: u64, scenario: fn(&Arc<World>, u64)) {
     builder.check(move || {
         let submitted = Arc::new(Notify::new());
         let notify = submitted.clone();
-        let owner = Manual::new("step=2 max_step=2 prefetch=50% runway=0s", move || notify.notify());
+        let settings =
+            SequenceSettings { step: 2, max_step: 2, prefetch: 0.5, runway: Duration::ZERO, ..Default::default() };
+        let owner = ManualOwner::new(settings, move || notify.notify());
         let world = Arc::new(World {
             buffer: Buffer::new(&owner),
             owner,

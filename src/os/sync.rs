@@ -1,10 +1,9 @@
-//! The primitives that threads wait in. The model checker swaps this module for its own.
+//! The primitives that threads wait in.
 //!
 //! These are std's futex locks: parking_lot keeps sleepers in one global table, which a fork can
 //! leave locked. Poisoning is ignored, since a caught panic must leave the generator usable.
 
 use std::sync::PoisonError;
-pub use std::sync::atomic::AtomicU64;
 pub use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 

@@ -5,7 +5,6 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::os;
 
 thread_local! {
     static CONTAINED: Cell<bool> = const { Cell::new(false) };
@@ -32,7 +31,7 @@ fn install_quiet_hook() {
     if INSTALLED.load(Ordering::Relaxed) || std::thread::panicking() || INSTALLED.swap(true, Ordering::Relaxed) {
         return;
     }
-    let _no_fork = os::hold_forks();
+    let _no_fork = super::hold_forks();
     let hosts = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         if !CONTAINED.get() {

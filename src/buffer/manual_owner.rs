@@ -1,34 +1,17 @@
-//! What the library's private `buffer` and `policy` modules need in order to be compiled into a
-//! test, over the test's own `sync` module: their view of the crate, and an owner.
+//! An owner for a buffer under test. The model checker and the simulation share it.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64 as PlainAtomicU64};
 use std::time::{Duration, Instant};
 
-use idgen::{Config, Result, Settings};
-
-use crate::buffer::{Outage, Owner, RefillRequest};
-use crate::sync::AtomicU64;
-
-pub mod error {
-    pub use idgen::{Error, ErrorKind, Result, Scope};
-}
-
-pub mod executor {
-    pub use idgen::EventType;
-}
-
-pub mod lease {
-    pub use idgen::{Claim, Lease, MAX_ID};
-}
-
-pub mod settings {
-    pub use idgen::Settings;
-}
+use super::sync::AtomicU64;
+use super::{Outage, Owner, RefillRequest};
+use crate::config::{GeneratorSettings, SequenceSettings};
+use crate::error::Result;
 
 /// An owner whose clock and executor the test turns by hand.
-pub struct Manual {
-    settings: Settings,
+pub struct ManualOwner {
+    settings: SequenceSettings,
     floor: AtomicU64,
     outage: Outage,
     began: Instant,
@@ -38,10 +21,10 @@ pub struct Manual {
     on_submit: Box<dyn Fn() + Send + Sync>,
 }
 
-impl Manual {
-    pub fn new(keys: &str, on_submit: impl Fn() + Send + Sync + 'static) -> Self {
+impl ManualOwner {
+    pub fn new(settings: SequenceSettings, on_submit: impl Fn() + Send + Sync + 'static) -> Self {
         Self {
-            settings: format!("file:unused {keys}").parse::<Config>().unwrap().settings().clone(),
+            settings,
             floor: AtomicU64::new(0),
             outage: Outage::default(),
             began: Instant::now(),
@@ -53,13 +36,17 @@ impl Manual {
     }
 }
 
-impl Owner for Manual {
+impl Owner for ManualOwner {
     fn name(&self) -> &str {
         "a"
     }
 
-    fn settings(&self) -> &Settings {
+    fn settings(&self) -> &SequenceSettings {
         &self.settings
+    }
+
+    fn timeout(&self) -> Duration {
+        GeneratorSettings::default().timeout
     }
 
     fn now(&self) -> Instant {
@@ -84,7 +71,7 @@ impl Owner for Manual {
         Ok(0)
     }
 
-    fn promote_refill(&self, _number: u64) {}
+    fn promote_refill(&self, _: u64, _: RefillRequest) {}
 
     fn describe_store(&self) -> String {
         "the model".to_owned()

@@ -1,0 +1,46 @@
+//! What a buffer needs from around it.
+
+use std::time::{Duration, Instant};
+
+use super::Outage;
+use super::sync::AtomicU64;
+use crate::config::SequenceSettings;
+use crate::error::Result;
+
+/// A sequence, or a test that stands in for one. Its methods are called under the buffer's lock, so
+/// they must neither wait nor call back.
+pub trait Owner {
+    fn name(&self) -> &str;
+    fn settings(&self) -> &SequenceSettings;
+    /// The longest that a call may wait.
+    fn timeout(&self) -> Duration;
+    fn now(&self) -> Instant;
+    /// A random number from 0 to 1.
+    fn jitter(&self) -> f64;
+    fn is_closed(&self) -> bool;
+    /// Names the store in a message.
+    fn describe_store(&self) -> String;
+    /// The back-off that this sequence shares with the others of its generator.
+    fn outage(&self) -> &Outage;
+    /// The end of the last lease. It outlives the buffer, so that a forked child starts above it.
+    fn floor(&self) -> &AtomicU64;
+    /// Has [`super::Buffer::refill`] called soon on another thread, and returns the event's number.
+    fn submit_refill(&self, request: RefillRequest) -> Result<u64>;
+    /// Tells a queued prefetch that a caller now waits for it.
+    fn promote_refill(&self, number: u64, request: RefillRequest);
+    /// Called again and again by a caller that waits, in case other sequences hold up every thread.
+    fn hurry(&self);
+    /// Has [`super::Buffer::check`] called periodically, until it returns false.
+    fn watch(&self);
+    /// Brings the next periodic check forward to `time`.
+    fn check_by(&self, time: Instant);
+}
+
+/// What the owner needs to know in order to schedule a refill.
+#[derive(Clone, Copy)]
+pub struct RefillRequest {
+    /// Whether a caller is waiting for it.
+    pub is_awaited: bool,
+    /// Whether this sequence's claims have been failing slowly, as on a locked row.
+    pub may_hang: bool,
+}

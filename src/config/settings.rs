@@ -1,0 +1,128 @@
+//! The config's tuning keys as plain values: those of the generator, and those of a sequence.
+
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::lease::MAX_ID;
+
+/// Keeps deadline arithmetic far from overflow.
+const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
+
+/// What holds for a generator as a whole. [`Settings`] describes the fields.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GeneratorSettings {
+    pub timeout: Duration,
+    pub max_sequences: u64,
+}
+
+/// What a sequence goes by. [`Settings`] describes the fields.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "public only through `internals`")]
+pub struct SequenceSettings {
+    pub step: u64,
+    pub max_step: u64,
+    pub prefetch: f64,
+    pub runway: Duration,
+    pub max_id: u64,
+    pub create: bool,
+    pub lease_ahead: bool,
+}
+
+impl Default for GeneratorSettings {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(5), max_sequences: 100_000 }
+    }
+}
+
+impl Default for SequenceSettings {
+    fn default() -> Self {
+        Self {
+            step: 1000,
+            max_step: 1_000_000_000,
+            prefetch: 0.1,
+            runway: Duration::from_secs(600),
+            max_id: MAX_ID,
+            create: true,
+            lease_ahead: true,
+        }
+    }
+}
+
+impl GeneratorSettings {
+    pub fn validate(&self) -> Result<()> {
+        require_count("max_sequences", self.max_sequences)?;
+        require((Duration::from_millis(1)..=LONGEST).contains(&self.timeout), "timeout must be from 1ms to a year")
+    }
+}
+
+impl SequenceSettings {
+    pub(crate) fn validate(&self) -> Result<()> {
+        let Self { step, max_step, max_id, .. } = *self;
+        require_count("step", step)?;
+        require_count("max_step", max_step)?;
+        require_count("max_id", max_id)?;
+        if step > max_step {
+            let cause = format!("step ({step}) is above max_step ({max_step})");
+            return Err(Error::config(cause).with_fix("lower one or raise the other"));
+        }
+        require((0.0..=1.0).contains(&self.prefetch), "prefetch must be from 0% to 100%")?;
+        require(self.runway <= LONGEST, "runway must be at most a year")
+    }
+}
+
+fn require(holds: bool, rule: impl std::fmt::Display) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::config(rule)) }
+}
+
+fn require_count(key: &str, value: u64) -> Result<()> {
+    require((1..=MAX_ID).contains(&value), format_args!("{key} must be from 1 to {MAX_ID}, not {value}"))
+}
+
+/// How a generator sizes its leases and how long it waits. Each field is the config key of the
+/// same name.
+// This is the public view, of both kinds of settings in one. The library works with the two above.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The smallest lease.
+    pub step: u64,
+    /// The largest lease, reservations apart.
+    pub max_step: u64,
+    /// The standby is filled when this fraction of the live segment is left, at the latest.
+    pub prefetch: f64,
+    /// How long buffered IDs should last at the measured rate.
+    pub runway: Duration,
+    /// The longest wait of any call.
+    pub timeout: Duration,
+    /// The last ID of every sequence.
+    pub max_id: u64,
+    /// Whether a draw may create a sequence.
+    pub create: bool,
+    /// The most sequences that one generator holds.
+    pub max_sequences: u64,
+    /// No config key. The `idgen` command turns it off, so that it leases only what it prints.
+    #[doc(hidden)]
+    pub lease_ahead: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::join(GeneratorSettings::default(), SequenceSettings::default())
+    }
+}
+
+impl Settings {
+    pub(crate) fn join(generator: GeneratorSettings, sequence: SequenceSettings) -> Self {
+        let GeneratorSettings { timeout, max_sequences } = generator;
+        let SequenceSettings { step, max_step, prefetch, runway, max_id, create, lease_ahead } = sequence;
+        Self { step, max_step, prefetch, runway, timeout, max_id, create, max_sequences, lease_ahead }
+    }
+
+    /// Fails if a value is out of range.
+    pub(crate) fn split(&self) -> Result<(GeneratorSettings, SequenceSettings)> {
+        let Self { step, max_step, prefetch, runway, timeout, max_id, create, max_sequences, lease_ahead } = *self;
+        let generator = GeneratorSettings { timeout, max_sequences };
+        let sequence = SequenceSettings { step, max_step, prefetch, runway, max_id, create, lease_ahead };
+        sequence.validate().and_then(|()| generator.validate()).map(|()| (generator, sequence))
+    }
+}

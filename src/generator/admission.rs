@@ -1,0 +1,122 @@
+//! Decides which names get one of a generator's `max_sequences` places, and registers them for good.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::name_table::NameTable;
+use crate::buffer::Buffer;
+use crate::error::{Error, ErrorKind, Result};
+use crate::name;
+use crate::os::PerProcess;
+use crate::os::sync::{Mutex, MutexGuard, lock};
+use crate::sequence::{Context, Sequence};
+
+/// A name that has been drawn from, but has not yet given an ID. It may be a typo, or one that the
+/// store refuses, so it keeps its place among `max_sequences` only while somebody waits for it.
+struct Candidate {
+    sequence: Sequence,
+    callers: usize,
+}
+
+type Candidates = HashMap<Box<str>, Candidate>;
+
+pub struct Admission {
+    pub names: NameTable,
+    /// Its lock also lets one thread at a time add to `names`.
+    candidates: PerProcess<Mutex<Candidates>>,
+}
+
+impl Admission {
+    pub fn new() -> Self {
+        Self { names: NameTable::new(), candidates: PerProcess::default() }
+    }
+
+    /// Finds or registers the sequence.
+    pub fn open(&self, context: &Arc<Context>, name: &[u8]) -> Result<&Sequence> {
+        context.ensure_open()?;
+        if let Some(sequence) = self.names.get(name) {
+            return Ok(sequence);
+        }
+        let name = name::validate(name)?;
+        let mut candidates = self.lock();
+        if let Some(sequence) = self.names.get(name.as_bytes()) {
+            return Ok(sequence);
+        }
+        let sequence = self.candidate(context, name, &mut candidates)?.sequence.clone();
+        candidates.remove(name);
+        Ok(self.names.insert(sequence))
+    }
+
+    /// Draws from a name that was not registered a moment ago, and registers it if the store has it.
+    pub fn first_draw(&self, context: &Arc<Context>, name: &[u8]) -> Result<i64> {
+        context.ensure_open()?;
+        let name = name::validate(name)?;
+        let mut candidates = self.lock();
+        if let Some(sequence) = self.names.get(name.as_bytes()) {
+            drop(candidates);
+            return sequence.next();
+        }
+        let candidate = self.candidate(context, name, &mut candidates)?;
+        candidate.callers += 1;
+        let sequence = candidate.sequence.clone();
+        drop(candidates);
+
+        let drawn = sequence.next();
+
+        let mut candidates = self.lock();
+        // It is gone if another caller has registered it meanwhile.
+        let Some(candidate) = candidates.get_mut(name) else { return drawn };
+        candidate.callers -= 1;
+        match drawn.as_ref().map_err(Error::kind) {
+            Ok(_) | Err(ErrorKind::Exhausted) => {
+                candidates.remove(name);
+                self.names.insert(sequence);
+            }
+            Err(ErrorKind::UnknownSequence) if candidate.callers == 0 => drop(candidates.remove(name)),
+            Err(ErrorKind::Unavailable) if !context.sequence_settings.create => sequence.buffer().rest(),
+            // The candidate stays while there is room. It remembers the failure, so its retries burn no IDs.
+            Err(_) => {}
+        }
+        drawn
+    }
+
+    /// Every sequence, some perhaps twice.
+    pub fn sequences(&self, with_candidates: bool) -> impl Iterator<Item = Sequence> {
+        let candidates =
+            self.lock().values().filter(|_| with_candidates).map(|each| each.sequence.clone()).collect::<Vec<_>>();
+        candidates.into_iter().chain(self.names.iter().cloned())
+    }
+
+    /// Visits every buffer of this process, perhaps twice. One that is added meanwhile starts out empty.
+    pub fn for_each_buffer(&self, visit: impl Fn(&Buffer, &Sequence)) {
+        for sequence in self.sequences(true) {
+            sequence.if_used(|buffer| visit(buffer, &sequence));
+        }
+    }
+
+    /// Finds or makes the candidate of a name that is not registered.
+    fn candidate<'a>(
+        &self,
+        context: &Arc<Context>,
+        name: &str,
+        candidates: &'a mut Candidates,
+    ) -> Result<&'a mut Candidate> {
+        let most = context.generator_settings.max_sequences;
+        let is_full = |candidates: &Candidates| (self.names.len() + candidates.len()) as u64 >= most;
+        if !candidates.contains_key(name) && is_full(candidates) {
+            for (_, unwanted) in candidates.extract_if(|_, candidate| candidate.callers == 0) {
+                unwanted.sequence.if_used(Buffer::rest);
+            }
+            if is_full(candidates) {
+                let cause = format!("no room for sequence {name:?}: this generator holds {most} already");
+                return Err(Error::new(ErrorKind::Limit, cause).with_fix("raise max_sequences"));
+            }
+        }
+        let new = || Candidate { sequence: Sequence::new(context.clone(), name), callers: 0 };
+        Ok(candidates.entry(name.into()).or_insert_with(new))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Candidates> {
+        lock(self.candidates.get_or_make(Mutex::default))
+    }
+}

@@ -1,0 +1,84 @@
+//! What all sequences of one generator share: the store, the threads, and whether it is closed.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Instant;
+
+use super::lanes;
+use super::periodic_check::PeriodicCheck;
+use crate::buffer::{Outage, policy};
+use crate::config::{GeneratorSettings, SequenceSettings};
+use crate::error::{Error, Result};
+use crate::executor::{self, Executor, Handler, ListenerSlot};
+use crate::os::{self, PerProcess};
+use crate::store::Store;
+
+pub struct Context {
+    pub generator_settings: GeneratorSettings,
+    pub sequence_settings: SequenceSettings,
+    pub store: Box<dyn Store>,
+    pub listener: Arc<ListenerSlot>,
+    pub(super) periodic_check: Arc<PeriodicCheck>,
+    executor: PerProcess<Arc<Executor>>,
+    outage: PerProcess<Outage>,
+    closed: AtomicBool,
+}
+
+impl Context {
+    pub fn new(
+        generator_settings: GeneratorSettings,
+        sequence_settings: SequenceSettings,
+        store: Box<dyn Store>,
+    ) -> Arc<Self> {
+        Arc::new_cyclic(|context| Self {
+            generator_settings,
+            sequence_settings,
+            store,
+            listener: Arc::default(),
+            periodic_check: Arc::new(PeriodicCheck::new(context.clone())),
+            executor: PerProcess::default(),
+            outage: PerProcess::default(),
+            closed: AtomicBool::new(false),
+        })
+    }
+
+    pub fn executor(&self) -> &Arc<Executor> {
+        let patience = policy::patience(self.generator_settings.timeout);
+        self.executor.get_or_make(|| Executor::new(lanes::POOLS, self.listener.clone(), patience))
+    }
+
+    /// Does nothing if this process is running the check already.
+    pub fn start_periodic_check(&self) {
+        let period = policy::check_period(self.generator_settings.timeout, self.sequence_settings.runway);
+        self.executor().repeat(lanes::CHECK, &(self.periodic_check.clone() as Arc<dyn Handler>), period);
+    }
+
+    pub(super) fn outage(&self) -> &Outage {
+        self.outage.get_or_make(Outage::default)
+    }
+
+    /// When a call that begins now must end; none if it may not wait at all.
+    pub fn deadline(&self) -> Option<Instant> {
+        (!executor::inside_listener()).then(|| Instant::now() + self.generator_settings.timeout)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed.load(SeqCst)
+    }
+
+    pub fn ensure_open(&self) -> Result<()> {
+        if self.is_closed() { Err(Error::closed()) } else { Ok(()) }
+    }
+
+    pub fn mark_closed(&self) {
+        self.closed.store(true, SeqCst);
+        self.periodic_check.take_watched();
+    }
+
+    /// Closes idle connections from a host's thread. Saying goodbye to a server that has hung up
+    /// raises SIGPIPE, which would end a C host.
+    pub fn disconnect(&self) {
+        os::without_sigpipe(|| self.store.disconnect());
+    }
+}

@@ -1,0 +1,109 @@
+//! Connects a sequence's buffer to the executor and the store, neither of which a buffer knows.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use super::{Sequence, lanes};
+use crate::buffer::{AtomicU64, Outage, Owner, RefillRequest};
+use crate::config::SequenceSettings;
+use crate::error::{Error, Result};
+use crate::executor::Handler;
+use crate::os::{panics, random};
+
+impl Owner for Sequence {
+    fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    fn settings(&self) -> &SequenceSettings {
+        &self.context().sequence_settings
+    }
+
+    fn timeout(&self) -> Duration {
+        self.context().generator_settings.timeout
+    }
+
+    fn now(&self) -> Instant {
+        Instant::now()
+    }
+
+    fn jitter(&self) -> f64 {
+        random::fraction()
+    }
+
+    fn is_closed(&self) -> bool {
+        self.context().is_closed()
+    }
+
+    fn describe_store(&self) -> String {
+        self.context().store.describe()
+    }
+
+    fn outage(&self) -> &Outage {
+        self.context().outage()
+    }
+
+    fn floor(&self) -> &AtomicU64 {
+        &self.0.floor
+    }
+
+    fn submit_refill(&self, request: RefillRequest) -> Result<u64> {
+        let refill = Arc::new(Refill { sequence: self.clone(), is_recorded: false.into() });
+        let number = self.context().executor().submit(lanes::for_refill(request), refill)?;
+        // A forked child has no check until now.
+        self.context().start_periodic_check();
+        Ok(number)
+    }
+
+    fn promote_refill(&self, number: u64, request: RefillRequest) {
+        let prefetch = lanes::for_refill(RefillRequest { is_awaited: false, ..request });
+        self.context().executor().promote(number, prefetch, lanes::for_refill(request));
+    }
+
+    fn hurry(&self) {
+        self.context().executor().add_threads_for_overdue_events();
+    }
+
+    fn watch(&self) {
+        self.context().periodic_check.watch(self.context(), [self.clone()]);
+    }
+
+    fn check_by(&self, time: Instant) {
+        self.context().executor().repeat_by(time);
+    }
+}
+
+/// The work of a refill or a prefetch.
+struct Refill {
+    sequence: Sequence,
+    /// Whether the buffer knows the outcome. After a panic it does not, and `on_failure` tells it.
+    is_recorded: AtomicBool,
+}
+
+impl Handler for Refill {
+    fn name(&self) -> &str {
+        self.sequence.name()
+    }
+
+    fn process(&self) -> Result<Option<Error>> {
+        let (context, mut warning) = (self.sequence.context(), None);
+        let outcome = self.sequence.buffer().refill(&self.sequence, |claim| {
+            let grant = panics::contain(|| context.store.grant(claim, Instant::now() + self.sequence.timeout()))?;
+            warning = grant.warning.or(warning.take());
+            Ok(grant.start)
+        });
+        self.is_recorded.store(true, Relaxed);
+        if context.is_closed() {
+            // `close` could not drop the connection that this claim was using.
+            context.store.disconnect();
+        }
+        outcome.map(|()| warning.or_else(|| context.store.health().store_down))
+    }
+
+    fn on_failure(&self, error: &Error) {
+        if !self.is_recorded.load(Relaxed) {
+            self.sequence.buffer().abandon_refill(&self.sequence, error);
+        }
+    }
+}
