@@ -12,6 +12,7 @@ test|command -v mariadbd && command -v mariadb && command -v mariadb-install-db|
 test|test -e /usr/share/java/zookeeper.jar|libzookeeper-java
 test|command -v javac|default-jdk-headless
 test|command -v mvn|maven
+test|command -v go && command -v gofmt|golang-go
 test|command -v cmake|cmake
 test|command -v pkg-config|pkg-config
 test|command -v valgrind|valgrind
