@@ -165,6 +165,13 @@ def test_several_class_loaders_draw_at_once_and_unload(java, classes, library, o
     assert output.split() == ["1", "1001", "2001", "unloaded", "3001", "4001", "5001", "unloaded"]
 
 
+@pytest.mark.parametrize(("jar_loader", "ending"), [("own", "close"), ("shared", "close"), ("own", "forget")])
+def test_an_undeploy_frees_the_native_generator_and_the_class_loader(java, classes, jar_loader, ending):
+    # The JIT compiler is off because it holds weak JNI references too, which Undeploy counts.
+    host = java("-Xint", "Undeploy", JAR, classes, jar_loader, ending, class_path=[classes])
+    assert host.output() == "allocated 1\nfreed\n"
+
+
 @pytest.mark.parametrize("way_out", ["return", "exit"])
 def test_leaving_main_during_a_stalled_refill_with_a_listener_is_prompt(java, redis, way_out):
     host = java("Host", way_out, config=f"store={redis.url} ledger=none timeout=60s")

@@ -84,13 +84,13 @@ static void deliver(const idgen_event *event, void *user) {
     (*env)->ExceptionClear(env);
 }
 
-JNIEXPORT void JNICALL Java_io_idgen_Native_listen(JNIEnv *env, jclass native, jlong handle) {
+JNIEXPORT void JNICALL Java_io_idgen_Native_listen(JNIEnv *env, jclass native, jlong handle, jboolean on) {
     pthread_once(&attachment_once, make_attachment_key);
-    if (attachment_error) {
+    if (on && attachment_error) {
         fail(env, native, IDGEN_INTERNAL, "cannot set a listener: the process has no thread-local key left");
         return;
     }
-    succeeded(env, native, idgen_set_listener(generator_of(handle), deliver, peer_of(handle)));
+    succeeded(env, native, idgen_set_listener(generator_of(handle), on ? deliver : NULL, peer_of(handle)));
 }
 
 JNIEXPORT void JNICALL Java_io_idgen_Native_stopListening(JNIEnv *env, jclass native, jlong handle) {
@@ -172,9 +172,37 @@ JNIEXPORT void JNICALL Java_io_idgen_Native_close(JNIEnv *env, jclass native, jl
     idgen_close(generator_of(handle));
 }
 
-JNIEXPORT void JNICALL Java_io_idgen_Native_free(JNIEnv *env, jclass native, jlong handle) {
-    (void)native;
+/* FreeAction.free. It may run after the JVM has unloaded this library, which -z nodelete keeps mapped. */
+static void JNICALL free_generator(JNIEnv *env, jclass action, jlong handle) {
+    (void)action;
     free_peer(env, peer_of(handle));
+}
+
+/*
+ * Java code could not make this loader without tying it to the application's: a subclass would belong
+ * to that loader, and a URLClassLoader remembers its creator's. Here NULL means a pending exception.
+ */
+static jobject new_empty_loader(JNIEnv *env) {
+    jclass type = (*env)->FindClass(env, "java/security/SecureClassLoader");
+    jmethodID with_parent = type ? (*env)->GetMethodID(env, type, "<init>", "(Ljava/lang/ClassLoader;)V") : NULL;
+    return with_parent ? (*env)->NewObject(env, type, with_parent, (jobject)NULL) : NULL;
+}
+
+JNIEXPORT jclass JNICALL Java_io_idgen_Native_isolateFreeAction(JNIEnv *env, jclass native, jbyteArray class_file) {
+    (void)native;
+    jobject loader = new_empty_loader(env);
+    jbyte *bytes = loader ? (*env)->GetByteArrayElements(env, class_file, NULL) : NULL;
+    if (!bytes) return NULL;
+    jclass action = (*env)->DefineClass(env, NULL, loader, bytes, (*env)->GetArrayLength(env, class_file));
+    (*env)->ReleaseByteArrayElements(env, class_file, bytes, JNI_ABORT);
+    if (action) (*env)->RegisterNatives(env, action, &(JNINativeMethod){"free", "(J)V", (void *)free_generator}, 1);
+    return action;
+}
+
+JNIEXPORT jobject JNICALL Java_io_idgen_Native_newFreeAction(JNIEnv *env, jclass native, jclass action, jlong handle) {
+    (void)native;
+    jmethodID constructor = (*env)->GetMethodID(env, action, "<init>", "(J)V");
+    return constructor ? (*env)->NewObject(env, action, constructor, handle) : NULL;
 }
 
 JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_version(JNIEnv *env, jclass native) {

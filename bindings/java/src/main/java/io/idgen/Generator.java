@@ -27,17 +27,17 @@ public final class Generator implements AutoCloseable {
 
     private final Map<String, Sequence> sequences = new ConcurrentHashMap<>();
     private final long handle;
-    private final Lifetime lifetime;
     private volatile Consumer<? super Event> listener;
 
     private Generator(byte[] config) {
         NativeLibrary.load();
         handle = Native.open(this, config);
-        lifetime = new Lifetime(this, handle);
+        Lifetime.freeWhenUnreachable(this, handle);
     }
 
     /**
-     * Opens a generator. Fails at once if the deciding store is unreachable.
+     * Opens a generator. Fails if the ledger, or the store if it has none, cannot be reached: at once if it
+     * refuses the connection, and after at most {@code timeout} if it is silent or full.
      *
      * @param config text such as {@code file:./ids}
      * @return the generator, which the caller closes
@@ -141,14 +141,14 @@ public final class Generator implements AutoCloseable {
      * with {@link Status#WOULD_BLOCK}. Once this returns, the old listener is not running and never runs
      * again.
      *
-     * @param listener the new listener, or null for none
+     * @param listener the new listener, or null for none, which is allowed after {@link #close} too
      */
     public void setListener(Consumer<? super Event> listener) {
         try {
             // The first call refuses before anything has changed; the second waits for the old listener.
-            Native.listen(handle);
+            Native.listen(handle, listener != null);
             this.listener = listener;
-            Native.listen(handle);
+            Native.listen(handle, listener != null);
         } finally {
             reachabilityFence(this);
         }
@@ -180,7 +180,6 @@ public final class Generator implements AutoCloseable {
             Native.close(handle);
             sequences.values().forEach(Sequence::voidBlocks);
             Native.stopListening(handle);
-            lifetime.ownerClosed(this);
         } finally {
             reachabilityFence(this);
         }

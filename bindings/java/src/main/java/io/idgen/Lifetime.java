@@ -1,47 +1,33 @@
 package io.idgen;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.lang.ref.Cleaner;
-import java.lang.ref.PhantomReference;
-import java.lang.ref.Reference;
-import java.lang.ref.ReferenceQueue;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Frees a native generator once no thread can reach it, which is why a draw needs no lock or count.
+ * Frees a native generator once no thread can reach its {@link Generator}, closed or not. So a draw needs
+ * no lock or count, even when it races with {@code close}.
  *
- * <p>An open generator has threads and connections, so a cleaner frees it promptly. But a cleaner's
- * action pins this class loader, for ever if a static field holds the generator. So a closed one,
- * which is only memory, leaves the cleaner for a queue that later closes look at.
+ * <p>A cleaner holds its action, and the action holds its class loader. Were that the application's
+ * loader, a generator in a static field would stay reachable for ever after an undeploy. So the action's
+ * class is defined a second time, in an empty loader that refers to nothing of the application.
  */
 final class Lifetime {
     private static final Cleaner CLEANER = Cleaner.create();
-    private static final ReferenceQueue<Generator> UNREACHABLE = new ReferenceQueue<>();
-    private static final Map<Reference<Generator>, Long> CLOSED_HANDLES = new ConcurrentHashMap<>();
+    private static final Class<?> ISOLATED_FREE_ACTION = Native.isolateFreeAction(freeActionClassFile());
 
-    private final long handle;
-    private final AtomicBoolean closed = new AtomicBoolean();
-    private final Cleaner.Cleanable cleanable;
+    private Lifetime() {}
 
-    Lifetime(Generator owner, long handle) {
-        this.handle = handle;
-        this.cleanable = CLEANER.register(owner, this::freeUnlessClosed);
+    static void freeWhenUnreachable(Generator owner, long handle) {
+        CLEANER.register(owner, Native.newFreeAction(ISOLATED_FREE_ACTION, handle));
     }
 
-    void ownerClosed(Generator owner) {
-        if (closed.compareAndSet(false, true)) {
-            CLOSED_HANDLES.put(new PhantomReference<>(owner, UNREACHABLE), handle);
-            cleanable.clean();
-        }
-        for (var gone = UNREACHABLE.poll(); gone != null; gone = UNREACHABLE.poll()) {
-            Native.free(CLOSED_HANDLES.remove(gone));
-        }
-    }
-
-    private void freeUnlessClosed() {
-        if (!closed.get()) {
-            Native.free(handle);
+    private static byte[] freeActionClassFile() {
+        try (InputStream classFile = FreeAction.class.getResourceAsStream("FreeAction.class")) {
+            return classFile.readAllBytes();
+        } catch (IOException cause) {
+            throw new UncheckedIOException("idgen cannot read its own jar", cause);
         }
     }
 }

@@ -20,15 +20,18 @@ final class Native {
 
     static native byte[] metrics(long generator);
 
-    /** Has events sent to the owner, and waits for those that are being delivered now. */
-    static native void listen(long generator);
+    /** Turns the sending of events to the owner on or off, and waits for those that are being delivered now. */
+    static native void listen(long generator, boolean on);
 
     /** Waits for the events that are being delivered, and ends them. Does nothing inside a listener. */
     static native void stopListening(long generator);
 
     static native void close(long generator);
 
-    static native void free(long generator);
+    /** Defines {@link FreeAction} from its class file in a new, empty class loader, and binds its native method. */
+    static native Class<?> isolateFreeAction(byte[] classFile);
+
+    static native Runnable newFreeAction(Class<?> isolated, long generator);
 
     static native long next(long sequence);
 

@@ -43,7 +43,7 @@ class LifetimeTest extends Fixture {
             for (var drawer : drawers) {
                 drawer.get();
             }
-            // Lets the next round's close free this generator.
+            // Has earlier rounds' generators freed while the next round draws.
             System.gc();
         }
     }

@@ -96,6 +96,18 @@ class ListenerTest extends Fixture {
     }
 
     @Test
+    void removingItKeepsTheLibrarysThreadsOutOfTheJvmAndWorksAfterClose() {
+        var before = Thread.getAllStackTraces().keySet();
+        var ids = open("");
+        ids.setListener(null);
+        assertEquals(1, ids.next());
+        var joined = Thread.getAllStackTraces().keySet().stream().filter(thread -> !before.contains(thread));
+        assertEquals(0, joined.filter(thread -> thread.getName().equals("idgen-listener")).count());
+        ids.close();
+        ids.setListener(null);
+    }
+
+    @Test
     void mayCloseItsGenerator() {
         var ids = open("");
         ids.setListener(event -> ids.close());
