@@ -77,6 +77,13 @@ def test_the_call_that_ends_a_listener_waits_for_it(generator, ending):
         ended.result()
 
 
+def test_after_close_a_listener_can_be_removed_but_not_set(generator):
+    generator.close()
+    generator.set_listener(None)
+    with pytest.raises(idgen.ClosedError):
+        generator.set_listener(print)
+
+
 def test_only_the_newest_listener_is_told(generator):
     old, new = [], []
     generator.set_listener(old.append)

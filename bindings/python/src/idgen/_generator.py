@@ -21,7 +21,8 @@ DEFAULT_SEQUENCE: Final = "DEFAULT_WHOLE_SEQUENCE_NAME"
 class Generator:
     """Hands out IDs. Share one among all threads of a process; it goes on working in a forked child.
 
-    `config` is text such as "file:./ids"; None means $IDGEN_CONFIG. Fails at once if the deciding store is unreachable.
+    `config` is text such as "file:./ids"; None means $IDGEN_CONFIG. Fails if the ledger, or the store if it has none,
+    cannot be reached: at once if it refuses the connection, and after at most `timeout` if it is silent or full.
     """
 
     def __init__(self, config: str | None = None) -> None:
@@ -68,14 +69,15 @@ class Generator:
         return self._handle.text(_native.metrics)
 
     def set_listener(self, listener: Listener | None) -> None:
-        """Has `listener` called before and after each event; None removes it.
+        """Has `listener` called before and after each event; None removes it, even after `close`.
 
         It runs on the library's threads, several at once, and holds the event up. Once this returns, the old listener
-        is not running and never runs again.
+        is not running and never runs again. After gevent's monkey-patching it runs in greenlets instead.
         """
         if listener is not None and not callable(listener):
             raise TypeError(f"the listener must be callable or None, not {type(listener).__name__}")
         interruptibly(lambda: self._handle.set_listener(listener))
+        self._handle.greenlets.join()
 
     def close(self) -> None:
         """Wakes waiting callers, stops the threads and removes the listener. Later calls raise `ClosedError`.
@@ -83,6 +85,7 @@ class Generator:
         Safe while other threads draw, and more than once.
         """
         interruptibly(self._handle.close)
+        self._handle.greenlets.join()
 
     def __enter__(self) -> "Self":
         return self

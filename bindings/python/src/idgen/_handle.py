@@ -11,15 +11,13 @@ import atexit
 import contextlib
 import ctypes
 import os
-import threading
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import _native
+from . import _gevent, _native
 from ._errors import ClosedError, WouldBlockError
-from ._events import Listener, read_event
-from ._waiting import in_background
+from ._events import Event, Listener, read_event
 
 
 class Pointer:
@@ -40,6 +38,7 @@ class Handle:
         self._address = opened.value or 0
         self.pointer = Pointer(self._address)
         self.listener: Listener | None = None
+        self.greenlets = _gevent.ListenerGreenlets()
         self._pointers = {self._address: self.pointer}
         # Not at exit, when daemon threads may still be drawing.
         weakref.finalize(self, _release, self._address, self._pointers).atexit = False
@@ -69,10 +68,17 @@ class Handle:
             if _exiting:
                 return
             _listening[self._address] = weakref.ref(self)
+            relay = None if listener is None else _tell
             # The first call refuses before anything has changed; the second waits for the old listener to return.
-            self.check(_native.set_listener(self.pointer.argument, _tell, self._address))
+            self.check(_native.set_listener(self.pointer.argument, relay, self._address))
             self.listener = listener
-            self.check(_native.set_listener(self.pointer.argument, None if listener is None else _tell, self._address))
+            self.check(_native.set_listener(self.pointer.argument, relay, self._address))
+
+    def tell(self, event: Event) -> None:
+        listener = self.listener
+        # A greenlet may start after the listener has been replaced, so it looks again.
+        if listener is not None and not self.greenlets.spawn(lambda: self.listener is listener and listener(event)):
+            listener(event)
 
     def close(self) -> None:
         _native.close(self.pointer.argument)
@@ -90,9 +96,8 @@ def _tell_listener(raw: "ctypes._Pointer[_native.RawEvent]", address: int) -> No
     # Holding the handle keeps a collection from waiting for a listener, which may need a lock that the collecting
     # thread has, such as logging's.
     handle = _listening[address]()
-    listener = handle.listener if handle else None
-    if listener is not None and (event := read_event(raw.contents)):
-        listener(event)
+    if handle and (event := read_event(raw.contents)):
+        handle.tell(event)
 
 
 # One callback for all generators, which is never freed under a thread that is in it.
@@ -108,7 +113,7 @@ def _release(address: int, pointers: dict[int, Pointer]) -> None:
         if address in _listening and _native.set_listener(address, None, None) == WouldBlockError.status:
             # The last reference went inside a listener, and the exit must still be able to wait for that call.
             with contextlib.suppress(RuntimeError):
-                in_background(lambda: _release(address, pointers))
+                _gevent.start_os_thread(lambda: _release(address, pointers))
             return
         _listening.pop(address, None)
     _native.free(address)
@@ -117,7 +122,7 @@ def _release(address: int, pointers: dict[int, Pointer]) -> None:
 @contextlib.contextmanager
 def _holding_up_exit() -> Iterator[None]:
     """A lock for each holder, since holders wait for listeners and so must not wait for each other."""
-    held = threading.Lock()
+    held = _gevent.os_lock()
     with held:
         _exit_holders.add(held)
         try:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from ctypes import byref, c_int64
 from typing import Any, NoReturn
 
-from . import _native
+from . import _gevent, _native
 from ._errors import WouldBlockError
 from ._handle import Handle
 from ._native import seq_try_next
@@ -97,6 +97,7 @@ class Sequence:
     def _succeeded(self, status: int) -> bool:
         """For the calls that never wait: False if one would have to, and an exception for any other failure."""
         if status == WouldBlockError.status:
+            _gevent.note_main_hub()
             return False
         self._handle.check(status)
         return True

@@ -1,4 +1,4 @@
-"""Makes the library's blocking calls on behalf of those who must not block: the main thread and event loops.
+"""Makes the library's blocking calls on behalf of those who must not block: the main thread, event loops, greenlets.
 
 Each is a real blocking call on a thread of its own, so it keeps its place in the library's queue and its `timeout`.
 """
@@ -9,6 +9,8 @@ import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from typing import TypeVar
+
+from . import _gevent
 
 T = TypeVar("T")
 
@@ -24,20 +26,27 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
     def run() -> None:
         try:
-            outcome.set_result(work())
+            # Monkey-patching makes this thread a greenlet.
+            outcome.set_result(_gevent.call_yielding(work) if _gevent.can_yield() else work())
         except BaseException as error:  # noqa: BLE001 (whoever waits raises it)
             outcome.set_exception(error)
 
+    _gevent.note_main_hub()
     threading.Thread(target=run, name="idgen-wait", daemon=True).start()
     return outcome
 
 
 def interruptibly(work: Callable[[], T]) -> T:
-    """Runs `work` so that signal handlers, which only the main thread runs, need not wait for it.
+    """Runs `work` so that other greenlets, and signal handlers, which only the main thread runs, need not wait for it.
 
     If a handler raises, `work` still runs to its end, and its result is dropped.
     """
-    if sys.is_finalizing() or threading.get_ident() != threading.main_thread().ident:
+    if sys.is_finalizing():
+        return work()
+    _gevent.note_main_hub()
+    if _gevent.can_yield():
+        return _gevent.call_yielding(work)
+    if threading.get_ident() != threading.main_thread().ident:
         return work()
     try:
         outcome = in_background(work)
