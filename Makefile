@@ -1,6 +1,9 @@
 CARGO ?= cargo
 PREFIX ?= /usr/local
-RELEASE := target/release
+# Cargo's output goes to this folder, and all other output to target/. Exporting it overrides any
+# Cargo config file that names another, where the rules would not look.
+export CARGO_TARGET_DIR := $(or $(CARGO_TARGET_DIR),$(CARGO_BUILD_TARGET_DIR),target)
+RELEASE := $(CARGO_TARGET_DIR)/release
 VENV := target/venv
 PYTHON := $(VENV)/bin/python
 CFLAGS_STRICT := -O2 -g -Wall -Wextra -Werror
@@ -21,7 +24,8 @@ header: lib
 demo: target/examples/demo
 	@$< file:target/demo-ids
 
-target/examples/%: examples/%.c include/idgen.h | lib
+# Linked afresh each time, since the program holds the path of the library.
+target/examples/%: examples/%.c include/idgen.h lib
 	@mkdir -p $(@D)
 	$(CC) -std=c99 $(CFLAGS_STRICT) -Iinclude $< $(LINK_IDGEN) -o $@
 

@@ -18,7 +18,7 @@ def program():
     program = TARGET / "hosts" / "wrapper"
     inputs = [SOURCE, Path(__file__), *(ROOT / "include").iterdir()]
     flags = ["-std=c++17", "-g1", "-pthread", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-no-pie"]
-    link = [f"-L{RELEASE}", "-lidgen", f"-Wl,-rpath,{RELEASE}"]
+    link = [f"-L{RELEASE}", "-lidgen"]
     with building(program):
         if not program.exists() or program.stat().st_mtime < max(path.stat().st_mtime for path in inputs):
             subprocess.run([*COMPILE, *flags, SOURCE, *link, "-o", program], check=True)
@@ -27,7 +27,8 @@ def program():
 
 @pytest.mark.parametrize("behaviour", re.findall(r"^    NAMED\((\w+)\),", SOURCE.read_text(), re.MULTILINE))
 def test_the_wrapper(program, behaviour, tmp_path):
-    ran = subprocess.run([program, behaviour], cwd=tmp_path, capture_output=True, text=True, timeout=60, check=False)
+    options = {"cwd": tmp_path, "env": os.environ | {"LD_LIBRARY_PATH": str(RELEASE)}, "timeout": 60}
+    ran = subprocess.run([program, behaviour], capture_output=True, text=True, check=False, **options)
     assert (ran.returncode, ran.stderr) == (0, "")
 
 

@@ -2,12 +2,13 @@
 
 import contextlib
 import fcntl
+import os
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TARGET = ROOT / "target"
-RELEASE = TARGET / "release"
+RELEASE = ROOT / (os.environ.get("CARGO_TARGET_DIR") or TARGET) / "release"
 
 
 def wait_until(condition, timeout=30.0, what=None):
