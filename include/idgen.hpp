@@ -95,12 +95,17 @@ struct state {
         }
     }
 
-    /// Waits for the old listener to return and destroys it, unless a listener is calling.
-    void drop_listener() noexcept {
-        if (idgen_set_listener(handle, nullptr, nullptr) != IDGEN_OK) return;
-        const std::unique_ptr<listener> old(current_listener.exchange(nullptr));
-        // Another thread's set_listener may have slipped in since the first call.
-        idgen_set_listener(handle, nullptr, nullptr);
+    /// Sets the listener, or removes it if `fresh` is null, and destroys the old one once it has returned.
+    idgen_status replace_listener(std::unique_ptr<listener> fresh) noexcept {
+        const idgen_listener relay = fresh ? tell : nullptr;
+        // This call is refused inside a listener or after close, before anything has changed.
+        if (const idgen_status refusal = idgen_set_listener(handle, relay, this)) return refusal;
+        // Of several threads that replace at once, each gets a different old listener to destroy.
+        // A lock could ensure that too, but a forked child might inherit it held.
+        const std::unique_ptr<listener> old(current_listener.exchange(fresh.release()));
+        // This call waits for the old listener. If another thread has closed meanwhile, a removal does.
+        if (idgen_set_listener(handle, relay, this) != IDGEN_OK) replace_listener(nullptr);
+        return IDGEN_OK;
     }
 };
 
@@ -183,7 +188,8 @@ private:
 /// Any number of named sequences over one store. It can be moved, and closes when destroyed.
 class generator {
 public:
-    /// Opens config text such as "file:./ids". Fails at once if the deciding store is unreachable.
+    /// Opens config text such as "file:./ids". Throws if the ledger, or the store if it has none, cannot be
+    /// reached: at once if it refuses the connection, and after at most `timeout` if it is silent or full.
     explicit generator(std::string_view config) : generator(detail::c_text(config, "config", IDGEN_CONFIG).c_str()) {}
 
     /// The same; a null pointer means $IDGEN_CONFIG.
@@ -239,16 +245,12 @@ public:
     [[nodiscard]] std::string metrics() const { return text(idgen_metrics); }
 
     /// Has `replacement` called before and after each event, on the library's threads; nullptr
-    /// removes it. Once this returns, the old listener is not running and has been destroyed. What
-    /// a listener throws is dropped.
+    /// removes it, even after close. Once this returns, the old listener is not running and has been
+    /// destroyed. What a listener throws is dropped.
     void set_listener(listener replacement) {
-        // The first call refuses before anything has changed. A lock would do for the rest, but a
-        // fork could inherit it held.
-        detail::check(idgen_set_listener(handle(), detail::state::tell, state_.get()));
-        auto* fresh = replacement ? new listener(std::move(replacement)) : nullptr;
-        const std::unique_ptr<listener> old(state_->current_listener.exchange(fresh));
-        // Either call waits for the old listener. The first fails only if another thread has closed.
-        if (idgen_set_listener(handle(), detail::state::tell, state_.get()) != IDGEN_OK) state_->drop_listener();
+        if (!state_) throw error(IDGEN_INVALID, "the generator is NULL");
+        auto fresh = replacement ? std::make_unique<listener>(std::move(replacement)) : nullptr;
+        detail::check(state_->replace_listener(std::move(fresh)));
     }
 
     /// Wakes waiting callers, stops the threads, and waits for the listener and destroys it. Later
@@ -256,7 +258,7 @@ public:
     void close() noexcept {
         if (!state_) return;
         idgen_close(handle());
-        state_->drop_listener();
+        state_->replace_listener(nullptr);
     }
 
 private:

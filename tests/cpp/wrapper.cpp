@@ -120,6 +120,7 @@ void every_call_after_close_throws() {
     CHECK_THROWS(g.stats(), IDGEN_CLOSED, "closed");
     CHECK_THROWS(g.metrics(), IDGEN_CLOSED, "closed");
     CHECK_THROWS(g.set_listener([](auto&) {}), IDGEN_CLOSED, "closed");
+    g.set_listener(nullptr);
     CHECK_THROWS(orders.try_next(), IDGEN_CLOSED, "closed");
     CHECK_THROWS(orders.reserve(1), IDGEN_CLOSED, "closed");
     CHECK_THROWS(orders.advance(1), IDGEN_CLOSED, "closed");
