@@ -227,3 +227,8 @@ def test_a_wrong_return_type_is_an_error_and_not_a_crash(server, sql, returns):
     finally:
         server.drop_functions()
         server.create_functions()
+
+
+def test_a_derived_column_draws_at_each_use(sql, name):
+    rows = sql(f"SELECT id, id FROM (SELECT idgen_nextval('{name}') AS id FROM numbers WHERE n <= 2) AS d")
+    assert rows == [(1, 2), (3, 4)]

@@ -174,3 +174,12 @@ def test_16_connections_and_a_c_process_share_a_sequence(redis, database, shell,
     inserted = [int(id_) for id_ in sqlite("SELECT id FROM t;", tmp_path / "db")]
     assert len(inserted) == CONNECTIONS * 2000
     assert_shared_one_sequence(inserted, drawn)
+
+
+def test_a_derived_column_draws_at_each_use_and_a_scalar_subquery_once_as_random_does(config):
+    script = """
+        CREATE TABLE t (n); INSERT INTO t VALUES (1), (2);
+        SELECT id, id, r = r FROM (SELECT idgen_nextval('a') AS id, random() AS r FROM t) AS d;
+        SELECT (SELECT idgen_nextval('b')) FROM t;
+        SELECT count(DISTINCT (SELECT random())) FROM t;"""
+    assert sqlite(script, config=config) == ["1|2|0", "3|4|0", "1", "1", "1"]
