@@ -5,6 +5,9 @@
  * These hold for every call:
  * - It returns IDGEN_OK or a failure, which idgen_last_error() explains. Outputs are written only
  *   on success. A NULL pointer gets IDGEN_INVALID unless the call gives NULL a meaning.
+ * - A call that ends in _msg also stores the explanation in `message`, unless that is NULL: NULL on
+ *   success, or else a string to free with idgen_string_free(). These calls are for Go, Node and
+ *   other hosts that cannot be sure to call idgen_last_error() next on the same thread.
  * - It is thread-safe, except on one cursor and for the _free calls. None may be made from a
  *   signal handler.
  * - Handles go on working in a forked child, which issues nothing that it inherited.
@@ -193,7 +196,8 @@ void idgen_cursor_free(struct idgen_cursor_t *c);
 
 /**
  * Opens a generator from config text such as "file:./ids", or from $IDGEN_CONFIG if `config` is
- * NULL. Fails at once if the deciding store is unreachable. Free it with `idgen_free`.
+ * NULL. Fails if the ledger, or the store if it has none, cannot be reached: at once if it refuses
+ * the connection, and after at most `timeout` if it is silent or full. Free it with `idgen_free`.
  */
 idgen_status idgen_init(const char *config, struct idgen_t **out);
 
@@ -227,7 +231,7 @@ idgen_status idgen_stats(struct idgen_t *g,
 idgen_status idgen_metrics(struct idgen_t *g, char **text);
 
 /**
- * Frees a string from `idgen_stats` or `idgen_metrics`. NULL is fine.
+ * Frees a string from `idgen_stats`, `idgen_metrics` or a `_msg` call. NULL is fine.
  */
 void idgen_string_free(char *s);
 
@@ -250,6 +254,29 @@ void idgen_free(struct idgen_t *g);
  * the listener.
  */
 idgen_status idgen_set_listener(struct idgen_t *g, idgen_listener listener, void *user);
+
+/**
+ * `idgen_init`, with its message.
+ */
+idgen_status idgen_init_msg(const char *config, struct idgen_t **out, char **message);
+
+/**
+ * `idgen_next`, with its message.
+ */
+idgen_status idgen_next_msg(struct idgen_t *g, const char *name, int64_t *id, char **message);
+
+/**
+ * `idgen_seq_reserve`, with its message. A `count` of 1 draws one ID.
+ */
+idgen_status idgen_seq_reserve_msg(struct idgen_seq_t *s,
+                                   int64_t count,
+                                   int64_t *first,
+                                   char **message);
+
+/**
+ * `idgen_seq_advance`, with its message.
+ */
+idgen_status idgen_seq_advance_msg(struct idgen_seq_t *s, int64_t floor, char **message);
 
 /**
  * Stores the next ID in `id`. Waits, for at most `timeout`, only when the buffers are empty.

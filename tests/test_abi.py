@@ -6,8 +6,9 @@ import subprocess
 import pytest
 from support.common import RELEASE, ROOT
 
-EXPORTS = """close cursor_free cursor_new cursor_next discard free init last_error metrics next seq_advance seq_next
-seq_reserve seq_reserve_up_to seq_try_next seq_try_reserve sequence set_listener stats string_free version"""
+EXPORTS = """close cursor_free cursor_new cursor_next discard free init init_msg last_error metrics next next_msg
+seq_advance seq_advance_msg seq_next seq_reserve seq_reserve_msg seq_reserve_up_to seq_try_next seq_try_reserve
+sequence set_listener stats string_free version"""
 
 
 def output_of(*command, **options):
@@ -42,3 +43,10 @@ def test_the_redis_and_mysql_example(redis, database):
     config = {"IDGEN_CONFIG": f"store={redis.url} ledger={database}"}
     lines = output_of(ROOT / "target/examples/redis_mysql", env=os.environ | config).splitlines()
     assert lines[:3] == ["one: 1", "a batch: 2 to 501", "a million more, the last: 1000501"]
+
+
+@pytest.mark.parametrize("goal", ["header", "demo", "java-native", "sql", "install", "target/examples/orders"])
+def test_make_takes_the_library_from_cargos_target_folder(goal, tmp_path):
+    env = os.environ | {"CARGO_TARGET_DIR": str(tmp_path), "MAKEFLAGS": ""}
+    commands = output_of("make", "--dry-run", "--always-make", goal, cwd=ROOT, env=env)
+    assert f"{tmp_path}/release" in commands and "target/release" not in commands

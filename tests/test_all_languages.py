@@ -1,4 +1,4 @@
-"""C, C++, Java and Python, through their own bindings, on one sequence."""
+"""C, C++, Java and Python, through their own bindings, on one sequence; and Go, through the C ABI."""
 
 import os
 import subprocess
@@ -54,3 +54,9 @@ def test_four_languages_draw_from_one_sequence_at_once_with_no_duplicate(redis, 
     assert bytes.fromhex(name) == NAME.encode()
     assert 1 <= min(drawn) <= max(drawn) <= int(mark)
     assert redis.command("KEYS", "*") == [f"idgen:{NAME}"]
+
+
+def test_each_of_many_goroutines_gets_the_message_of_its_own_failure(tmp_path):
+    cgo = {"CGO_CFLAGS": f"-I{ROOT}/include", "CGO_LDFLAGS": f"-L{RELEASE} -Wl,-rpath,{RELEASE}"}
+    command = ["go", "run", PROGRAMS / "messages.go", "store=file:ids create=false timeout=60s"]
+    assert subprocess.check_output(command, cwd=tmp_path, env=os.environ | cgo, text=True) == "1280 messages, 320 IDs\n"

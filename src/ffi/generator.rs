@@ -16,7 +16,8 @@ pub(super) fn generator(g: Option<&idgen_t>) -> Result<&Generator> {
 }
 
 /// Opens a generator from config text such as "file:./ids", or from $IDGEN_CONFIG if `config` is
-/// NULL. Fails at once if the deciding store is unreachable. Free it with `idgen_free`.
+/// NULL. Fails if the ledger, or the store if it has none, cannot be reached: at once if it refuses
+/// the connection, and after at most `timeout` if it is silent or full. Free it with `idgen_free`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_init(config: *const c_char, out: *mut *mut idgen_t) -> idgen_status {
     let open = || {
@@ -86,7 +87,7 @@ pub unsafe extern "C" fn idgen_metrics(g: *mut idgen_t, text: *mut *mut c_char) 
     unsafe { guard_into(text, || Ok(c_string(&generator(g.as_ref())?.stats()?.to_prometheus()).into_raw())) }
 }
 
-/// Frees a string from `idgen_stats` or `idgen_metrics`. NULL is fine.
+/// Frees a string from `idgen_stats`, `idgen_metrics` or a `_msg` call. NULL is fine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_string_free(s: *mut c_char) {
     if !s.is_null() {

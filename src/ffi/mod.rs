@@ -6,11 +6,13 @@ mod cursor;
 mod generator;
 mod guard;
 mod listener;
+mod message;
 mod sequence;
 mod status;
 
 pub use cursor::*;
 pub use generator::*;
 pub use listener::*;
+pub use message::*;
 pub use sequence::*;
 pub use status::*;

@@ -58,6 +58,17 @@ static void bad_arguments_are_named_and_write_nothing(void) {
     REQUIRE(id == -7 && !no_generator && !cursor);
 }
 
+static void a_message_that_comes_with_its_status_outlasts_later_calls(void) {
+    int64_t id = -7;
+    char *first, *second = "not written";
+    EXPECT(IDGEN_INVALID, idgen_next_msg(g, "", &id, &first));
+    EXPECT(IDGEN_INVALID, idgen_seq_reserve_msg(s, 0, &id, NULL));
+    REQUIRE(id == -7);
+    OK(idgen_next_msg(g, "other", &id, &second));
+    REQUIRE(id == 1 && !second && strstr(first, "1 to 128 bytes"));
+    idgen_string_free(first);
+}
+
 int main(int argc, char **argv) {
     idgen_seq_t *same;
     idgen_cursor_t *cursor;
@@ -73,6 +84,7 @@ int main(int argc, char **argv) {
     OK(idgen_next(g, NULL, &id));
     REQUIRE(id == 1);
     bad_arguments_are_named_and_write_nothing();
+    a_message_that_comes_with_its_status_outlasts_later_calls();
     OK(idgen_seq_try_next(same, &id));
     REQUIRE(id == 2);
     OK(idgen_seq_try_reserve(s, 2, &id));
