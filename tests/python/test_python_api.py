@@ -3,14 +3,14 @@
 import copy
 import itertools
 import pickle
-import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import idgen
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from support.common import ROOT, wait_until
+from support.common import wait_until
+from support.header import STATUSES
 
 LAST_ID = 2**63 - 1
 
@@ -179,8 +179,7 @@ def test_faults_of_the_store_become_their_own_errors(redis):
 
 
 def test_each_status_of_the_header_has_an_exception_that_survives_pickling():
-    source = (ROOT / "src/ffi/status.rs").read_text()
-    statuses = dict(re.findall(r"IDGEN_(\w+): idgen_status = ([1-9]\d*)", source))
+    statuses = {name: number for number, name in STATUSES.items() if number}
     assert len(statuses) == len(idgen.Error.__subclasses__())
     for name, status in statuses.items():
         kind = getattr(idgen, name.title().replace("_", "") + "Error")

@@ -6,13 +6,7 @@ import os
 import subprocess
 
 from .common import RELEASE, ROOT, TARGET, building
-
-STATUSES = (
-    *("OK", "INVALID", "CONFIG", "UNAVAILABLE", "EXHAUSTED", "WOULD_BLOCK"),
-    *("CLOSED", "CORRUPT", "UNKNOWN_SEQUENCE", "LIMIT", "INTERNAL"),
-)
-EVENT_TYPES = {1: "refill", 2: "prefetch", 3: "check"}
-PHASES = ("before", "after")
+from .header import EVENT_TYPES, PHASES, STATUSES
 
 
 def build_host(name, *flags):
@@ -122,6 +116,7 @@ class Shell:
 
 
 def _event(kind, phase, number, queued_ns, duration_ns, status, name, message):
-    named = {"type": EVENT_TYPES.get(int(kind), kind), "phase": PHASES[int(phase)], "status": STATUSES[int(status)]}
+    kind, phase = EVENT_TYPES.get(int(kind), kind).lower(), PHASES[int(phase)].lower()
+    named = {"type": kind, "phase": phase, "status": STATUSES[int(status)]}
     numbers = {"number": int(number), "queued_ns": int(queued_ns), "duration_ns": int(duration_ns)}
     return named | numbers | {"name": name, "message": message}

@@ -1,0 +1,16 @@
+"""The numbered constants of include/idgen.h, which every other list of them must match."""
+
+import re
+
+from .common import ROOT
+
+_HEADER = (ROOT / "include/idgen.h").read_text()
+
+
+def _names_by_number(prefix):
+    return {int(number): name for name, number in re.findall(rf"^#define {prefix}(\w+) (\d+)$", _HEADER, re.MULTILINE)}
+
+
+STATUSES = _names_by_number("IDGEN_(?!EVENT_|PHASE_)")
+EVENT_TYPES = _names_by_number("IDGEN_EVENT_")
+PHASES = _names_by_number("IDGEN_PHASE_")

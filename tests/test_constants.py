@@ -1,0 +1,35 @@
+"""include/idgen.h is the one list of statuses, event types and phases. Each copy of it is checked here."""
+
+import re
+
+import pytest
+from support.common import ROOT
+from support.header import EVENT_TYPES, PHASES, STATUSES
+
+JAVA = "bindings/java/src/main/java/io/idgen"
+PYTHON = "bindings/python/src/idgen"
+FAILURES = {number: name for number, name in STATUSES.items() if name != "OK"}
+
+# The file; the part of it that has the list; an entry, as its name and perhaps its number; what the header says.
+# Entries without numbers count up from the header's lowest, as the Java binding counts them.
+COPIES = {
+    "Rust statuses": ("src/error.rs", r"enum ErrorKind \{.*?\n\}", r"^ +(\w+)(?: = (\d+))?,", FAILURES),
+    "Java statuses": (f"{JAVA}/Status.java", r"enum Status.*", r"^ +([A-Z_]+)()[,;]", STATUSES),
+    "Java event types": (f"{JAVA}/Event.java", r"enum Type.*?\}", r"^ +([A-Z_]+)(),?$", EVENT_TYPES),
+    "Java phases": (f"{JAVA}/Event.java", r"enum Phase.*?\}", r"^ +([A-Z_]+)(),?$", PHASES),
+    "Python statuses": (f"{PYTHON}/_errors.py", r".*", r"^class (\w+)Error\((?s:.*?)status = (\d+)", FAILURES),
+    "Python event types": (f"{PYTHON}/_events.py", r"class EventType.*?\nclass", r"^ +(\w+) = (\d+)", EVENT_TYPES),
+    "Python phases": (f"{PYTHON}/_events.py", r"class Phase.*?\nclass", r"^ +(\w+) = (\d+)", PHASES),
+    "the Python guide": ("docs/python.md", r"## Errors.*?\n## ", r"^\| `(\w+)Error`()", FAILURES),
+}
+
+
+def in_capitals(name):
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper()
+
+
+@pytest.mark.parametrize(("path", "part", "entry", "in_header"), COPIES.values(), ids=COPIES)
+def test_a_list_of_constants_matches_the_header(path, part, entry, in_header):
+    entries = re.findall(entry, re.search(part, (ROOT / path).read_text(), re.DOTALL)[0], re.MULTILINE)
+    listed = [(int(number or place), in_capitals(name)) for place, (name, number) in enumerate(entries, min(in_header))]
+    assert listed == sorted(in_header.items())
