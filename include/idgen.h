@@ -5,6 +5,10 @@
  * These hold for every call:
  * - It returns IDGEN_OK or a failure, which idgen_last_error() explains. Outputs are written only
  *   on success. A NULL pointer gets IDGEN_INVALID unless the call gives NULL a meaning.
+ * - Besides the failures that it lists, it may give IDGEN_INTERNAL. "A store's refusal" is
+ *   IDGEN_CONFIG, IDGEN_CORRUPT, IDGEN_UNKNOWN_SEQUENCE, or IDGEN_INVALID for a name that the store
+ *   cannot hold.
+ * - It keeps no string or output pointer that it is passed.
  * - A call that ends in _msg also stores the explanation in `message`, unless that is NULL: NULL on
  *   success, or else a string to free with idgen_string_free(). These calls are for Go, Node and
  *   other hosts that cannot be sure to call idgen_last_error() next on the same thread.
@@ -179,13 +183,20 @@ extern "C" {
 #endif // __cplusplus
 
 /**
- * Makes a cursor. Its IDs increase, but interleave with other threads' in any order. A fork,
- * `idgen_discard`, `idgen_seq_advance` or `idgen_close` voids the block that it holds.
+ * Makes a cursor, which the caller owns and frees with `idgen_cursor_free`. Its IDs increase, but
+ * interleave with other threads' in any order. A fork, `idgen_discard`, `idgen_seq_advance` or
+ * `idgen_close` makes it drop the block that it holds.
+ *
+ * Fails with: `IDGEN_CLOSED`.
  */
 idgen_status idgen_cursor_new(struct idgen_seq_t *s, struct idgen_cursor_t **out);
 
 /**
- * Stores the cursor's next ID in `id`, with no shared write until its block ends.
+ * Stores the cursor's next ID in `id`, with no shared write until its block ends. Waits, for at
+ * most `timeout`, only when the sequence's buffers are empty.
+ *
+ * Fails with: `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside
+ * a listener), or a store's refusal.
  */
 idgen_status idgen_cursor_next(struct idgen_cursor_t *c, int64_t *id);
 
@@ -196,37 +207,53 @@ void idgen_cursor_free(struct idgen_cursor_t *c);
 
 /**
  * Opens a generator from config text such as "file:./ids", or from $IDGEN_CONFIG if `config` is
- * NULL. Fails if the ledger, or the store if it has none, cannot be reached: at once if it refuses
- * the connection, and after at most `timeout` if it is silent or full. Free it with `idgen_free`.
+ * NULL. The caller owns it, and frees it with `idgen_free`. The ledger, or the store if it has
+ * none, must be reachable: the call fails at once if it refuses the connection, and after at most
+ * `timeout` if it is silent or full.
+ *
+ * Fails with: `IDGEN_CONFIG`, `IDGEN_UNAVAILABLE`, or `IDGEN_WOULD_BLOCK` (inside a listener).
  */
 idgen_status idgen_init(const char *config, struct idgen_t **out);
 
 /**
  * Stores the next ID of the named sequence in `id`; a NULL name means the default sequence.
  * Waits, for at most `timeout`, only when the sequence's buffers are empty.
+ *
+ * Fails with: `IDGEN_INVALID` (a bad name), `IDGEN_LIMIT`, `IDGEN_UNAVAILABLE`,
+ * `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's
+ * refusal.
  */
 idgen_status idgen_next(struct idgen_t *g, const char *name, int64_t *id);
 
 /**
- * Finds the named sequence (NULL: the default one), for draws that skip the lookup. The handle
- * lives as long as `g` and is not freed. Does not visit the store.
+ * Finds the named sequence (NULL: the default one), for draws that skip the lookup. Does not
+ * visit the store. `g` owns the handle, which is valid until `idgen_free`.
+ *
+ * Fails with: `IDGEN_INVALID` (a bad name), `IDGEN_LIMIT` or `IDGEN_CLOSED`.
  */
 idgen_status idgen_sequence(struct idgen_t *g, const char *name, struct idgen_seq_t **out);
 
 /**
  * Drops every buffered ID and idle connection; nothing is leased until the next draw. Call it
  * before a VM snapshot, whose copies would otherwise issue the same IDs. A fork needs no call.
+ *
+ * Fails with: `IDGEN_CLOSED`.
  */
 idgen_status idgen_discard(struct idgen_t *g);
 
 /**
- * Stores this process's statistics, as one JSON object, in `json`. Free it with `idgen_string_free`.
+ * Stores this process's statistics, as one JSON object, in `json`. The caller owns the string,
+ * and frees it with `idgen_string_free`.
+ *
+ * Fails with: `IDGEN_CLOSED`.
  */
-idgen_status idgen_stats(struct idgen_t *g,
-                         char **json);
+idgen_status idgen_stats(struct idgen_t *g, char **json);
 
 /**
- * Stores the statistics, in Prometheus's text format, in `text`. Free it with `idgen_string_free`.
+ * Stores the statistics, in Prometheus's text format, in `text`. The caller owns the string, and
+ * frees it with `idgen_string_free`.
+ *
+ * Fails with: `IDGEN_CLOSED`.
  */
 idgen_status idgen_metrics(struct idgen_t *g, char **text);
 
@@ -236,8 +263,9 @@ idgen_status idgen_metrics(struct idgen_t *g, char **text);
 void idgen_string_free(char *s);
 
 /**
- * Drops buffered IDs, wakes waiting callers and stops the threads. Later calls get `IDGEN_CLOSED`.
- * Safe while other threads draw, and more than once. NULL is fine.
+ * Drops buffered IDs, wakes waiting callers and stops the threads. Later calls get
+ * `IDGEN_CLOSED`. Safe while other threads draw, and more than once. Handles stay valid, and `g`
+ * still needs `idgen_free`. NULL is fine.
  */
 void idgen_close(struct idgen_t *g);
 
@@ -250,23 +278,27 @@ void idgen_free(struct idgen_t *g);
 /**
  * Sets the listener, or removes it if `listener` is NULL. Once this or `idgen_free` returns, the
  * old listener is not running and never runs again; both wait for as long as it takes to return.
- * Removing works after `idgen_close` too, which a stalled event may outlive. A forked child keeps
- * the listener.
+ * The caller owns `user`, and must keep it valid until then. Removing works after `idgen_close`
+ * too, since a stalled event may end later. A forked child keeps the listener.
+ *
+ * Fails with: `IDGEN_WOULD_BLOCK` (inside a listener), or `IDGEN_CLOSED` (unless `listener` is
+ * NULL). The old listener then stays.
  */
 idgen_status idgen_set_listener(struct idgen_t *g, idgen_listener listener, void *user);
 
 /**
- * `idgen_init`, with its message.
+ * Like `idgen_init`, with the same failures. The caller owns the string in `message`.
  */
 idgen_status idgen_init_msg(const char *config, struct idgen_t **out, char **message);
 
 /**
- * `idgen_next`, with its message.
+ * Like `idgen_next`, with the same failures. The caller owns the string in `message`.
  */
 idgen_status idgen_next_msg(struct idgen_t *g, const char *name, int64_t *id, char **message);
 
 /**
- * `idgen_seq_reserve`, with its message. A `count` of 1 draws one ID.
+ * Like `idgen_seq_reserve`, with the same failures. The caller owns the string in `message`. A
+ * `count` of 1 draws one ID.
  */
 idgen_status idgen_seq_reserve_msg(struct idgen_seq_t *s,
                                    int64_t count,
@@ -274,35 +306,50 @@ idgen_status idgen_seq_reserve_msg(struct idgen_seq_t *s,
                                    char **message);
 
 /**
- * `idgen_seq_advance`, with its message.
+ * Like `idgen_seq_advance`, with the same failures. The caller owns the string in `message`.
  */
 idgen_status idgen_seq_advance_msg(struct idgen_seq_t *s, int64_t floor, char **message);
 
 /**
  * Stores the next ID in `id`. Waits, for at most `timeout`, only when the buffers are empty.
+ *
+ * Fails with: `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside
+ * a listener), or a store's refusal.
  */
 idgen_status idgen_seq_next(struct idgen_seq_t *s, int64_t *id);
 
 /**
- * Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and returns
- * `IDGEN_WOULD_BLOCK`, or the status with which the store refused the last one.
+ * Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and fails.
+ *
+ * Fails with: `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, or a store's refusal of the
+ * last refill.
  */
 idgen_status idgen_seq_try_next(struct idgen_seq_t *s, int64_t *id);
 
 /**
- * Takes `count` (at least 1) contiguous IDs, all or none, and stores the lowest in `first`.
+ * Takes `count` contiguous IDs, all or none, and stores the lowest in `first`. Waits, for at most
+ * `timeout`, when the buffers lack them.
+ *
+ * Fails with: `IDGEN_INVALID` (`count` is below 1), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
+ * `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
  */
 idgen_status idgen_seq_reserve(struct idgen_seq_t *s, int64_t count, int64_t *first);
 
 /**
- * Like `idgen_seq_reserve`, but returns `IDGEN_WOULD_BLOCK` instead of waiting. The refill that it
- * starts is an ordinary one, so a count above the step may need `idgen_seq_reserve` itself.
+ * Like `idgen_seq_reserve`, but fails instead of waiting. The refill that it starts is an
+ * ordinary one, so a count above the step may need `idgen_seq_reserve` itself.
+ *
+ * Fails with: `IDGEN_INVALID` (`count` is below 1), `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`,
+ * `IDGEN_CLOSED`, or a store's refusal of the last refill.
  */
 idgen_status idgen_seq_try_reserve(struct idgen_seq_t *s, int64_t count, int64_t *first);
 
 /**
  * Takes from 1 to `most` contiguous IDs, and stores the lowest in `first` and their number in
- * `count`. Waits only when the buffers are empty.
+ * `count`. Waits, for at most `timeout`, only when the buffers are empty.
+ *
+ * Fails with: `IDGEN_INVALID` (`most` is below 1), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
+ * `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
  */
 idgen_status idgen_seq_reserve_up_to(struct idgen_seq_t *s,
                                      int64_t most,
@@ -311,19 +358,23 @@ idgen_status idgen_seq_reserve_up_to(struct idgen_seq_t *s,
 
 /**
  * Raises the sequence so that this generator, and every later lease anywhere, issues only IDs
- * above `floor` (0 to `max_id`). Never lowers it, and creates it if need be. On success this
- * generator's buffered IDs are dropped; other generators use up theirs.
+ * above `floor`. Never lowers it, and creates it if need be. Waits for at most `timeout`. On
+ * success this generator's buffered IDs are dropped; other generators use up theirs.
+ *
+ * Fails with: `IDGEN_INVALID` (`floor` is not from 0 to `max_id`), `IDGEN_UNAVAILABLE`,
+ * `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
  */
 idgen_status idgen_seq_advance(struct idgen_seq_t *s, int64_t floor);
 
 /**
- * The cause and mend of this thread's last failure, or "" if it has had none. Never NULL, and
- * valid until this thread's next call into the library.
+ * The cause of this thread's last failure and, if known, its fix; or "" if the thread has had
+ * none. Never NULL. The library owns the string, which is valid until this thread's next call
+ * into the library.
  */
 const char *idgen_last_error(void);
 
 /**
- * The library's version, such as "1.0.0". Valid for ever.
+ * The library's version, such as "1.0.0". The library owns the string, which stays valid.
  */
 const char *idgen_version(void);
 

@@ -8,15 +8,22 @@ use crate::cursor::Cursor;
 /// Counts through private blocks of a sequence's IDs. For one thread at a time.
 pub struct idgen_cursor_t(Cursor);
 
-/// Makes a cursor. Its IDs increase, but interleave with other threads' in any order. A fork,
-/// `idgen_discard`, `idgen_seq_advance` or `idgen_close` voids the block that it holds.
+/// Makes a cursor, which the caller owns and frees with `idgen_cursor_free`. Its IDs increase, but
+/// interleave with other threads' in any order. A fork, `idgen_discard`, `idgen_seq_advance` or
+/// `idgen_close` makes it drop the block that it holds.
+///
+/// Fails with: `IDGEN_CLOSED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_cursor_new(s: *mut idgen_seq_t, out: *mut *mut idgen_cursor_t) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe { guard_into(out, || Ok(Box::into_raw(Box::new(idgen_cursor_t(required(sequence(s))?.cursor()?))))) }
 }
 
-/// Stores the cursor's next ID in `id`, with no shared write until its block ends.
+/// Stores the cursor's next ID in `id`, with no shared write until its block ends. Waits, for at
+/// most `timeout`, only when the sequence's buffers are empty.
+///
+/// Fails with: `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside
+/// a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_cursor_next(c: *mut idgen_cursor_t, id: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for, and one thread uses the cursor.

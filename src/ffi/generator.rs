@@ -16,8 +16,11 @@ pub(super) fn generator(g: Option<&idgen_t>) -> Result<&Generator> {
 }
 
 /// Opens a generator from config text such as "file:./ids", or from $IDGEN_CONFIG if `config` is
-/// NULL. Fails if the ledger, or the store if it has none, cannot be reached: at once if it refuses
-/// the connection, and after at most `timeout` if it is silent or full. Free it with `idgen_free`.
+/// NULL. The caller owns it, and frees it with `idgen_free`. The ledger, or the store if it has
+/// none, must be reachable: the call fails at once if it refuses the connection, and after at most
+/// `timeout` if it is silent or full.
+///
+/// Fails with: `IDGEN_CONFIG`, `IDGEN_UNAVAILABLE`, or `IDGEN_WOULD_BLOCK` (inside a listener).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_init(config: *const c_char, out: *mut *mut idgen_t) -> idgen_status {
     let open = || {
@@ -34,6 +37,10 @@ pub unsafe extern "C" fn idgen_init(config: *const c_char, out: *mut *mut idgen_
 
 /// Stores the next ID of the named sequence in `id`; a NULL name means the default sequence.
 /// Waits, for at most `timeout`, only when the sequence's buffers are empty.
+///
+/// Fails with: `IDGEN_INVALID` (a bad name), `IDGEN_LIMIT`, `IDGEN_UNAVAILABLE`,
+/// `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's
+/// refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_next(g: *mut idgen_t, name: *const c_char, id: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
@@ -53,8 +60,10 @@ unsafe extern "C" fn first_draw(g: Option<&idgen_t>, name: *const c_char, id: *m
     unsafe { guard_into(id, || generator(g)?.first_draw(name_bytes(name))) }
 }
 
-/// Finds the named sequence (NULL: the default one), for draws that skip the lookup. The handle
-/// lives as long as `g` and is not freed. Does not visit the store.
+/// Finds the named sequence (NULL: the default one), for draws that skip the lookup. Does not
+/// visit the store. `g` owns the handle, which is valid until `idgen_free`.
+///
+/// Fails with: `IDGEN_INVALID` (a bad name), `IDGEN_LIMIT` or `IDGEN_CLOSED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_sequence(
     g: *mut idgen_t,
@@ -67,20 +76,28 @@ pub unsafe extern "C" fn idgen_sequence(
 
 /// Drops every buffered ID and idle connection; nothing is leased until the next draw. Call it
 /// before a VM snapshot, whose copies would otherwise issue the same IDs. A fork needs no call.
+///
+/// Fails with: `IDGEN_CLOSED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_discard(g: *mut idgen_t) -> idgen_status {
     // SAFETY: `g` is NULL or a live generator.
     guard(|| generator(unsafe { g.as_ref() })?.discard())
 }
 
-/// Stores this process's statistics, as one JSON object, in `json`. Free it with `idgen_string_free`.
+/// Stores this process's statistics, as one JSON object, in `json`. The caller owns the string,
+/// and frees it with `idgen_string_free`.
+///
+/// Fails with: `IDGEN_CLOSED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_stats(g: *mut idgen_t, json: *mut *mut c_char) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe { guard_into(json, || Ok(c_string(&generator(g.as_ref())?.stats()?.to_json()).into_raw())) }
 }
 
-/// Stores the statistics, in Prometheus's text format, in `text`. Free it with `idgen_string_free`.
+/// Stores the statistics, in Prometheus's text format, in `text`. The caller owns the string, and
+/// frees it with `idgen_string_free`.
+///
+/// Fails with: `IDGEN_CLOSED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_metrics(g: *mut idgen_t, text: *mut *mut c_char) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
@@ -96,8 +113,9 @@ pub unsafe extern "C" fn idgen_string_free(s: *mut c_char) {
     }
 }
 
-/// Drops buffered IDs, wakes waiting callers and stops the threads. Later calls get `IDGEN_CLOSED`.
-/// Safe while other threads draw, and more than once. NULL is fine.
+/// Drops buffered IDs, wakes waiting callers and stops the threads. Later calls get
+/// `IDGEN_CLOSED`. Safe while other threads draw, and more than once. Handles stay valid, and `g`
+/// still needs `idgen_free`. NULL is fine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_close(g: *mut idgen_t) {
     // SAFETY: `g` is NULL or a live generator.

@@ -50,8 +50,11 @@ pub type idgen_listener = Option<unsafe extern "C" fn(event: *const idgen_event,
 
 /// Sets the listener, or removes it if `listener` is NULL. Once this or `idgen_free` returns, the
 /// old listener is not running and never runs again; both wait for as long as it takes to return.
-/// Removing works after `idgen_close` too, which a stalled event may outlive. A forked child keeps
-/// the listener.
+/// The caller owns `user`, and must keep it valid until then. Removing works after `idgen_close`
+/// too, since a stalled event may end later. A forked child keeps the listener.
+///
+/// Fails with: `IDGEN_WOULD_BLOCK` (inside a listener), or `IDGEN_CLOSED` (unless `listener` is
+/// NULL). The old listener then stays.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_set_listener(
     g: *mut idgen_t,

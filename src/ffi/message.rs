@@ -23,7 +23,7 @@ unsafe fn with_message(status: idgen_status, message: *mut *mut c_char) -> idgen
     status
 }
 
-/// `idgen_init`, with its message.
+/// Like `idgen_init`, with the same failures. The caller owns the string in `message`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_init_msg(
     config: *const c_char,
@@ -34,7 +34,7 @@ pub unsafe extern "C" fn idgen_init_msg(
     unsafe { with_message(idgen_init(config, out), message) }
 }
 
-/// `idgen_next`, with its message.
+/// Like `idgen_next`, with the same failures. The caller owns the string in `message`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_next_msg(
     g: *mut idgen_t,
@@ -46,7 +46,8 @@ pub unsafe extern "C" fn idgen_next_msg(
     unsafe { with_message(idgen_next(g, name, id), message) }
 }
 
-/// `idgen_seq_reserve`, with its message. A `count` of 1 draws one ID.
+/// Like `idgen_seq_reserve`, with the same failures. The caller owns the string in `message`. A
+/// `count` of 1 draws one ID.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_reserve_msg(
     s: *mut idgen_seq_t,
@@ -58,7 +59,7 @@ pub unsafe extern "C" fn idgen_seq_reserve_msg(
     unsafe { with_message(idgen_seq_reserve(s, count, first), message) }
 }
 
-/// `idgen_seq_advance`, with its message.
+/// Like `idgen_seq_advance`, with the same failures. The caller owns the string in `message`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_advance_msg(
     s: *mut idgen_seq_t,

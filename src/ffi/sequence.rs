@@ -56,29 +56,41 @@ extern "C" fn refuse_draw(id: *mut i64) -> idgen_status {
 }
 
 /// Stores the next ID in `id`. Waits, for at most `timeout`, only when the buffers are empty.
+///
+/// Fails with: `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside
+/// a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_next(s: *mut idgen_seq_t, id: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe { draw(sequence(s), id, true) }
 }
 
-/// Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and returns
-/// `IDGEN_WOULD_BLOCK`, or the status with which the store refused the last one.
+/// Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and fails.
+///
+/// Fails with: `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, or a store's refusal of the
+/// last refill.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_try_next(s: *mut idgen_seq_t, id: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe { draw(sequence(s), id, false) }
 }
 
-/// Takes `count` (at least 1) contiguous IDs, all or none, and stores the lowest in `first`.
+/// Takes `count` contiguous IDs, all or none, and stores the lowest in `first`. Waits, for at most
+/// `timeout`, when the buffers lack them.
+///
+/// Fails with: `IDGEN_INVALID` (`count` is below 1), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
+/// `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_reserve(s: *mut idgen_seq_t, count: i64, first: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe { guard_into(first, || Ok(*required(sequence(s))?.reserve(count)?.start())) }
 }
 
-/// Like `idgen_seq_reserve`, but returns `IDGEN_WOULD_BLOCK` instead of waiting. The refill that it
-/// starts is an ordinary one, so a count above the step may need `idgen_seq_reserve` itself.
+/// Like `idgen_seq_reserve`, but fails instead of waiting. The refill that it starts is an
+/// ordinary one, so a count above the step may need `idgen_seq_reserve` itself.
+///
+/// Fails with: `IDGEN_INVALID` (`count` is below 1), `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`,
+/// `IDGEN_CLOSED`, or a store's refusal of the last refill.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_try_reserve(s: *mut idgen_seq_t, count: i64, first: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
@@ -86,7 +98,10 @@ pub unsafe extern "C" fn idgen_seq_try_reserve(s: *mut idgen_seq_t, count: i64, 
 }
 
 /// Takes from 1 to `most` contiguous IDs, and stores the lowest in `first` and their number in
-/// `count`. Waits only when the buffers are empty.
+/// `count`. Waits, for at most `timeout`, only when the buffers are empty.
+///
+/// Fails with: `IDGEN_INVALID` (`most` is below 1), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
+/// `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_reserve_up_to(
     s: *mut idgen_seq_t,
@@ -106,8 +121,11 @@ pub unsafe extern "C" fn idgen_seq_reserve_up_to(
 }
 
 /// Raises the sequence so that this generator, and every later lease anywhere, issues only IDs
-/// above `floor` (0 to `max_id`). Never lowers it, and creates it if need be. On success this
-/// generator's buffered IDs are dropped; other generators use up theirs.
+/// above `floor`. Never lowers it, and creates it if need be. Waits for at most `timeout`. On
+/// success this generator's buffered IDs are dropped; other generators use up theirs.
+///
+/// Fails with: `IDGEN_INVALID` (`floor` is not from 0 to `max_id`), `IDGEN_UNAVAILABLE`,
+/// `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_advance(s: *mut idgen_seq_t, floor: i64) -> idgen_status {
     // SAFETY: `s` is NULL or a live sequence.

@@ -30,14 +30,15 @@ pub const IDGEN_LIMIT: idgen_status = 9;
 /// A bug in the library was contained. The generator is still usable.
 pub const IDGEN_INTERNAL: idgen_status = 10;
 
-/// The cause and mend of this thread's last failure, or "" if it has had none. Never NULL, and
-/// valid until this thread's next call into the library.
+/// The cause of this thread's last failure and, if known, its fix; or "" if the thread has had
+/// none. Never NULL. The library owns the string, which is valid until this thread's next call
+/// into the library.
 #[unsafe(no_mangle)]
 pub extern "C" fn idgen_last_error() -> *const c_char {
     guard::last_error()
 }
 
-/// The library's version, such as "1.0.0". Valid for ever.
+/// The library's version, such as "1.0.0". The library owns the string, which stays valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn idgen_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
