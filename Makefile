@@ -8,7 +8,7 @@ VENV := target/venv
 PYTHON := $(VENV)/bin/python
 CFLAGS_STRICT := -O2 -g -Wall -Wextra -Werror
 LINK_IDGEN := -L$(RELEASE) -lidgen -Wl,-rpath,$(abspath $(RELEASE))
-# target/rust exists only where install-deps.sh had to fetch a toolchain with the linters.
+# install-deps.sh puts a Rust toolchain in target/rust if the system's lacks the linters.
 export PATH := $(abspath target/rust/bin):$(PATH):$(HOME)/.cargo/bin
 
 .DEFAULT_GOAL := lib

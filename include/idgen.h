@@ -29,17 +29,17 @@
 #define IDGEN_DEFAULT_SEQUENCE "DEFAULT_WHOLE_SEQUENCE_NAME"
 
 /**
- * An event's type: a claim that a caller waits for.
+ * An event's type: a request to the store for IDs that a caller waits for.
  */
 #define IDGEN_EVENT_REFILL 1
 
 /**
- * An event's type: a claim for the standby buffer.
+ * An event's type: a request to the store for IDs ahead of need.
  */
 #define IDGEN_EVENT_PREFETCH 2
 
 /**
- * An event's type: the periodic look over every sequence in use.
+ * An event's type: the periodic check of every sequence in use.
  */
 #define IDGEN_EVENT_CHECK 3
 
@@ -110,8 +110,8 @@ typedef struct idgen_event {
    */
   idgen_status status;
   /**
-   * Why the work failed. With `IDGEN_OK`: a fault that it got past, such as a store that is down
-   * while its ledger is up, or "".
+   * Why the work failed. With `IDGEN_OK`: a fault that it got past, such as a front store that is
+   * down while its ledger is up, or "".
    */
   const char *message;
 } idgen_event;
@@ -159,7 +159,7 @@ typedef void (*idgen_listener)(const struct idgen_event *event, void *user);
 #define IDGEN_CLOSED 6
 
 /**
- * What is stored is not a mark.
+ * What the store holds for the sequence is not a valid mark (the last ID leased).
  */
 #define IDGEN_CORRUPT 7
 

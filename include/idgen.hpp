@@ -34,7 +34,7 @@ private:
     idgen_status status_;
 };
 
-/// It and its strings are borrowed for the length of the listener's call.
+/// One event. It and its strings are borrowed for the length of the listener's call.
 using event = idgen_event;
 using listener = std::function<void(const event&)>;
 
@@ -55,7 +55,7 @@ inline void check(idgen_status status) {
     if (status != IDGEN_OK) fail(status);
 }
 
-/// Throws on any other failure.
+/// Whether `status` is IDGEN_WOULD_BLOCK. Any other failure throws.
 inline bool would_block(idgen_status status) {
     if (status != IDGEN_WOULD_BLOCK) check(status);
     return status == IDGEN_WOULD_BLOCK;
@@ -67,7 +67,7 @@ struct deleter {
     void operator()(T* handle) const noexcept { Free(handle); }
 };
 
-/// C would read only as far as a NUL, and so take one name for another.
+/// Makes a C string. Text with a NUL is refused, since C would stop there and take one name for another.
 inline std::string c_text(std::string_view text, const char* what, idgen_status status) {
     if (text.find('\0') != std::string_view::npos) {
         throw error(status, std::string("the ") + what + " must not contain a NUL character");
@@ -90,7 +90,7 @@ struct state {
             try {
                 (*current)(*told);
             } catch (...) {
-                // No caller is there to hear of it, and it must not cost the event.
+                // The exception is dropped: the library's thread has no caller to pass it to.
             }
         }
     }

@@ -12,7 +12,7 @@
 
 /* Each reader takes SQL text (NULL for SQL's NULL) and returns what is wrong with it, or NULL. */
 
-/* As a C string, NULL would mean the default sequence and a NUL byte would cut the name short. */
+/* Copies a name. Refuses NULL, which would mean the default sequence, and a NUL byte, which would end it. */
 static inline const char *read_name(const char *text, size_t length, char name[LONGEST_NAME + 1]) {
     if (!text) return "the sequence name is NULL";
     if (length > LONGEST_NAME) return "the sequence name is longer than 128 bytes";
@@ -22,7 +22,7 @@ static inline const char *read_name(const char *text, size_t length, char name[L
     return NULL;
 }
 
-/* From text, because both engines would turn 'abc' into 0, and round 1.5, without a word. */
+/* Parses the floor from text, because both engines' own conversions silently turn 'abc' into 0, and round 1.5. */
 static inline const char *read_floor(const char *text, size_t length, int64_t *floor) {
     static const char not_whole[] = "the floor must be a whole number from 0 to 9223372036854775807";
     char digits[32], *end;

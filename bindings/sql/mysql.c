@@ -13,7 +13,7 @@
 /* Fails the running statement. Both servers export it; one that did not would refuse the plugin. */
 extern void my_message_sql(unsigned code, const char *message, unsigned long flags);
 
-/* One for the life of the server: -z nodelete keeps it and its threads through DROP FUNCTION. */
+/* The one generator, for the life of the server: -z nodelete keeps it and its threads through DROP FUNCTION. */
 static idgen_t *_Atomic generator;
 
 static bool refuse(const char *cause) {
@@ -27,7 +27,10 @@ static bool accept_unless(const char *cause) { return !cause || refuse(cause); }
 
 static bool succeeded(idgen_status status) { return status == IDGEN_OK || refuse(idgen_last_error()); }
 
-/* Racing statements each try, so that none waits out another's timeout as well as its own. */
+/*
+ * Opens the generator if there is none. Statements that race each open one, and the first is kept:
+ * with a lock, each would wait out the others' timeouts as well as its own.
+ */
 static bool ensure_open(void) {
     idgen_t *opened, *none = NULL;
     if (generator) return true;
@@ -43,15 +46,18 @@ static bool ready_for(const UDF_ARGS *args, char name[LONGEST_NAME + 1]) {
 
 /*
  * The server does not say how a function was declared, and after RETURNS STRING or DECIMAL it would
- * follow an ID as a pointer. It then passes a buffer and its length in place of two adjacent flags,
- * and those cannot lie this close together.
+ * follow an ID as a pointer, and crash. For a number it passes two one-byte flags, which lie side by
+ * side. For text it passes a buffer and its length in their place, which lie further apart.
  */
 static bool declared_as_number(const char *is_null, const char *error) {
     uintptr_t a = (uintptr_t)is_null, b = (uintptr_t)error;
     return (a > b ? a - b : b - a) < sizeof(unsigned long);
 }
 
-/* Writes nothing, to be safe under any convention. A string may be a null pointer; a decimal, which is short, not. */
+/*
+ * Fails a call that was declared to return text, and writes to no argument. The server still reads the
+ * result. It takes a null pointer for a STRING but not for a DECIMAL, whose short buffer gets zeros.
+ */
 static long long refuse_as_text(const char *length_pointer) {
     static const char zeros[256];
     unsigned long length;
@@ -67,7 +73,7 @@ static bool prepare(UDF_INIT *call, UDF_ARGS *args, char *message, unsigned coun
         return true;
     }
     for (unsigned i = 0; i < count; i++) args->arg_type[i] = STRING_RESULT;
-    call->const_item = false; /* Or a constant name would give every row the same ID. */
+    call->const_item = false; /* Otherwise a constant name would give every row the same ID. */
     return false;
 }
 
@@ -89,7 +95,7 @@ EXPORT long long idgen_nextval(UDF_INIT *call, UDF_ARGS *args, char *is_null, ch
     int64_t id = 0;
     (void)call;
     if (!declared_as_number(is_null, error)) return refuse_as_text(error);
-    /* By name, so that with create=false a mistyped one takes up none of max_sequences. */
+    /* Draws by name and takes no handle, so that with create=false a typo uses none of max_sequences. */
     *is_null = !(ready_for(args, name) && succeeded(idgen_next(generator, name, &id)));
     return id;
 }

@@ -70,7 +70,7 @@ static void sql_nextval(sqlite3_context *call, int count, sqlite3_value **argume
     int64_t id;
     const char *cause = ready_for(connection, arguments[0], name);
     (void)count;
-    /* By name, so that with create=false a mistyped one takes up none of max_sequences. */
+    /* Draws by name and takes no handle, so that with create=false a typo uses none of max_sequences. */
     if (!cause) cause = cause_of(idgen_next(connection->generator, name, &id));
     if (cause) fail(call, cause);
     else sqlite3_result_int64(call, id);
@@ -106,7 +106,10 @@ static const struct function {
     {"idgen_nextval", 1, SQLITE_INNOCUOUS, sql_nextval},
 };
 
-/* SQLite vets the calls in constraints and indexes as it reads a schema, so an earlier reading must go. */
+/*
+ * Makes the connection read its schema again. SQLite checks which functions constraints and indexes may
+ * call only as it reads them, so a schema from before the plugin was loaded has escaped that check.
+ */
 static int forget_schema(sqlite3 *db, char **error) {
     int writable = 0;
     sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, -1, &writable);
@@ -115,7 +118,7 @@ static int forget_schema(sqlite3 *db, char **error) {
     return status;
 }
 
-/* SQLite derives this name from the file's. */
+/* The entry point. SQLite derives its name from the name of the plugin's file. */
 __attribute__((visibility("default"))) int sqlite3_idgensqlite_init(sqlite3 *db, char **error,
                                                                     const sqlite3_api_routines *api) {
     SQLITE_EXTENSION_INIT2(api)

@@ -23,7 +23,8 @@ pub fn inside_listener() -> bool {
     INSIDE.get() != 0
 }
 
-/// The listener is inherited over a fork; the calls under way are not.
+/// A generator's listener. A forked child keeps the listener, but not the record of calls under
+/// way, since the threads that make them do not exist there.
 #[derive(Default)]
 pub struct ListenerSlot {
     listener: ArcSwapOption<Listener>,
@@ -34,7 +35,7 @@ pub struct ListenerSlot {
 struct Calls {
     /// Counts the listeners that have been set.
     version: u64,
-    /// The version of each call under way.
+    /// For each call under way, the version of the listener that it runs.
     running: Vec<u64>,
 }
 
@@ -47,6 +48,7 @@ impl ListenerSlot {
         let old = self.listener.swap(listener.map(Arc::new));
         calls.version += 1;
         let version = calls.version;
+        // A listener that frees its own generator must not wait for itself.
         let own_call = usize::from(INSIDE.get() == self.address());
         while calls.running.iter().filter(|&&running| running < version).count() > own_call {
             calls = wait(returned, calls, Duration::from_secs(1));
@@ -55,8 +57,9 @@ impl ListenerSlot {
         drop(old);
     }
 
+    /// Calls the listener, if there is one, and records the call so that `replace` can wait for it.
     pub fn tell(&self, event: &Event<'_>) {
-        // It begins before any listener can be set, so one could only ever hear its end.
+        // The first connection begins before a listener can be set, so a listener would hear only its end.
         if event.event_type == EventType::Connect {
             return;
         }
@@ -68,7 +71,7 @@ impl ListenerSlot {
         drop(entering);
 
         INSIDE.set(self.address());
-        // A listener's panic is its own affair, and must not cost the event.
+        // A panic in the listener is dropped, so that the event's work still runs and is recorded.
         let _ = panics::contain(move || {
             listener(event);
             Ok(())

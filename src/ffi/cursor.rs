@@ -38,7 +38,8 @@ pub unsafe extern "C" fn idgen_cursor_next(c: *mut idgen_cursor_t, id: *mut i64)
     }
 }
 
-/// `extern "C"` cannot unwind, which lets the hot path jump here and keep no stack frame.
+/// The slow path of a cursor's draw. It is `extern "C"` because such a function cannot unwind,
+/// which lets the hot path jump here and keep no stack frame.
 #[cold]
 #[inline(never)]
 unsafe extern "C" fn take_block(c: *mut idgen_cursor_t, id: *mut i64) -> idgen_status {

@@ -53,6 +53,7 @@ pub unsafe extern "C" fn idgen_next(g: *mut idgen_t, name: *const c_char, id: *m
     }
 }
 
+/// The slow path of `idgen_next`, for a name that the generator does not hold yet.
 #[cold]
 #[inline(never)]
 unsafe extern "C" fn first_draw(g: Option<&idgen_t>, name: *const c_char, id: *mut i64) -> idgen_status {
@@ -131,8 +132,8 @@ pub unsafe extern "C" fn idgen_close(g: *mut idgen_t) {
 /// thread may be using them. NULL is fine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_free(g: *mut idgen_t) {
-    // SAFETY: `g` is NULL or came from `idgen_init`. A running listener may still use it, so that
-    // is waited for while it is whole.
+    // SAFETY: `g` is NULL or came from `idgen_init`. A running listener may still use `g`, so
+    // `retire` waits for the listener before anything is freed.
     unsafe {
         if let Some(g) = g.as_ref() {
             guard(|| {

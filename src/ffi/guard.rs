@@ -1,6 +1,6 @@
 //! What every export does about panics, NULLs and errors.
 //!
-//! The hot paths run ahead of the guard: they cannot panic, and could not afford it.
+//! A draw from the buffer skips the guard: it cannot panic, and the guard would cost more than the draw.
 
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char};
@@ -13,6 +13,8 @@ thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
 }
 
+/// Runs `work` with panics caught and thread cancellation put off. A failure becomes a status, and
+/// this thread's last error.
 pub fn guard(work: impl FnOnce() -> Result<()>) -> idgen_status {
     os::without_cancellation(|| match panics::contain(work) {
         Ok(()) => IDGEN_OK,

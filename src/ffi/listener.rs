@@ -7,11 +7,11 @@ use super::guard::{c_string, guard};
 use super::status::{IDGEN_OK, idgen_status};
 use crate::executor::{Event, Listener};
 
-/// An event's type: a claim that a caller waits for.
+/// An event's type: a request to the store for IDs that a caller waits for.
 pub const IDGEN_EVENT_REFILL: i32 = 1;
-/// An event's type: a claim for the standby buffer.
+/// An event's type: a request to the store for IDs ahead of need.
 pub const IDGEN_EVENT_PREFETCH: i32 = 2;
-/// An event's type: the periodic look over every sequence in use.
+/// An event's type: the periodic check of every sequence in use.
 pub const IDGEN_EVENT_CHECK: i32 = 3;
 
 /// An event's phase: it has left the queue.
@@ -38,8 +38,8 @@ pub struct idgen_event {
     pub duration_ns: u64,
     /// The outcome; `IDGEN_OK` before the work.
     pub status: idgen_status,
-    /// Why the work failed. With `IDGEN_OK`: a fault that it got past, such as a store that is down
-    /// while its ledger is up, or "".
+    /// Why the work failed. With `IDGEN_OK`: a fault that it got past, such as a front store that is
+    /// down while its ledger is up, or "".
     pub message: *const c_char,
 }
 

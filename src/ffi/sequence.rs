@@ -17,7 +17,7 @@ impl idgen_seq_t {
 
 /// `s` must be NULL or come from [`idgen_seq_t::handle`].
 pub(super) unsafe fn sequence<'a>(s: *mut idgen_seq_t) -> Option<&'a Sequence> {
-    // SAFETY: as the caller promises.
+    // SAFETY: the caller promises that `s` is NULL or points to a `Sequence`.
     unsafe { s.cast::<Sequence>().as_ref() }
 }
 
@@ -25,10 +25,11 @@ pub(super) fn required(sequence: Option<&Sequence>) -> Result<&Sequence> {
     sequence.ok_or_else(|| null("sequence"))
 }
 
-/// `id` must be NULL or writable.
+/// The hot path of every draw from a sequence. `id` must be NULL or writable.
 #[inline(always)]
 pub(super) unsafe fn draw(sequence: Option<&Sequence>, id: *mut i64, may_wait: bool) -> idgen_status {
-    // SAFETY: as the caller promises. Each way out is a call of its own, so that none is prepared for early.
+    // The slow paths are separate functions, so that the fast one needs no stack frame.
+    // SAFETY: the caller promises that `id` is NULL or writable.
     unsafe {
         let Some(sequence) = sequence.filter(|_| !id.is_null()) else { return refuse_draw(id) };
         match sequence.take() {
@@ -41,7 +42,8 @@ pub(super) unsafe fn draw(sequence: Option<&Sequence>, id: *mut i64, may_wait: b
     }
 }
 
-/// `extern "C"` cannot unwind, which lets the hot path jump here and keep no stack frame.
+/// The slow path of a draw: starts a refill, or waits for one. It is `extern "C"` because such a
+/// function cannot unwind, which lets the hot path jump here and keep no stack frame.
 #[cold]
 #[inline(never)]
 unsafe extern "C" fn finish_draw(sequence: &Sequence, id: *mut i64, tripped: Tripped, may_wait: bool) -> idgen_status {
@@ -49,6 +51,7 @@ unsafe extern "C" fn finish_draw(sequence: &Sequence, id: *mut i64, tripped: Tri
     unsafe { guard_into(id, || sequence.finish_take(tripped, may_wait)) }
 }
 
+/// Fails a draw that was given a NULL pointer.
 #[cold]
 #[inline(never)]
 extern "C" fn refuse_draw(id: *mut i64) -> idgen_status {

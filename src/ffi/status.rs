@@ -21,7 +21,7 @@ pub const IDGEN_EXHAUSTED: idgen_status = 4;
 pub const IDGEN_WOULD_BLOCK: idgen_status = 5;
 /// The generator is closed.
 pub const IDGEN_CLOSED: idgen_status = 6;
-/// What is stored is not a mark.
+/// What the store holds for the sequence is not a valid mark (the last ID leased).
 pub const IDGEN_CORRUPT: idgen_status = 7;
 /// No store knows the name, and `create=false`.
 pub const IDGEN_UNKNOWN_SEQUENCE: idgen_status = 8;

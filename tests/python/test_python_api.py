@@ -89,7 +89,7 @@ def test_threads_share_no_id(generator):
 
 
 def test_a_draw_between_any_two_instructions_of_another_repeats_no_id(python):
-    # As a signal handler or a finalizer could make it.
+    # A signal handler or a finalizer could make such a draw in the middle of another.
     code = """if True:
         import sys, idgen
         orders = idgen.Generator("file:ids").sequence()

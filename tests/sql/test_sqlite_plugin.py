@@ -8,7 +8,7 @@ from support.servers import SqlError
 from .cases import BAD_CALLS, CONNECTIONS, ODD_NAMES, assert_shared_one_sequence, draw_beside
 from .engines import sqlite, sqlite_shell
 
-# Newer shells are defensive, which overrides the pragma.
+# Newer shells start in defensive mode, in which the pragma has no effect.
 WRITABLE_SCHEMA = "\n.output /dev/null\n.dbconfig defensive off\n.output\nPRAGMA writable_schema = ON;"
 
 
@@ -93,7 +93,7 @@ def test_each_row_gets_a_new_id(config, tmp_path, script, trusted):
 )
 @pytest.mark.parametrize("read_first", [False, True], ids=["loaded-first", "schema-read-first"])
 def test_a_schema_cannot_open_or_set(config, tmp_path, call, schema, use, read_first):
-    # Written behind the parser's back, as in a file that someone else made.
+    # The schema is written directly, past SQLite's checks, as in a file that someone else made.
     rewrite = f"""UPDATE sqlite_master SET sql = replace(sql, 'abs(7)', '{call.replace("'", "''")}');"""
     sqlite(f"{schema.format('abs(7)')}; {WRITABLE_SCHEMA} {rewrite}", tmp_path / "db")
 

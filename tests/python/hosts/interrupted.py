@@ -7,7 +7,7 @@ import sys
 import idgen
 from steps import reach
 
-# A shell that starts the tests in the background has them ignore it.
+# A shell that starts the tests in the background makes them ignore SIGINT.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 generator = idgen.Generator()
 orders = generator.sequence("orders")

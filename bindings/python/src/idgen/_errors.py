@@ -44,7 +44,7 @@ class ClosedError(Error):
 
 
 class CorruptError(Error):
-    """What is stored is not a mark."""
+    """What the store holds for the sequence is not a valid mark (the last ID leased)."""
 
     status = 7
 

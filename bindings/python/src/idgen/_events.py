@@ -11,11 +11,11 @@ from ._native import RawEvent
 
 class EventType(enum.IntEnum):
     REFILL = 1
-    """A claim that a caller waits for."""
+    """A request to the store for IDs that a caller waits for."""
     PREFETCH = 2
-    """A claim for the standby buffer."""
+    """A request to the store for IDs ahead of need."""
     CHECK = 3
-    """The periodic look over every sequence in use."""
+    """The periodic check of every sequence in use."""
 
 
 class Phase(enum.IntEnum):
@@ -39,7 +39,7 @@ class Event:
     error: Error | None
     """Why the work failed."""
     warning: str | None
-    """A fault that the work got past, such as a store that is down while its ledger is up."""
+    """A fault that the work got past, such as a front store that is down while its ledger is up."""
 
 
 Listener = Callable[[Event], object]
@@ -65,7 +65,7 @@ def read_event(raw: RawEvent) -> Event | None:
 
 
 def log_events(logger: logging.Logger | None = None) -> Listener:
-    """Makes a listener that logs faults at WARNING and other claims at DEBUG, by default to the logger "idgen".
+    """Makes a listener that logs faults at WARNING and other leases at DEBUG, by default to the logger "idgen".
 
     Each record has the `Event` as its attribute `idgen_event`.
     """

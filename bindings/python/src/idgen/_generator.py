@@ -97,12 +97,12 @@ class Generator:
         raise TypeError("a Generator cannot be pickled or copied: inherit it through a fork, or open another there")
 
     def _first_next(self, name: str) -> int:
-        """Apart from `next`, where the closure would slow every call."""
+        """Draws from a name that has no `Sequence` yet. Inside `next`, its closure would slow every call."""
         encoded = _native.c_text(name, "name")
         return interruptibly(lambda: self._wait_for_next(name, encoded))
 
     def _wait_for_next(self, name: str, encoded: bytes) -> int:
-        # By name, so that with create=false a mistyped one takes up none of max_sequences.
+        # Draws by name before it takes a handle, so that with create=false a typo uses none of max_sequences.
         drawn = c_int64()
         self._handle.check(_native.next_by_name(self._handle.pointer.argument, encoded, drawn))
         with contextlib.suppress(ClosedError):

@@ -30,7 +30,7 @@ class Pointer:
 
 
 class Handle:
-    """Its methods block. Whoever uses one of its pointers must hold on to it meanwhile."""
+    """One native generator. Its methods block. Code that uses one of its pointers must keep the Handle alive."""
 
     def __init__(self, config: bytes | None) -> None:
         opened = ctypes.c_void_p()
@@ -40,12 +40,12 @@ class Handle:
         self.listener: Listener | None = None
         self.greenlets = _gevent.ListenerGreenlets()
         self._pointers = {self._address: self.pointer}
-        # Not at exit, when daemon threads may still be drawing.
+        # The generator is not freed at exit, since daemon threads may still be drawing.
         weakref.finalize(self, _release, self._address, self._pointers).atexit = False
 
     def check(self, status: int) -> None:
         if status and self.pointer.argument is None:
-            # Only a __del__ method in the same cycle of garbage can get here.
+            # The generator has been freed. Only a __del__ method that is collected along with it can still call.
             raise ClosedError("the generator has been garbage collected")
         _native.check(status)
 
@@ -69,7 +69,8 @@ class Handle:
                 return
             _listening[self._address] = weakref.ref(self)
             relay = None if listener is None else _tell
-            # The first call refuses before anything has changed; the second waits for the old listener to return.
+            # The first call is refused inside a listener or after close, before anything has changed.
+            # The second waits for the old listener to return.
             self.check(_native.set_listener(self.pointer.argument, relay, self._address))
             self.listener = listener
             self.check(_native.set_listener(self.pointer.argument, relay, self._address))
@@ -83,7 +84,7 @@ class Handle:
     def close(self) -> None:
         _native.close(self.pointer.argument)
         self.listener = None
-        # Waits for a running listener, unless this is one.
+        # Waits for a running listener to return. Inside a listener the call is refused, which does no harm.
         _native.set_listener(self.pointer.argument, None, None)
 
 
@@ -93,14 +94,14 @@ _exiting = False
 
 
 def _tell_listener(raw: "ctypes._Pointer[_native.RawEvent]", address: int) -> None:
-    # Holding the handle keeps a collection from waiting for a listener, which may need a lock that the collecting
-    # thread has, such as logging's.
+    # This reference keeps the handle from being collected while the listener runs. Freeing it would wait for the
+    # listener, which may itself be waiting for a lock that the collecting thread holds, such as logging's.
     handle = _listening[address]()
     if handle and (event := read_event(raw.contents)):
         handle.tell(event)
 
 
-# One callback for all generators, which is never freed under a thread that is in it.
+# All generators share this C callback, so that it is never freed while a thread is inside it.
 _tell = _native.RawListener(_tell_listener)
 
 
@@ -111,7 +112,8 @@ def _release(address: int, pointers: dict[int, Pointer]) -> None:
         if _exiting:
             return
         if address in _listening and _native.set_listener(address, None, None) == WouldBlockError.status:
-            # The last reference went inside a listener, and the exit must still be able to wait for that call.
+            # The last reference was dropped inside a listener, which cannot wait for itself. Another thread frees the
+            # generator. Until then it stays in _listening, so that the interpreter's exit waits for the listener.
             with contextlib.suppress(RuntimeError):
                 _gevent.start_os_thread(lambda: _release(address, pointers))
             return
@@ -121,7 +123,10 @@ def _release(address: int, pointers: dict[int, Pointer]) -> None:
 
 @contextlib.contextmanager
 def _holding_up_exit() -> Iterator[None]:
-    """A lock for each holder, since holders wait for listeners and so must not wait for each other."""
+    """Makes the interpreter's exit wait until the block ends.
+
+    Each caller has a lock of its own. With one shared lock, a listener could wait for a caller that waits for it.
+    """
     held = _gevent.os_lock()
     with held:
         _exit_holders.add(held)

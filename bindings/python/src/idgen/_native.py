@@ -30,8 +30,8 @@ _path = os.environ.get("IDGEN_LIBRARY") or str(Path(__file__).with_name("libidge
 try:
     _releasing_gil, _keeping_gil = ctypes.CDLL(_path), ctypes.PyDLL(_path)
 except OSError as error:
-    mend = "install idgen with pip, or set IDGEN_LIBRARY to the path of libidgen.so"
-    raise ImportError(f"cannot load idgen's native library ({error}): {mend}", path=_path) from error
+    fix = "install idgen with pip, or set IDGEN_LIBRARY to the path of libidgen.so"
+    raise ImportError(f"cannot load idgen's native library ({error}): {fix}", path=_path) from error
 
 
 def _declare(library: ctypes.CDLL, name: str, *parameters: Any, result: Any = c_int32) -> Any:
@@ -56,18 +56,19 @@ discard = _declare(_releasing_gil, "discard", c_void_p)
 stats = _declare(_releasing_gil, "stats", c_void_p, POINTER(c_char_p))
 metrics = _declare(_releasing_gil, "metrics", c_void_p, POINTER(c_char_p))
 
-# These never wait. Beside a busy thread, getting the GIL back would cost each of them 5 ms.
+# These never wait, so they keep the GIL: beside a busy thread, getting it back would cost each of them 5 ms.
 sequence = _declare(_keeping_gil, "sequence", c_void_p, c_char_p, POINTER(c_void_p))
 seq_try_reserve = _declare(_keeping_gil, "seq_try_reserve", c_void_p, c_int64, POINTER(c_int64))
 string_free = _declare(_keeping_gil, "string_free", c_char_p, result=None)
 last_error = _declare(_keeping_gil, "last_error", result=c_char_p)
 version = _declare(_keeping_gil, "version", result=c_char_p)
-# Left undeclared, because checking the arguments would cost as much as the call. C's int is the default result.
+# This one has no declared types, because checking the arguments would cost as much as the call.
+# ctypes takes its result to be a C int.
 seq_try_next = _keeping_gil["idgen_seq_try_next"]
 
 
 def check(status: int) -> None:
-    """Must run on the thread that made the call, which alone has its message."""
+    """Raises for a failed call. Must run on the thread that made the call, which alone has its message."""
     if status:
         raise error_for(status, last_error().decode(errors="replace"))
 

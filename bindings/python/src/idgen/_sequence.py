@@ -106,7 +106,7 @@ class Sequence:
         interruptibly(lambda: self._handle.check(function(self._pointer.argument, *arguments)))
 
     def _take_buffered(self) -> int | None:
-        """A failure is left for the blocking call to report, which asks the store afresh."""
+        """A buffered ID, or None on any failure, which the blocking call that follows will report."""
         drawn = c_int64()
         return None if seq_try_next(self._pointer.argument, byref(drawn)) else drawn.value
 

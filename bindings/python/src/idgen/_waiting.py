@@ -15,18 +15,18 @@ from . import _gevent
 T = TypeVar("T")
 
 _async_draws: dict[Hashable, Future[int]] = {}
-# A child has none of the threads that would finish them.
+# A forked child lacks the threads that would finish the parent's draws.
 os.register_at_fork(after_in_child=_async_draws.clear)
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """Unlike a pool's threads, this one never holds up the interpreter's exit or another caller."""
+    """Runs `work` on a new daemon thread. A pool could hold up the interpreter's exit, or queue it behind others."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
 
     def run() -> None:
         try:
-            # Monkey-patching makes this thread a greenlet.
+            # After gevent's monkey-patching this thread is only a greenlet, which must not block.
             outcome.set_result(_gevent.call_yielding(work) if _gevent.can_yield() else work())
         except BaseException as error:  # noqa: BLE001 (whoever waits raises it)
             outcome.set_exception(error)
@@ -51,7 +51,7 @@ def interruptibly(work: Callable[[], T]) -> T:
     try:
         outcome = in_background(work)
     except RuntimeError:
-        # No thread is to be had: the interpreter is exiting, or the process is at its limit.
+        # No thread can be started: the interpreter is exiting, or the process is at its limit.
         return work()
     return outcome.result()
 

@@ -54,7 +54,7 @@ static void detach(void *attached) {
 
 static void make_attachment_key(void) { attachment_error = pthread_key_create(&attachment, detach); }
 
-/* A library thread joins the JVM as a daemon, which cannot hold up its exit, until the thread ends. */
+/* Attaches this library thread to the JVM until the thread ends. As a daemon it cannot hold up the JVM's exit. */
 static JNIEnv *attach(JavaVM *vm) {
     void *env = NULL;
     if ((*vm)->GetEnv(vm, &env, JNI_VERSION_10) == JNI_OK) return env;
@@ -80,7 +80,7 @@ static void deliver(const idgen_event *event, void *user) {
         }
         (*env)->PopLocalFrame(env, NULL);
     }
-    /* Java reports what a listener throws; what is left is a lack of memory, with nobody to tell. */
+    /* Generator.deliver logs what a listener throws. Only an OutOfMemoryError is left, with no caller to get it. */
     (*env)->ExceptionClear(env);
 }
 

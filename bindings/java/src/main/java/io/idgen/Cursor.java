@@ -15,10 +15,10 @@ public final class Cursor implements LongSupplier {
     /** Blocks double from 1 up to this, so that a cursor that is soon dropped wastes few IDs. */
     private static final long LARGEST_BLOCK = 16_384;
 
-    /** The owner while the block is good, or null: one load checks both the thread and the block. */
+    /** The owning thread, or null once the block is void. So a draw checks the thread and the block in one load. */
     private volatile Thread mayCount;
 
-    // Only the owner touches these. The padding keeps other threads' cursors off their cache line.
+    // Only the owner touches last, end and size. The padding keeps other threads' cursors off their cache line.
     private long pad0, pad1, pad2, pad3, pad4, pad5, pad6;
     private long last, end, size;
     private long pad7, pad8, pad9, pad10, pad11, pad12, pad13;
@@ -48,7 +48,8 @@ public final class Cursor implements LongSupplier {
     private long takeBlock() {
         Thread caller = Thread.currentThread();
         if (owner.get() != caller && !owner.compareAndSet(null, caller)) {
-            // What is left of the block is lower than the ID that this thread is about to get.
+            // Another thread owns the block. Its remaining IDs are below the one that this thread is about
+            // to get, so it is dropped to keep the cursor's IDs increasing.
             voidBlock();
             return sequence.next();
         }

@@ -8,9 +8,9 @@ public final class Event {
     public enum Type {
         /** A lease that a caller waits for. */
         REFILL,
-        /** A lease for the standby buffer. */
+        /** A lease that is taken ahead of need. */
         PREFETCH,
-        /** The periodic look over every sequence in use. */
+        /** The periodic check of every sequence in use. */
         CHECK
     }
 
@@ -43,7 +43,7 @@ public final class Event {
         this.message = Utf8.decode(message);
     }
 
-    /** The C library may have types that this binding lacks. */
+    /** False for a type of event that only a newer C library has. */
     static boolean isKnown(int type) {
         return type <= Type.values().length;
     }

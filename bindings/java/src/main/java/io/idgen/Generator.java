@@ -73,7 +73,7 @@ public final class Generator implements AutoCloseable {
         return known != null ? known.next() : firstDraw(name);
     }
 
-    /** Draws before it takes a handle, so that under create=false a mistyped name leaves no trace. */
+    /** Draws by name before it takes a handle, so that with create=false a typo uses none of max_sequences. */
     private long firstDraw(String name) {
         try {
             long id = Native.nextByName(handle, Utf8.encode(name, "name", Status.INVALID));
@@ -145,7 +145,8 @@ public final class Generator implements AutoCloseable {
      */
     public void setListener(Consumer<? super Event> listener) {
         try {
-            // The first call refuses before anything has changed; the second waits for the old listener.
+            // The first call is refused inside a listener or after close, before anything has changed.
+            // The second waits for the old listener to return.
             Native.listen(handle, listener != null);
             this.listener = listener;
             Native.listen(handle, listener != null);
@@ -154,7 +155,7 @@ public final class Generator implements AutoCloseable {
         }
     }
 
-    /** Called from C. */
+    /** Passes an event to the listener. Called from C, on the library's threads. */
     private void deliver(
             int type, int phase, byte[] name, long number, long queuedNs, long durationNs, int status, byte[] message) {
         Consumer<? super Event> current = listener;

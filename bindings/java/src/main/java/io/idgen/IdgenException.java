@@ -1,6 +1,6 @@
 package io.idgen;
 
-/** A failed call. The message gives the cause and its mend; {@link #status()} gives the kind. */
+/** A failed call. The message gives the cause and, if known, the fix; {@link #status()} gives the kind. */
 public final class IdgenException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

@@ -46,7 +46,10 @@ final class Native {
 
     static native byte[] version();
 
-    /** Called from C, which must read the message itself: a virtual thread may move between two calls. */
+    /**
+     * Throws for a failed call. C passes the message in: it belongs to an OS thread, and a virtual thread
+     * could move to another before Java asked for it.
+     */
     private static void fail(int status, byte[] message) {
         throw new IdgenException(Status.of(status), Utf8.decode(message));
     }

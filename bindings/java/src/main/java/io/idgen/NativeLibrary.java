@@ -15,14 +15,14 @@ import java.util.stream.Stream;
 final class NativeLibrary {
     private static final String OVERRIDE = "idgen.library.path";
     private static final String FILE = "libidgen_jni.so";
-    private static final String MEND =
+    private static final String FIX =
             "Set -D" + OVERRIDE + " to a " + FILE + " for this platform, in a folder that allows execution.";
 
     private static boolean loaded;
 
     private NativeLibrary() {}
 
-    /** Not a static initializer, which would explain its failure once and could never try again. */
+    /** Loads the library once. A static initializer would report a failure only once, and never try again. */
     static synchronized void load() {
         if (loaded) {
             return;
@@ -36,7 +36,7 @@ final class NativeLibrary {
             }
         } catch (IOException | InvalidPathException | UnsatisfiedLinkError cause) {
             var error = new UnsatisfiedLinkError(
-                    "idgen cannot load its native library: " + cause.getMessage() + "\n" + MEND);
+                    "idgen cannot load its native library: " + cause.getMessage() + "\n" + FIX);
             error.initCause(cause);
             throw error;
         }
@@ -60,7 +60,8 @@ final class NativeLibrary {
         try {
             System.load(file.toString());
         } catch (UnsatisfiedLinkError error) {
-            // The JVM lets one class loader have a file, and has no other sign for this refusal.
+            // The JVM lets only one class loader load a given file, so later ones load a copy. Only the
+            // message tells this refusal from others.
             if (!String.valueOf(error.getMessage()).contains("another classloader")) {
                 throw error;
             }
@@ -68,7 +69,7 @@ final class NativeLibrary {
         }
     }
 
-    /** The copy is new and private, so no other user, JVM or class loader can have touched it. */
+    /** Loads a temporary copy. It is new and private, so no other user, JVM or class loader can have touched it. */
     private static void loadCopy(byte[] library) throws IOException {
         var failures = new StringBuilder("no folder would take and run a copy");
         for (String folder : folders()) {
@@ -78,7 +79,7 @@ final class NativeLibrary {
                     System.load(Files.write(copy, library).toString());
                     return;
                 } finally {
-                    // Does not throw: a library that has loaded must not be loaded again from the next folder.
+                    // Files.delete could throw, and the loop would then load the library a second time.
                     copy.toFile().delete();
                 }
             } catch (IOException | InvalidPathException | UnsatisfiedLinkError error) {
@@ -88,7 +89,7 @@ final class NativeLibrary {
         throw new IOException(failures.toString());
     }
 
-    /** Hardened hosts mount the temp folder noexec, and containers often make it read-only. */
+    /** Where to try a copy. Hardened hosts mount the temp folder noexec, and containers make it read-only. */
     private static List<String> folders() {
         return Stream.of(
                         System.getProperty("java.io.tmpdir"),

@@ -16,10 +16,10 @@ public final class Sequence implements LongSupplier {
     private final String name;
     private final long handle;
 
-    /** Telling cursors that their blocks are void saves each draw from asking. Guards itself and the epoch. */
+    /** The cursors to tell when their blocks become void, so that a draw need not ask. Also the epoch's lock. */
     private final Set<Cursor> cursors = Collections.newSetFromMap(new WeakHashMap<>());
 
-    /** Counts the voidings, for a cursor that is taking a block during one. */
+    /** Counts the calls of {@link #voidBlocks}, so that a cursor notices one that came while it took a block. */
     private volatile long epoch;
 
     Sequence(Generator generator, String name, long handle) {
@@ -92,7 +92,7 @@ public final class Sequence implements LongSupplier {
 
     /** {@return a new cursor, for one thread that draws very many IDs} */
     public Cursor cursor() {
-        // The lookup is the library's own refusal of a closed generator.
+        // Looking the name up again makes the library refuse if the generator is closed.
         var cursor = new Cursor(generator.sequence(name));
         synchronized (cursors) {
             cursors.add(cursor);

@@ -2,7 +2,7 @@ package io.idgen;
 
 /** How a call or an event ended. Later versions may add constants. */
 public enum Status {
-    // In the order of the C codes.
+    // Each constant's ordinal is its code in idgen.h.
 
     /** Success. */
     OK,
@@ -18,7 +18,7 @@ public enum Status {
     WOULD_BLOCK,
     /** The generator is closed. */
     CLOSED,
-    /** What is stored is not a mark. */
+    /** What the store holds for the sequence is not a valid mark (the last ID leased). */
     CORRUPT,
     /** No store knows the name, and {@code create=false}. */
     UNKNOWN_SEQUENCE,
