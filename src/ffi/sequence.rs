@@ -17,7 +17,7 @@ impl idgen_seq_t {
 
 /// `s` must be NULL or come from [`idgen_seq_t::handle`].
 pub(super) unsafe fn sequence<'a>(s: *mut idgen_seq_t) -> Option<&'a Sequence> {
-    // SAFETY: as the caller promises.
+    // SAFETY: the caller promises that `s` is NULL or points to a `Sequence`.
     unsafe { s.cast::<Sequence>().as_ref() }
 }
 
@@ -25,10 +25,11 @@ pub(super) fn required(sequence: Option<&Sequence>) -> Result<&Sequence> {
     sequence.ok_or_else(|| null("sequence"))
 }
 
-/// `id` must be NULL or writable.
+/// The hot path of every draw from a sequence. `id` must be NULL or writable.
 #[inline(always)]
 pub(super) unsafe fn draw(sequence: Option<&Sequence>, id: *mut i64, may_wait: bool) -> idgen_status {
-    // SAFETY: as the caller promises. Each way out is a call of its own, so that none is prepared for early.
+    // The slow paths are separate functions, so that the fast one needs no stack frame.
+    // SAFETY: the caller promises that `id` is NULL or writable.
     unsafe {
         let Some(sequence) = sequence.filter(|_| !id.is_null()) else { return refuse_draw(id) };
         match sequence.take() {
@@ -41,7 +42,8 @@ pub(super) unsafe fn draw(sequence: Option<&Sequence>, id: *mut i64, may_wait: b
     }
 }
 
-/// `extern "C"` cannot unwind, which lets the hot path jump here and keep no stack frame.
+/// The slow path of a draw: starts a refill, or waits for one. It is `extern "C"` because such a
+/// function cannot unwind, which lets the hot path jump here and keep no stack frame.
 #[cold]
 #[inline(never)]
 unsafe extern "C" fn finish_draw(sequence: &Sequence, id: *mut i64, tripped: Tripped, may_wait: bool) -> idgen_status {
@@ -49,6 +51,7 @@ unsafe extern "C" fn finish_draw(sequence: &Sequence, id: *mut i64, tripped: Tri
     unsafe { guard_into(id, || sequence.finish_take(tripped, may_wait)) }
 }
 
+/// Fails a draw that was given a NULL pointer.
 #[cold]
 #[inline(never)]
 extern "C" fn refuse_draw(id: *mut i64) -> idgen_status {
@@ -56,29 +59,41 @@ extern "C" fn refuse_draw(id: *mut i64) -> idgen_status {
 }
 
 /// Stores the next ID in `id`. Waits, for at most `timeout`, only when the buffers are empty.
+///
+/// Fails with: `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside
+/// a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_next(s: *mut idgen_seq_t, id: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe { draw(sequence(s), id, true) }
 }
 
-/// Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and returns
-/// `IDGEN_WOULD_BLOCK`, or the status with which the store refused the last one.
+/// Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and fails.
+///
+/// Fails with: `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, or a store's refusal of the
+/// last refill.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_try_next(s: *mut idgen_seq_t, id: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe { draw(sequence(s), id, false) }
 }
 
-/// Takes `count` (at least 1) contiguous IDs, all or none, and stores the lowest in `first`.
+/// Takes `count` contiguous IDs, all or none, and stores the lowest in `first`. Waits, for at most
+/// `timeout`, when the buffers lack them.
+///
+/// Fails with: `IDGEN_INVALID` (`count` is below 1), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
+/// `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_reserve(s: *mut idgen_seq_t, count: i64, first: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe { guard_into(first, || Ok(*required(sequence(s))?.reserve(count)?.start())) }
 }
 
-/// Like `idgen_seq_reserve`, but returns `IDGEN_WOULD_BLOCK` instead of waiting. The refill that it
-/// starts is an ordinary one, so a count above the step may need `idgen_seq_reserve` itself.
+/// Like `idgen_seq_reserve`, but fails instead of waiting. The refill that it starts is an
+/// ordinary one, so a count above the step may need `idgen_seq_reserve` itself.
+///
+/// Fails with: `IDGEN_INVALID` (`count` is below 1), `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`,
+/// `IDGEN_CLOSED`, or a store's refusal of the last refill.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_try_reserve(s: *mut idgen_seq_t, count: i64, first: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
@@ -86,7 +101,10 @@ pub unsafe extern "C" fn idgen_seq_try_reserve(s: *mut idgen_seq_t, count: i64, 
 }
 
 /// Takes from 1 to `most` contiguous IDs, and stores the lowest in `first` and their number in
-/// `count`. Waits only when the buffers are empty.
+/// `count`. Waits, for at most `timeout`, only when the buffers are empty.
+///
+/// Fails with: `IDGEN_INVALID` (`most` is below 1), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
+/// `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_reserve_up_to(
     s: *mut idgen_seq_t,
@@ -106,8 +124,11 @@ pub unsafe extern "C" fn idgen_seq_reserve_up_to(
 }
 
 /// Raises the sequence so that this generator, and every later lease anywhere, issues only IDs
-/// above `floor` (0 to `max_id`). Never lowers it, and creates it if need be. On success this
-/// generator's buffered IDs are dropped; other generators use up theirs.
+/// above `floor`. Never lowers it, and creates it if need be. Waits for at most `timeout`. On
+/// success this generator's buffered IDs are dropped; other generators use up theirs.
+///
+/// Fails with: `IDGEN_INVALID` (`floor` is not from 0 to `max_id`), `IDGEN_UNAVAILABLE`,
+/// `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_advance(s: *mut idgen_seq_t, floor: i64) -> idgen_status {
     // SAFETY: `s` is NULL or a live sequence.

@@ -8,7 +8,7 @@ from support.servers import SqlError
 from .cases import BAD_CALLS, CONNECTIONS, ODD_NAMES, assert_shared_one_sequence, draw_beside
 from .engines import sqlite, sqlite_shell
 
-# Newer shells are defensive, which overrides the pragma.
+# Newer shells start in defensive mode, in which the pragma has no effect.
 WRITABLE_SCHEMA = "\n.output /dev/null\n.dbconfig defensive off\n.output\nPRAGMA writable_schema = ON;"
 
 
@@ -93,7 +93,7 @@ def test_each_row_gets_a_new_id(config, tmp_path, script, trusted):
 )
 @pytest.mark.parametrize("read_first", [False, True], ids=["loaded-first", "schema-read-first"])
 def test_a_schema_cannot_open_or_set(config, tmp_path, call, schema, use, read_first):
-    # Written behind the parser's back, as in a file that someone else made.
+    # The schema is written directly, past SQLite's checks, as in a file that someone else made.
     rewrite = f"""UPDATE sqlite_master SET sql = replace(sql, 'abs(7)', '{call.replace("'", "''")}');"""
     sqlite(f"{schema.format('abs(7)')}; {WRITABLE_SCHEMA} {rewrite}", tmp_path / "db")
 
@@ -174,3 +174,12 @@ def test_16_connections_and_a_c_process_share_a_sequence(redis, database, shell,
     inserted = [int(id_) for id_ in sqlite("SELECT id FROM t;", tmp_path / "db")]
     assert len(inserted) == CONNECTIONS * 2000
     assert_shared_one_sequence(inserted, drawn)
+
+
+def test_a_derived_column_draws_at_each_use_and_a_scalar_subquery_once_as_random_does(config):
+    script = """
+        CREATE TABLE t (n); INSERT INTO t VALUES (1), (2);
+        SELECT id, id, r = r FROM (SELECT idgen_nextval('a') AS id, random() AS r FROM t) AS d;
+        SELECT (SELECT idgen_nextval('b')) FROM t;
+        SELECT count(DISTINCT (SELECT random())) FROM t;"""
+    assert sqlite(script, config=config) == ["1|2|0", "3|4|0", "1", "1", "1"]
