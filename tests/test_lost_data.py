@@ -5,7 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.common import ROOT, wait_until
+from support.common import RELEASE, ROOT, wait_until
 from support.hosts import Failure, build_host
 from support.load import failure_of
 from support.servers import MariaDB, Redis
@@ -211,7 +211,7 @@ def test_a_full_disk_is_an_error_and_never_a_restart(tmp_path):
         script,
         "sh",
         tmp_path,
-        ROOT / "target/release/idgen",
+        RELEASE / "idgen",
     ]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.stdout.split() == ["1", "2", "1"], done.stderr

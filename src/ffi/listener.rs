@@ -8,11 +8,11 @@ use super::status::{IDGEN_OK, idgen_status};
 use crate::executor::Listener;
 use crate::observe::Event;
 
-/// An event's type: a claim that a caller waits for.
+/// An event's type: a request to the store for IDs that a caller waits for.
 pub const IDGEN_EVENT_REFILL: i32 = 1;
-/// An event's type: a claim for the standby buffer.
+/// An event's type: a request to the store for IDs ahead of need.
 pub const IDGEN_EVENT_PREFETCH: i32 = 2;
-/// An event's type: the periodic look over every sequence in use.
+/// An event's type: the periodic check of every sequence in use.
 pub const IDGEN_EVENT_CHECK: i32 = 3;
 
 /// An event's phase: it has left the queue.
@@ -39,8 +39,8 @@ pub struct idgen_event {
     pub duration_ns: u64,
     /// The outcome; `IDGEN_OK` before the work.
     pub status: idgen_status,
-    /// Why the work failed. With `IDGEN_OK`: a fault that it got past, such as a store that is down
-    /// while its ledger is up, or "".
+    /// Why the work failed. With `IDGEN_OK`: a fault that it got past, such as a front store that is
+    /// down while its ledger is up, or "".
     pub message: *const c_char,
 }
 
@@ -51,8 +51,11 @@ pub type idgen_listener = Option<unsafe extern "C" fn(event: *const idgen_event,
 
 /// Sets the listener, or removes it if `listener` is NULL. Once this or `idgen_free` returns, the
 /// old listener is not running and never runs again; both wait for as long as it takes to return.
-/// Removing works after `idgen_close` too, which a stalled event may outlive. A forked child keeps
-/// the listener.
+/// The caller owns `user`, and must keep it valid until then. Removing works after `idgen_close`
+/// too, since a stalled event may end later. A forked child keeps the listener.
+///
+/// Fails with: `IDGEN_WOULD_BLOCK` (inside a listener), or `IDGEN_CLOSED` (unless `listener` is
+/// NULL). The old listener then stays.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_set_listener(
     g: *mut idgen_t,

@@ -27,17 +27,17 @@ public final class Generator implements AutoCloseable {
 
     private final Map<String, Sequence> sequences = new ConcurrentHashMap<>();
     private final long handle;
-    private final Lifetime lifetime;
     private volatile Consumer<? super Event> listener;
 
     private Generator(byte[] config) {
         NativeLibrary.load();
         handle = Native.open(this, config);
-        lifetime = new Lifetime(this, handle);
+        Lifetime.freeWhenUnreachable(this, handle);
     }
 
     /**
-     * Opens a generator. Fails at once if the deciding store is unreachable.
+     * Opens a generator. Fails if the ledger, or the store if it has none, cannot be reached: at once if it
+     * refuses the connection, and after at most {@code timeout} if it is silent or full.
      *
      * @param config text such as {@code file:./ids}
      * @return the generator, which the caller closes
@@ -73,7 +73,7 @@ public final class Generator implements AutoCloseable {
         return known != null ? known.next() : firstDraw(name);
     }
 
-    /** Draws before it takes a handle, so that under create=false a mistyped name leaves no trace. */
+    /** Draws by name before it takes a handle, so that with create=false a typo uses none of max_sequences. */
     private long firstDraw(String name) {
         try {
             long id = Native.nextByName(handle, Utf8.encode(name, "name", Status.INVALID));
@@ -141,20 +141,21 @@ public final class Generator implements AutoCloseable {
      * with {@link Status#WOULD_BLOCK}. Once this returns, the old listener is not running and never runs
      * again.
      *
-     * @param listener the new listener, or null for none
+     * @param listener the new listener, or null for none, which is allowed after {@link #close} too
      */
     public void setListener(Consumer<? super Event> listener) {
         try {
-            // The first call refuses before anything has changed; the second waits for the old listener.
-            Native.listen(handle);
+            // The first call is refused inside a listener or after close, before anything has changed.
+            // The second waits for the old listener to return.
+            Native.listen(handle, listener != null);
             this.listener = listener;
-            Native.listen(handle);
+            Native.listen(handle, listener != null);
         } finally {
             reachabilityFence(this);
         }
     }
 
-    /** Called from C. */
+    /** Passes an event to the listener. Called from C, on the library's threads. */
     private void deliver(
             int type, int phase, byte[] name, long number, long queuedNs, long durationNs, int status, byte[] message) {
         Consumer<? super Event> current = listener;
@@ -180,7 +181,6 @@ public final class Generator implements AutoCloseable {
             Native.close(handle);
             sequences.values().forEach(Sequence::voidBlocks);
             Native.stopListening(handle);
-            lifetime.ownerClosed(this);
         } finally {
             reachabilityFence(this);
         }
