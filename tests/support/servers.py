@@ -1,9 +1,11 @@
 """Real Redis, MariaDB, MySQL and ZooKeeper servers. `process.Server` has what they share."""
 
+import functools
 import getpass
 import hashlib
 import itertools
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -12,7 +14,9 @@ import tempfile
 from .common import TARGET, building, wait_until
 from .process import HOST, Server, find_program
 
-__all__ = ["MariaDB", "Redis", "RedisError", "SqlError", "ZooKeeper", "wait_until"]
+__all__ = ["ADMIN", "MariaDB", "Redis", "RedisError", "SqlError", "ZooKeeper", "wait_until"]
+
+ADMIN = "admin:secret"
 
 
 class RedisError(Exception):
@@ -92,13 +96,21 @@ class MariaDB(Server):
     """MariaDB, or Oracle's MySQL if $IDGEN_TEST_MYSQLD is the path of its mysqld.
 
     `.url` logs in as app:secret, who may do anything in the database `ids` and those from `new_database`.
+    The login `ADMIN` may do anything at all.
     """
 
-    def __init__(self, *args, env=None):
+    def __init__(self, *args, env=None, mysqld=None):
         super().__init__(*args, env=env)
-        self.oracle = bool(os.environ.get("IDGEN_TEST_MYSQLD"))
-        self._program = os.path.abspath(os.environ["IDGEN_TEST_MYSQLD"]) if self.oracle else find_program("mariadbd")
+        mysqld = mysqld or os.environ.get("IDGEN_TEST_MYSQLD")
+        self.oracle = bool(mysqld)
+        self._program = os.path.abspath(mysqld) if mysqld else find_program("mariadbd")
         self._numbers = itertools.count(1)
+
+    @functools.cached_property
+    def version(self):
+        """The major and the minor number."""
+        banner = subprocess.check_output([self._program, "--no-defaults", "--version"], text=True)
+        return tuple(map(int, re.search(r"Ver (\d+)\.(\d+)", banner).groups()))
 
     @property
     def url(self):
@@ -136,9 +148,11 @@ class MariaDB(Server):
         if data.exists():
             setup.write_text("DO 0;\n")
         else:
-            shutil.copytree(self._template(), data)
+            # auto.cnf holds MySQL's server UUID, which a replica must not share with its primary.
+            shutil.copytree(self._template(), data, ignore=shutil.ignore_patterns("auto.cnf"))
             setup.write_text(
                 "CREATE DATABASE ids;\nCREATE USER app IDENTIFIED BY 'secret';\nGRANT ALL ON `ids%`.* TO app;\n"
+                "CREATE USER admin IDENTIFIED BY 'secret';\nGRANT ALL ON *.* TO admin;\n"
             )
         listen = [f"--bind-address={HOST}", f"--port={self.port}", f"--socket={self.socket}", "--skip-name-resolve"]
         files = [f"--datadir={data}", f"--tmpdir={self.folder}", f"--init-file={setup}"]
@@ -158,6 +172,8 @@ class MariaDB(Server):
     def _options(self):
         shared = ["--no-defaults", f"--user={getpass.getuser()}", "--innodb-buffer-pool-size=16M"]
         shared += ["--innodb-use-native-aio=0", "--performance-schema=0"]
+        if self.oracle and self.version < (8, 0):
+            return [*shared, "--innodb-log-file-size=4M"]
         if self.oracle:
             return [*shared, "--innodb-redo-log-capacity=8M", "--mysqlx=0", "--skip-log-bin"]
         return [*shared, "--innodb-log-file-size=4M", "--innodb-log-buffer-size=2M"]
