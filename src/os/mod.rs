@@ -9,5 +9,5 @@ mod thread;
 pub use folder::{is_in_memory, may_write};
 pub use fork::{Process, hold_forks};
 pub use per_process::PerProcess;
-pub use socket::SocketWatch;
+pub use socket::{SocketWatch, first_readable};
 pub use thread::{join_by, spawn, without_cancellation, without_sigpipe};

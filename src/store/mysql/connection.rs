@@ -1,229 +1,121 @@
-//! One connection to MySQL or MariaDB, in a known session state, and what its errors mean.
+//! One connection to MySQL or MariaDB, in a known session state.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::AsRawFd;
-use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use mysql::Conn;
 use mysql::prelude::{FromRow, Queryable};
-use mysql::{Conn, DriverError, OptsBuilder, SslOpts};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::{self, PemObject};
 
-use crate::config::{self, Address, Url};
-use crate::error::{Error, Result};
-use crate::os::{self, SocketWatch};
-use crate::store::net::{crypto_provider, each_ip, explain_io, io_error, time_left};
+use super::errors::{Failure, read_only};
+use super::layout::Layout;
+use crate::error::Result;
+use crate::os::SocketWatch;
+use crate::store::net::time_left;
 use crate::store::pool;
 
-pub const DUPLICATE_KEY: u16 = 1062;
-pub const NO_SUCH_TABLE: u16 = 1146;
-
-#[derive(Clone, Copy, PartialEq)]
-enum SslMode {
-    Disabled,
-    Preferred,
-    Required,
-    VerifyCa,
-    VerifyIdentity,
-}
-
-const SSL_MODES: [(&str, SslMode); 5] = [
-    ("DISABLED", SslMode::Disabled),
-    ("PREFERRED", SslMode::Preferred),
-    ("REQUIRED", SslMode::Required),
-    ("VERIFY_CA", SslMode::VerifyCa),
-    ("VERIFY_IDENTITY", SslMode::VerifyIdentity),
-];
-
-enum Place {
-    Tcp(Address),
-    Socket(String),
-}
-
-/// Where the server is, and how to get in.
-pub struct Server {
-    place: Place,
-    login: OptsBuilder,
-    ssl_mode: SslMode,
-    ca: Option<PathBuf>,
-    /// Remembered for `PREFERRED`, since a server counts broken-off handshakes against a host.
-    lacks_tls: AtomicBool,
-}
-
-impl Server {
-    pub fn new(url: &Url) -> Result<Self> {
-        let database = url.path.trim_matches('/');
-        if database.is_empty() || url.user.is_none() {
-            return Err(Error::config(
-                "a MySQL URL needs a user and a database, as in mysql://user:password@host/database",
-            ));
-        }
-        let place = match url.parameter("socket") {
-            Some(path) => {
-                Place::Socket(std::path::absolute(path).map_err(Error::config)?.to_string_lossy().into_owned())
-            }
-            None => Place::Tcp(url.only_address(3306)?),
-        };
-        let ca = url.parameter("ssl-ca").map(ca_file).transpose()?;
-        let ssl_mode = match url.parameter("ssl-mode") {
-            None if ca.is_some() => SslMode::VerifyCa,
-            None => SslMode::Preferred,
-            Some(mode) => {
-                let known = SSL_MODES.iter().find(|(name, _)| name.eq_ignore_ascii_case(&mode.replace('-', "_")));
-                known.ok_or_else(|| config::unknown("ssl-mode", mode, &SSL_MODES.map(|(name, _)| name)))?.1
-            }
-        };
-        if ssl_mode == SslMode::VerifyCa && ca.is_none() {
-            return Err(Error::config("ssl-mode=VERIFY_CA needs ssl-ca=; for a public CA, use VERIFY_IDENTITY"));
-        }
-        // With `prefer_socket` the crate would move to a local server's socket, which behind a
-        // tunnel is another server.
-        let login = OptsBuilder::new().user(url.user.clone()).pass(url.password.clone()).db_name(Some(database));
-        let login = login.prefer_socket(false).max_allowed_packet(Some(1 << 24));
-        Ok(Self { place, login, ssl_mode, ca, lacks_tls: AtomicBool::new(false) })
-    }
-
-    pub fn connect(&self, deadline: Instant) -> Result<Connection> {
-        // The crate sets up lazy statics during its first login, which a child must not inherit half done.
-        static LOGGED_IN_ONCE: AtomicBool = AtomicBool::new(false);
-        let no_fork = (!LOGGED_IN_ONCE.load(Relaxed)).then(os::hold_forks);
-        let conn = match &self.place {
-            Place::Socket(path) => log_in(self.login.clone().socket(Some(path)), deadline).map_err(explain),
-            Place::Tcp(address) => {
-                each_ip(address, deadline, |ip, deadline| self.connect_tcp(address, ip, deadline).map_err(explain))
-            }
-        }?;
-        LOGGED_IN_ONCE.store(true, Relaxed);
-        drop(no_fork);
-
-        let mut connection = Connection { watch: SocketWatch::new(conn.as_raw_fd()), conn, text_names: None };
-        // Without autocommit two connections get one lease; outside strict mode numbers and names are cut.
-        let lock_wait = time_left(deadline).map_err(io_error)?.as_secs() + 1;
-        let session = format!(
-            "SET NAMES utf8mb4, autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', \
-             sql_select_limit = {}, innodb_lock_wait_timeout = {lock_wait}, lock_wait_timeout = {lock_wait}",
-            u64::MAX
-        );
-        // The server's `init_connect` may have left a transaction open.
-        for statement in ["ROLLBACK AND NO CHAIN NO RELEASE", &session] {
-            connection.execute(statement, deadline).map_err(explain)?;
-        }
-        Ok(connection)
-    }
-
-    fn connect_tcp(&self, address: &Address, ip: SocketAddr, deadline: Instant) -> mysql::Result<Conn> {
-        let mut login = self.login.clone().ip_or_hostname(Some(ip.ip().to_string())).tcp_port(ip.port());
-        if self.ssl_mode == SslMode::VerifyIdentity {
-            // The certificate is checked against this name. Binding makes the crate try all its addresses.
-            let any: IpAddr = if ip.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-            login = login.ip_or_hostname(Some(&address.host)).bind_address(Some((any, 0)));
-        }
-        if self.ssl_mode == SslMode::Disabled || self.lacks_tls.load(Relaxed) {
-            return log_in(login, deadline).inspect_err(|_| self.lacks_tls.store(false, Relaxed));
-        }
-        if rustls::crypto::CryptoProvider::get_default().is_none() {
-            // The crate panics if a Rust host has built rustls with two providers and chosen none.
-            let _no_fork = os::hold_forks();
-            let _ = crypto_provider().install_default();
-        }
-        let tls = SslOpts::default()
-            .with_root_cert_path(self.ca.clone())
-            .with_danger_accept_invalid_certs(matches!(self.ssl_mode, SslMode::Preferred | SslMode::Required))
-            .with_danger_skip_domain_validation(self.ssl_mode != SslMode::VerifyIdentity);
-        match log_in(login.clone().ssl_opts(tls), deadline) {
-            Err(mysql::Error::DriverError(DriverError::TlsNotSupported)) if self.ssl_mode == SslMode::Preferred => {
-                log_in(login, deadline).inspect(|_| self.lacks_tls.store(true, Relaxed))
-            }
-            outcome => outcome,
-        }
-    }
-}
-
-/// The crate reads the file at each connection, and would pass over an empty one in silence.
-fn ca_file(path: &str) -> Result<PathBuf> {
-    let unreadable = |error: &dyn std::fmt::Display| Error::config(format_args!("cannot read ssl-ca={path}: {error}"));
-    match CertificateDer::from_pem_file(path) {
-        // Links are not followed here: a mounted secret's target changes when it is renewed.
-        Ok(_) => std::path::absolute(path).map_err(|error| unreadable(&error)),
-        Err(pem::Error::NoItemsFound) => Err(unreadable(&"it has no PEM certificate")),
-        Err(error) => Err(unreadable(&error)),
-    }
-}
-
-fn log_in(login: OptsBuilder, deadline: Instant) -> mysql::Result<Conn> {
-    let left = Some(time_left(deadline)?);
-    Conn::new(login.tcp_connect_timeout(left).read_timeout(left).write_timeout(left))
-}
+/// An SQL condition. The variable is a number on most servers, and a word from MariaDB 12 on.
+pub const IS_WRITABLE: &str = "CONCAT(@@global.read_only) IN ('0', 'OFF')";
+/// Our sessions' `sql_select_limit`. It limits nothing, and no other session has it by default.
+pub const SESSION_MARKER: i64 = i64::MAX;
 
 pub struct Connection {
     conn: Conn,
     watch: SocketWatch,
-    /// Whether the name column is text; `None` until the table has been checked on this connection.
+    deadline: Instant,
+    /// Whether the last statement was sent, and the server has not been heard from since.
+    unanswered: bool,
+    /// How long the server lets one of this session's statements wait for a lock.
+    pub lock_wait_seconds: u64,
+    pub known: Known,
+}
+
+/// What a connection has found out about the database. `None` is not known yet.
+#[derive(Default)]
+pub struct Known {
     pub text_names: Option<bool>,
+    pub has_trigger: Option<bool>,
+    pub peer_tables: Option<Vec<&'static Layout>>,
+}
+
+/// The answer to a statement that gives no rows.
+pub struct Reply {
+    /// How many rows it matched or inserted.
+    pub rows: u64,
+    pub insert_id: u64,
 }
 
 impl Connection {
-    /// Returns the statement's insert ID.
-    pub fn execute(&mut self, statement: &str, deadline: Instant) -> mysql::Result<u64> {
-        self.watch.set_timeout(time_left(deadline)?)?;
-        self.conn.query_drop(statement).map(|()| self.conn.last_insert_id())
+    pub fn start_session(conn: Conn, deadline: Instant) -> Result<Self> {
+        // A locked row must free its thread and connection long before callers give up.
+        let lock_wait_seconds = (deadline.saturating_duration_since(Instant::now()).as_secs() / 8).max(1);
+        let watch = SocketWatch::new(conn.as_raw_fd());
+        let mut connection =
+            Self { conn, watch, deadline, unanswered: false, lock_wait_seconds, known: Known::default() };
+        // Without autocommit two connections get one lease; outside strict mode numbers and names are cut.
+        let settings = format!(
+            "SET NAMES utf8mb4, autocommit = 1, completion_type = 'NO_CHAIN', \
+             sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_select_limit = {SESSION_MARKER}, \
+             innodb_lock_wait_timeout = {lock_wait_seconds}, lock_wait_timeout = {lock_wait_seconds}"
+        );
+        connection.until(deadline, |connection| {
+            connection.execute(&settings)?;
+            // The server's `init_connect` may have left a transaction open.
+            Ok(connection.execute("ROLLBACK")?)
+        })?;
+        Ok(connection)
     }
 
-    pub fn rows<T: FromRow>(&mut self, statement: &str, deadline: Instant) -> mysql::Result<Vec<T>> {
-        self.watch.set_timeout(time_left(deadline)?)?;
-        self.conn.query_opt(statement)?.into_iter().map(|row| Ok(row?)).collect()
+    /// Runs `work`, whose statements all end by `deadline`, however slowly their replies trickle in.
+    pub fn until<T>(&mut self, deadline: Instant, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.deadline = deadline;
+        let _alarm = self.watch.stop_reads_at(deadline);
+        work(self)
+    }
+
+    pub fn execute(&mut self, statement: &str) -> Result<Reply, Failure> {
+        self.send(|conn| {
+            conn.query_drop(statement)?;
+            Ok(Reply { rows: conn.affected_rows(), insert_id: conn.last_insert_id() })
+        })
+    }
+
+    pub fn rows<T: FromRow>(&mut self, statement: &str) -> Result<Vec<T>, Failure> {
+        self.send(|conn| conn.query_opt(statement)?.into_iter().map(|row| Ok(row?)).collect())
+    }
+
+    /// The rows of a query that the server or the account may not support: `None` if it is refused.
+    pub fn rows_if_allowed<T: FromRow>(&mut self, statement: &str) -> Result<Option<Vec<T>>> {
+        match self.rows(statement) {
+            Err(failure) if failure.code.is_some() => Ok(None),
+            rows => Ok(Some(rows?)),
+        }
+    }
+
+    pub fn require_writable(&mut self) -> Result<()> {
+        // FOR UPDATE locks nothing here. It keeps a proxy from sending the query to a replica.
+        let writable: Vec<bool> = self.rows(&format!("SELECT {IS_WRITABLE} FROM DUAL FOR UPDATE"))?;
+        if writable == [true] { Ok(()) } else { Err(read_only()) }
+    }
+
+    /// The connection's ID in the server's process list, if a statement may still be running there.
+    pub fn id_if_unanswered(&self) -> Option<u32> {
+        self.unanswered.then(|| self.conn.connection_id())
+    }
+
+    fn send<T>(&mut self, query: impl FnOnce(&mut Conn) -> mysql::Result<T>) -> Result<T, Failure> {
+        time_left(self.deadline).and_then(|left| self.watch.set_timeout(left)).map_err(mysql::Error::from)?;
+        let outcome = query(&mut self.conn);
+        self.unanswered = !matches!(outcome, Ok(_) | Err(mysql::Error::MySqlError(_)));
+        match time_left(self.deadline) {
+            // To the crate, a read that the alarm stopped looks like a server that hung up.
+            Err(timed_out) if self.unanswered => Err(mysql::Error::from(timed_out).into()),
+            _ => Ok(outcome?),
+        }
     }
 }
 
 impl pool::Connection for Connection {
     fn watch(&self) -> &SocketWatch {
         &self.watch
-    }
-}
-
-pub fn code(error: &mysql::Error) -> Option<u16> {
-    if let mysql::Error::MySqlError(error) = error { Some(error.code) } else { None }
-}
-
-pub fn explain(error: mysql::Error) -> Error {
-    use mysql::Error::{CodecError, DriverError as Driver, IoError, MySqlError, TlsError};
-    match error {
-        MySqlError(error) => {
-            let text = format!("{} (error {})", error.message, error.code);
-            match error.code {
-                1044 | 1045 | 1049 | 1130 | 1251 | 1698 | 1820 | 1862 | 3118 | 3159 | 4151 => Error::config(text),
-                1142 | 1143 => Error::config(format_args!(
-                    "{text}; grant SELECT, INSERT and UPDATE on the table, and CREATE until it exists"
-                )),
-                1054 | 1146 | 1364 => Error::config(format_args!("{text}; check ?layout= and ?table=")),
-                1264 | 1690 => Error::config(format_args!(
-                    "the column is too narrow for the mark: {text}; make it BIGINT, or lower max_id"
-                )),
-                1267 | 1366 | 1406 | 3854 | 3988 => {
-                    Error::invalid(format_args!("the name column is too narrow for this name: {text}"))
-                }
-                _ => Error::unavailable(text),
-            }
-        }
-        IoError(error) => io_error(error),
-        // The crate does not export the codec's error type; its source is the socket's error.
-        CodecError(error) => {
-            match std::error::Error::source(&error).and_then(|cause| cause.downcast_ref::<std::io::Error>()) {
-                Some(cause) => explain_io(cause),
-                None => Error::unavailable(error),
-            }
-        }
-        Driver(DriverError::TlsNotSupported) => Error::config("the server offers no TLS, which ssl-mode requires"),
-        Driver(
-            error @ (DriverError::UnknownAuthPlugin(_)
-            | DriverError::CleartextPluginDisabled
-            | DriverError::OldMysqlPasswordDisabled),
-        ) => Error::config(error),
-        Driver(error) => Error::unavailable(error),
-        TlsError(error) => Error::config(format_args!("TLS: {error}")),
-        error => Error::unavailable(error),
     }
 }

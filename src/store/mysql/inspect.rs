@@ -1,104 +1,145 @@
-//! Checks that a table can hold marks, and that its server will keep them.
+//! Tries the statements of a first draw, and looks for settings under which the server can lose marks.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
-use super::connection::{Connection, NO_SUCH_TABLE, code, explain};
+use super::connection::Connection;
+use super::errors::{NO_SUCH_TABLE, USE_THE_PRIMARY};
 use super::layout::Table;
-use crate::error::{Error, ErrorKind, Result};
+use super::{peers, schema};
+use crate::error::Result;
+use crate::lease::Claim;
+use crate::random;
 use crate::store::{Harm, Risk};
 
-/// Refuses a table that could repeat IDs. Returns whether its names are text, or `None` if it is missing.
-pub fn check_table(connection: &mut Connection, table: &Table, deadline: Instant) -> Result<Option<bool>> {
-    let columns: Vec<mysql::Row> = match connection.rows(&format!("SHOW COLUMNS FROM `{}`", table.name), deadline) {
-        Err(error) if code(&error) == Some(NO_SUCH_TABLE) && table.layout.create.is_some() => return Ok(None),
-        columns => columns.map_err(explain)?,
-    };
-    let field = |row: &mysql::Row, index| {
-        row.get_opt::<String, _>(index).and_then(Result::ok).unwrap_or_default().to_ascii_lowercase()
-    };
-    let refuse = |reason: String| Error::config(format_args!("table {}: {reason}", table.name));
-    let column = |name: &str| {
-        let found = columns.iter().find(|row| field(row, 0) == name).map(|row| (field(row, 1), field(row, 3)));
-        found.ok_or_else(|| refuse(format!("it has no column {name}; check ?layout=")))
-    };
-    let (name, number) = (table.layout.name, table.layout.number);
-    let ((name_type, name_key), (number_type, _)) = (column(name)?, column(number)?);
-    let whole =
-        ["tinyint", "smallint", "mediumint", "int", "bigint"].iter().any(|whole| number_type.starts_with(whole));
-    if !(whole || number_type.starts_with("decimal") && number_type.contains(",0)")) {
-        return Err(refuse(format!("{number} is {number_type}, which cannot hold every mark exactly; make it BIGINT")));
+const VARIABLES: &str = "'innodb_flush_log_at_trx_commit', 'sync_binlog', 'log_bin', 'read_only', \
+                         'innodb_read_only', 'wsrep_on', 'group_replication_group_name'";
+const STATUSES: &str =
+    "'Slaves_connected', 'Slave_running', 'Rpl_semi_sync_master_status', 'Rpl_semi_sync_source_status'";
+
+/// The server's global variables and status counters, as far as it has them.
+struct Settings(BTreeMap<String, String>);
+
+impl Settings {
+    fn read(connection: &mut Connection) -> Result<Self> {
+        let mut all = connection.rows(&format!("SHOW GLOBAL VARIABLES WHERE Variable_name IN ({VARIABLES})"))?;
+        let statuses = format!("SHOW GLOBAL STATUS WHERE Variable_name IN ({STATUSES})");
+        all.extend(connection.rows_if_allowed::<(String, String)>(&statuses)?.unwrap_or_default());
+        Ok(Self(all.into_iter().collect()))
     }
-    if !["varchar", "varbinary", "char"].iter().any(|kind| name_type.starts_with(kind)) {
-        return Err(refuse(format!("{name} is {name_type}, which changes names; make it VARBINARY or VARCHAR")));
+
+    fn is(&self, name: &str, value: &str) -> bool {
+        self.0.get(name).is_some_and(|found| found == value)
     }
-    // Part of a longer key is not enough: two nodes could each make a row for one name.
-    let keys_like_it = columns.iter().filter(|row| field(row, 3) == "pri").count();
-    if !(name_key == "uni" || (name_key == "pri" && keys_like_it == 1)) {
-        return Err(refuse(format!("{name} is not unique, so one name could get two rows; add a unique key on it")));
+
+    fn differs_from(&self, name: &str, value: &str) -> bool {
+        self.0.get(name).is_some_and(|found| found != value)
     }
-    Ok(Some(!name_type.contains("binary")))
 }
 
-pub fn risks(connection: &mut Connection, table: &Table, deadline: Instant) -> Result<Vec<Risk>> {
-    let names = "'innodb_flush_log_at_trx_commit', 'sync_binlog', 'log_bin', 'read_only'";
-    let variables = connection
-        .rows::<(String, String)>(&format!("SHOW GLOBAL VARIABLES WHERE Variable_name IN ({names})"), deadline);
-    let variables: BTreeMap<_, _> = variables.map_err(explain)?.into_iter().collect();
-    let is = |name: &str, values: &[&str]| variables.get(name).is_some_and(|value| values.contains(&value.as_str()));
-    let mut risks = Vec::new();
-    if is("innodb_flush_log_at_trx_commit", &["0", "2"]) {
-        risks.push(Risk::new(
-            Harm::LostMarks,
-            "commits are not flushed to disk, so a crash can rewind marks",
-            "set innodb_flush_log_at_trx_commit=1",
-        ));
-    }
-    if is("log_bin", &["ON"]) && !is("sync_binlog", &["1"]) {
-        risks.push(Risk::new(
-            Harm::LostMarks,
-            "the binary log is not flushed at each commit, so a crash or failover can rewind marks",
-            "set sync_binlog=1",
-        ));
-    }
-    if !is("read_only", &["OFF"]) {
-        risks.push(Risk::new(Harm::FailedClaims, "the server is read-only", "point the URL at the primary"));
-    }
-
-    let Table { name, layout } = table;
+pub fn risks(connection: &mut Connection, table: &Table) -> Result<Vec<Risk>> {
+    let settings = Settings::read(connection)?;
     let engine = format!(
-        "SELECT engine FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = '{name}'"
+        "SELECT engine FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = '{}'",
+        table.name
     );
-    let engine: Vec<Option<String>> = connection.rows(&engine, deadline).map_err(explain)?;
-    if let Some(engine) =
-        engine.iter().flatten().find(|engine| ["MEMORY", "MyISAM", "BLACKHOLE", "CSV"].contains(&engine.as_str()))
-    {
-        risks.push(Risk::new(
-            Harm::LostMarks,
-            format!("table {name} uses {engine}, which a crash can rewind"),
-            format!("ALTER TABLE {name} ENGINE=InnoDB"),
-        ));
+    let engine = connection.rows::<Option<String>>(&engine)?.pop().flatten().unwrap_or_default();
+
+    let mut risks = crash_risks(&settings, table, &engine);
+    risks.extend(replication_risks(connection, &settings)?);
+    risks.extend(peers::risks(connection, table)?);
+    // Under `read_only` an administrator's trial would match no row, and no trial can create a table.
+    match ["read_only", "innodb_read_only"].into_iter().find(|name| settings.differs_from(name, "OFF")) {
+        Some(name) => {
+            risks.push(Risk::new(Harm::FailedClaims, format!("the server is read-only ({name})"), USE_THE_PRIMARY));
+        }
+        None => risks.extend(try_a_first_draw(connection, table, engine == "InnoDB")?),
+    }
+    Ok(risks)
+}
+
+fn crash_risks(settings: &Settings, table: &Table, engine: &str) -> Vec<Risk> {
+    let mut risks = Vec::new();
+    if ["0", "2"].iter().any(|value| settings.is("innodb_flush_log_at_trx_commit", value)) {
+        let problem = "commits are not flushed to disk, so a crash can rewind marks";
+        risks.push(Risk::new(Harm::LostMarks, problem, "set innodb_flush_log_at_trx_commit=1"));
+    }
+    if settings.is("log_bin", "ON") && !settings.is("sync_binlog", "1") {
+        let problem = "the binary log is not flushed at each commit, so a crash or failover can rewind marks";
+        risks.push(Risk::new(Harm::LostMarks, problem, "set sync_binlog=1"));
+    }
+    if ["MEMORY", "MyISAM", "BLACKHOLE", "CSV"].contains(&engine) {
+        let problem = format!("table {} uses {engine}, which a crash can rewind", table.name);
+        risks.push(Risk::new(Harm::LostMarks, problem, format!("ALTER TABLE {} ENGINE=InnoDB", table.name)));
+    }
+    risks
+}
+
+/// These are only possible harms, since a server cannot say whether a replica will ever be promoted.
+fn replication_risks(connection: &mut Connection, settings: &Settings) -> Result<Vec<Risk>> {
+    let mut risks = Vec::new();
+    // MariaDB and MySQL 5.7 tell any account that they replicate; later MySQL takes REPLICATION CLIENT.
+    let is_replica = settings.is("Slave_running", "ON") || has_rows(connection, "SHOW REPLICA STATUS")? == Some(true);
+    if is_replica && settings.is("read_only", "OFF") {
+        let problem = "the server is a replica but takes writes, so IDs repeat if its primary leases too";
+        risks.push(Risk::new(Harm::Possible, problem, format!("{USE_THE_PRIMARY}, and set read_only=1 on replicas")));
     }
 
-    // Each needs its privilege and touches no row. Preparing checks CREATE without making anything.
-    let (key, number) = (layout.name, layout.number);
-    let trials = match check_table(connection, table, deadline)? {
-        Some(_) => vec![
-            format!("UPDATE `{name}` SET `{number}` = `{number}` WHERE FALSE"),
-            format!("INSERT INTO `{name}` (`{key}`, `{number}`) SELECT '', 0 FROM DUAL WHERE FALSE"),
-        ],
-        None => vec![format!("PREPARE trial FROM 'CREATE TABLE `{name}` (name INT)'")],
-    };
-    for trial in trials {
-        match connection.execute(&trial, deadline) {
-            Err(error) if matches!(code(&error), Some(1142 | 1143)) => {
-                let error = explain(error);
-                let (problem, mend) = error.message().rsplit_once("; ").unwrap_or_default();
-                risks.push(Risk::new(Harm::FailedClaims, format!("a privilege is missing: {problem}"), mend));
+    let waits_for_replicas = ["Rpl_semi_sync_master_status", "Rpl_semi_sync_source_status", "wsrep_on"]
+        .iter()
+        .any(|name| settings.is(name, "ON"))
+        || settings.differs_from("group_replication_group_name", "");
+    if settings.is("log_bin", "ON") && !waits_for_replicas {
+        let has_replicas = match settings.0.get("Slaves_connected") {
+            Some(count) => Some(count != "0"),
+            None => has_rows(connection, "SHOW REPLICAS")?.or(has_rows(connection, "SHOW SLAVE HOSTS")?),
+        };
+        let subject = match has_replicas {
+            Some(true) => "the server has an asynchronous replica",
+            None => "the server may have an asynchronous replica, which this account cannot see",
+            Some(false) => return Ok(risks),
+        };
+        let problem = format!("{subject}; a failover to it can lose the last leases and repeat their IDs");
+        let fix = "use semi-synchronous replication, or promote a replica only after it has caught up";
+        risks.push(Risk::new(Harm::Possible, problem, fix));
+    }
+    Ok(risks)
+}
+
+/// `None` if the server does not know the statement, or the account may not run it.
+fn has_rows(connection: &mut Connection, statement: &str) -> Result<Option<bool>> {
+    Ok(connection.rows_if_allowed::<mysql::Row>(statement)?.map(|rows| !rows.is_empty()))
+}
+
+/// Creates a scratch name and leases from it, in a transaction that is rolled back. Where nothing
+/// could be rolled back, the statements match no row, which still tests the right to run them.
+fn try_a_first_draw(connection: &mut Connection, table: &Table, can_roll_back: bool) -> Result<Vec<Risk>> {
+    let name = format!("idgen{:08x}", random::number() as u32);
+    let text_names = schema::has_text_names(connection, table)?;
+    let (is_missing, text_names) = (text_names.is_none(), text_names.unwrap_or(false));
+    let no_row = if can_roll_back { "" } else { " AND FALSE" };
+    let mut trials = vec![
+        ("a new sequence cannot be created", table.insert(&name, 0, text_names) + no_row),
+        ("no lease can be taken", table.update(&Claim::new(&name, 0, 1), text_names) + no_row),
+    ];
+    if is_missing {
+        // Preparing checks the CREATE privilege without making anything.
+        let create = format!("PREPARE trial FROM 'CREATE TABLE `{}` (name INT)'", table.name);
+        trials.insert(0, ("the table cannot be created", create));
+    }
+
+    let mut risks = Vec::new();
+    connection.execute("BEGIN")?;
+    for (number, (what, statement)) in trials.iter().enumerate() {
+        match connection.execute(statement) {
+            Err(failure) if failure.code.is_none() => return Err(failure.error),
+            // A proxy may lack PREPARE, which no draw needs.
+            Err(failure) if is_missing && number == 0 && !failure.is_missing_privilege() => {}
+            Err(failure) if !(is_missing && failure.is(NO_SUCH_TABLE)) => {
+                risks.push(Risk::of_failed_trial(what, &failure.error, "see the server's error log"));
             }
-            Err(error) if code(&error).is_none() => return Err(Error::new(ErrorKind::Unavailable, explain(error))),
             _ => {}
         }
     }
+    connection.execute("ROLLBACK")?;
     Ok(risks)
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::connection::{IS_WRITABLE, SESSION_MARKER};
 use crate::lease::{Claim, MAX_ID};
 
 pub struct Layout {
@@ -88,8 +89,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// The whole claim as one autocommitted statement. `start + 1` comes back as the insert ID, so
-    /// that 0 means that no row matched.
+    /// The whole claim as one statement. It leaves the lease's `start + 1` in `LAST_INSERT_ID()`.
     pub fn update(&self, claim: &Claim<'_>, text_names: bool) -> String {
         let Layout { number, offset, on_update, .. } = self.layout;
         let count = claim.count.min(claim.max_id);
@@ -100,24 +100,40 @@ impl Table {
             claim.max_id - count
         );
         let others: String = on_update.iter().flat_map(|set| [", ", set]).collect();
-        let (found, exact, honoured) =
-            (self.finds(claim.name, text_names), self.is_exactly(claim.name, text_names), self.is_honoured());
-        format!(
-            "UPDATE `{}` SET `{number}` = {mark} + {offset}{others} WHERE {found} AND {exact} AND {} AND {honoured}",
-            self.name,
-            self.is_a_mark()
-        )
+        self.update_where_usable(claim.name, text_names, &format!("`{number}` = {mark} + {offset}{others}"))
     }
 
+    /// An UPDATE that changes nothing, and leaves 1 in `LAST_INSERT_ID()`.
+    pub fn touch(&self, name: &str, text_names: bool) -> String {
+        let number = self.layout.number;
+        self.update_where_usable(name, text_names, &format!("`{number}` = IF(LAST_INSERT_ID(1), `{number}`, NULL)"))
+    }
+
+    fn update_where_usable(&self, name: &str, text_names: bool, assignments: &str) -> String {
+        let (found, exact) = (self.finds(name, text_names), self.is_exactly(name, text_names));
+        let conditions = [&found, &exact, &self.is_a_mark(), self.is_honoured(), &may_write()].join(" AND ");
+        format!("UPDATE `{}` SET {assignments} WHERE {conditions}", self.name)
+    }
+
+    /// Inserts no row if the server is read-only. The statement ends in its WHERE clause.
     pub fn insert(&self, name: &str, mark: u64, text_names: bool) -> String {
         let layout = self.layout;
         let columns: String = layout.on_insert.iter().map(|(column, _)| format!(", `{column}`")).collect();
         let values: String = layout.on_insert.iter().map(|(_, value)| format!(", {value}")).collect();
         let (name, number) = (literal(name, text_names), mark + layout.offset);
         format!(
-            "INSERT INTO `{}` (`{}`, `{}`{columns}) VALUES ({name}, {number}{values})",
-            self.name, layout.name, layout.number
+            "INSERT INTO `{}` (`{}`, `{}`{columns}) SELECT {name}, {number}{values} FROM DUAL WHERE {}",
+            self.name,
+            layout.name,
+            layout.number,
+            may_write()
         )
+    }
+
+    /// After [`Table::update`], in its transaction: gives `start + 1`, and the number that was stored.
+    pub fn read_back(&self, name: &str, text_names: bool) -> String {
+        let (number, found) = (self.layout.number, self.finds(name, text_names));
+        format!("SELECT LAST_INSERT_ID(), `{number}` FROM `{}` WHERE {found} FOR UPDATE", self.name)
     }
 
     /// Gives the name, the number and whether it can be honoured, for one name's row or for all.
@@ -136,7 +152,7 @@ impl Table {
         format!("`{}` = {}", self.layout.name, literal(name, text_names))
     }
 
-    /// A text collation takes `Order`, `order` and `order ` for one name.
+    /// Compares a name byte for byte, since a text collation takes `Order`, `order` and `order ` for one name.
     fn is_exactly(&self, name: &str, text_names: bool) -> String {
         match text_names {
             true => format!("CAST(CONVERT(`{}` USING utf8mb4) AS BINARY) = {}", self.layout.name, literal(name, false)),
@@ -154,7 +170,15 @@ impl Table {
     }
 }
 
-/// In hex, which no `sql_mode` or character set can misread.
+/// The condition that keeps an administrator, whom `read_only` does not bind, from writing.
+///
+/// With `binlog_format=STATEMENT` a replica runs the statement again. It is read-only but must
+/// apply the change, so the condition holds in any session that lacks our marker.
+fn may_write() -> String {
+    format!("({IS_WRITABLE} OR @@session.sql_select_limit <> {SESSION_MARKER})")
+}
+
+/// A name as an SQL literal. It is in hex, which no `sql_mode` or character set can misread.
 fn literal(name: &str, text: bool) -> String {
     let hex = name.bytes().fold(String::new(), |mut hex, byte| {
         let _ = write!(hex, "{byte:02x}");

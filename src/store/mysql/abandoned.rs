@@ -1,0 +1,75 @@
+//! Statements that were given up on, and that the server may still be running.
+//!
+//! A commit can wait for ever, as a semi-synchronous one does for a lost replica, and hanging up
+//! does not end it. Each retry would then burn a lease and leave one more connection stuck. So a
+//! claim first asks the server's process list whether earlier statements have ended.
+//!
+//! They are never killed: behind a proxy or after a failover, the ID may be another client's.
+
+use std::time::Instant;
+
+use super::connection::Connection;
+use crate::error::{Error, Result, Scope};
+use crate::os::PerProcess;
+use crate::sync::{Mutex, lock};
+
+/// With this many statements stuck for longer than a lock wait, the trouble is the server's.
+const STUCK_ON_A_STALLED_SERVER: usize = 3;
+
+#[derive(Default)]
+pub struct Abandoned(PerProcess<Mutex<Vec<Statement>>>);
+
+#[derive(Clone, PartialEq)]
+struct Statement {
+    connection_id: u32,
+    name: String,
+    given_up: Instant,
+}
+
+impl Abandoned {
+    pub fn remember(&self, connection_id: u32, name: &str) {
+        lock(self.list()).push(Statement { connection_id, name: name.to_owned(), given_up: Instant::now() });
+    }
+
+    /// Fails if a claim for `name` would only join those that are stuck. A server that cannot be
+    /// asked is taken to have none.
+    pub fn fail_while_running(&self, connection: &mut Connection, name: &str) -> Result<()> {
+        let asked = lock(self.list()).clone();
+        if asked.is_empty() {
+            return Ok(());
+        }
+        let ages: Vec<u64> = asked.iter().map(|statement| statement.given_up.elapsed().as_secs()).collect();
+        let ids: Vec<String> = asked.iter().map(|statement| statement.connection_id.to_string()).collect();
+        let query = format!(
+            "SELECT id, time FROM information_schema.processlist \
+             WHERE id IN ({}) AND command IN ('Query', 'Killed') AND id <> CONNECTION_ID()",
+            ids.join(", ")
+        );
+        let processes = connection.rows_if_allowed::<(u64, i64)>(&query)?.unwrap_or_default();
+
+        let (mut stuck, mut has_this_name) = (0, false);
+        for (statement, age) in asked.iter().zip(ages) {
+            // A statement that began after ours was given up on is another client's, with the same ID.
+            let seconds = processes.iter().find(|(id, _)| *id == u64::from(statement.connection_id));
+            match seconds.map(|&(_, seconds)| seconds.max(0) as u64).filter(|seconds| seconds + 1 >= age) {
+                Some(seconds) => {
+                    stuck += usize::from(seconds > connection.lock_wait_seconds + 1);
+                    has_this_name |= statement.name == name;
+                }
+                None => lock(self.list()).retain(|other| other != statement),
+            }
+        }
+        let (cause, scope) = match (stuck, has_this_name) {
+            (STUCK_ON_A_STALLED_SERVER.., _) => (format!("{stuck} earlier leases are"), Scope::Store),
+            (_, true) => ("an earlier lease of this sequence is".to_owned(), Scope::Name),
+            _ => return Ok(()),
+        };
+        Err(Error::unavailable(format_args!("{cause} still waiting on the server"))
+            .with_scope(scope)
+            .with_fix("see SHOW PROCESSLIST for what it waits for, such as a lock or a semi-synchronous replica"))
+    }
+
+    fn list(&self) -> &Mutex<Vec<Statement>> {
+        self.0.get_or_make(Mutex::default)
+    }
+}

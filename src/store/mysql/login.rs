@@ -1,0 +1,64 @@
+//! Logins that end by a deadline.
+//!
+//! The `mysql` crate limits each read but not their number, and looks up a host name with no limit
+//! at all. So a login runs on a thread that can be left behind.
+
+use std::io;
+use std::sync::{Arc, mpsc};
+use std::time::Instant;
+
+use mysql::{Conn, OptsBuilder};
+use once_cell::race::OnceBox;
+
+use crate::os::{self, PerProcess};
+use crate::panics;
+use crate::store::net::time_left;
+
+/// Logins that outlive their deadline each keep a thread and a socket; this bounds them.
+const MOST_LEFT_BEHIND: usize = 64;
+
+/// Each login that was given up on holds a clone until its thread ends.
+fn left_behind() -> &'static Arc<()> {
+    static LEFT_BEHIND: OnceBox<PerProcess<Arc<()>>> = OnceBox::new();
+    LEFT_BEHIND.get_or_init(Box::default).get_or_make(Arc::default)
+}
+
+pub fn log_in(options: OptsBuilder, deadline: Instant) -> mysql::Result<Conn> {
+    Login::start(options, deadline, |conn| conn)?.outcome()
+}
+
+/// A login that is under way.
+pub struct Login<T> {
+    outcome: mpsc::Receiver<mysql::Result<T>>,
+    /// Shared with the thread, which thus keeps what is put here for as long as it runs.
+    counted: Arc<std::sync::OnceLock<Arc<()>>>,
+    deadline: Instant,
+}
+
+impl<T: Send + 'static> Login<T> {
+    /// `then` gets the connection, on the login's thread.
+    pub fn start(options: OptsBuilder, deadline: Instant, then: fn(Conn) -> T) -> io::Result<Self> {
+        if Arc::strong_count(left_behind()) > MOST_LEFT_BEHIND {
+            return Err(io::Error::other("earlier logins have not ended"));
+        }
+        let left = Some(time_left(deadline)?);
+        let options = options.tcp_connect_timeout(left).read_timeout(left).write_timeout(left);
+        let (sender, outcome) = mpsc::channel();
+        let login = Self { outcome, counted: Arc::default(), deadline };
+        let counted = login.counted.clone();
+        os::spawn("idgen-login", move || {
+            let _while_running = counted;
+            // The crate panics at some malformed packets.
+            let outcome = panics::contain(|| Ok(Conn::new(options).map(then)));
+            let _ = sender.send(outcome.unwrap_or_else(|panic| Err(io::Error::other(panic).into())));
+        })?;
+        Ok(login)
+    }
+
+    pub fn outcome(self) -> mysql::Result<T> {
+        self.outcome.recv_timeout(self.deadline.saturating_duration_since(Instant::now())).unwrap_or_else(|_| {
+            let _ = self.counted.set(left_behind().clone());
+            Err(io::Error::from(io::ErrorKind::TimedOut).into())
+        })
+    }
+}

@@ -1,0 +1,51 @@
+//! Checks that a table's columns and keys can hold marks.
+
+use super::connection::Connection;
+use super::errors::NO_SUCH_TABLE;
+use super::layout::Table;
+use crate::error::{Error, Result, Scope};
+
+/// Whether the table's names are text, or `None` while there is no table. Each connection checks it once.
+pub fn has_text_names(connection: &mut Connection, table: &Table) -> Result<Option<bool>> {
+    if connection.known.text_names.is_none() {
+        connection.known.text_names = check_table(connection, table)?;
+    }
+    Ok(connection.known.text_names)
+}
+
+/// Refuses a table that could repeat IDs.
+fn check_table(connection: &mut Connection, table: &Table) -> Result<Option<bool>> {
+    let columns: Vec<mysql::Row> = match connection.rows(&format!("SHOW COLUMNS FROM `{}`", table.name)) {
+        Err(failure) if failure.is(NO_SUCH_TABLE) && table.layout.create.is_some() => return Ok(None),
+        columns => columns?,
+    };
+    let field = |row: &mysql::Row, index| {
+        row.get_opt::<String, _>(index).and_then(Result::ok).unwrap_or_default().to_ascii_lowercase()
+    };
+    let refuse = |reason: String, fix: &str| {
+        Error::config(format_args!("table {}: {reason}", table.name)).with_scope(Scope::Store).with_fix(fix)
+    };
+    let column = |name: &str| {
+        let found = columns.iter().find(|row| field(row, 0) == name).map(|row| (field(row, 1), field(row, 3)));
+        found.ok_or_else(|| refuse(format!("it has no column {name}"), "check ?layout="))
+    };
+    let (name, number) = (table.layout.name, table.layout.number);
+    let ((name_type, name_key), (number_type, _)) = (column(name)?, column(number)?);
+    let whole =
+        ["tinyint", "smallint", "mediumint", "int", "bigint"].iter().any(|whole| number_type.starts_with(whole));
+    if !(whole || number_type.starts_with("decimal") && number_type.contains(",0)")) {
+        return Err(refuse(
+            format!("{number} is {number_type}, which cannot hold every mark exactly"),
+            "make it BIGINT",
+        ));
+    }
+    if !["varchar", "varbinary", "char"].iter().any(|kind| name_type.starts_with(kind)) {
+        return Err(refuse(format!("{name} is {name_type}, which changes names"), "make it VARBINARY or VARCHAR"));
+    }
+    // Part of a longer key is not enough: two nodes could each make a row for one name.
+    let primary_key_columns = columns.iter().filter(|row| field(row, 3) == "pri").count();
+    if !(name_key == "uni" || (name_key == "pri" && primary_key_columns == 1)) {
+        return Err(refuse(format!("{name} is not unique, so one name could get two rows"), "add a unique key on it"));
+    }
+    Ok(Some(!name_type.contains("binary")))
+}

@@ -1,0 +1,183 @@
+//! Where a MySQL server is, and how to log in to it, with or without TLS.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::time::Instant;
+
+use mysql::consts::CapabilityFlags;
+use mysql::{Conn, DriverError, OptsBuilder, SslOpts};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::{self, PemObject};
+
+use super::connection::Connection;
+use super::errors::login_error;
+use super::greeting::Relay;
+use super::login::log_in;
+use crate::config::{self, Address, Url};
+use crate::error::{Error, Result};
+use crate::os;
+use crate::store::net::{crypto_provider, each_ip};
+
+#[derive(Clone, Copy, PartialEq)]
+enum SslMode {
+    Disabled,
+    Preferred,
+    Required,
+    VerifyCa,
+    VerifyIdentity,
+}
+
+const SSL_MODES: [(&str, SslMode); 5] = [
+    ("DISABLED", SslMode::Disabled),
+    ("PREFERRED", SslMode::Preferred),
+    ("REQUIRED", SslMode::Required),
+    ("VERIFY_CA", SslMode::VerifyCa),
+    ("VERIFY_IDENTITY", SslMode::VerifyIdentity),
+];
+
+const TLS_UNKNOWN: u8 = 0;
+const TLS_OFFERED: u8 = 1;
+const TLS_NOT_OFFERED: u8 = 2;
+
+const LARGEST_CA_FILE: u64 = 4 << 20;
+
+enum Place {
+    Tcp(Address),
+    Socket(String),
+}
+
+/// Where the server is, and how to get in.
+pub struct Server {
+    place: Place,
+    login: OptsBuilder,
+    ssl_mode: SslMode,
+    ca: Option<PathBuf>,
+    /// For `PREFERRED`: what the server's greeting said about TLS, if a login has worked since.
+    tls_offer: AtomicU8,
+}
+
+impl Server {
+    pub fn new(url: &Url) -> Result<Self> {
+        let database = url.path.trim_matches('/');
+        if database.is_empty() || url.user.is_none() {
+            return Err(Error::config(
+                "a MySQL URL needs a user and a database, as in mysql://user:password@host/database",
+            ));
+        }
+        let place = match url.parameter("socket") {
+            Some(path) => {
+                Place::Socket(std::path::absolute(path).map_err(Error::config)?.to_string_lossy().into_owned())
+            }
+            None => Place::Tcp(url.only_address(3306)?),
+        };
+        let ca = url.parameter("ssl-ca").map(ca_file).transpose()?;
+        let ssl_mode = match url.parameter("ssl-mode") {
+            None if ca.is_some() => SslMode::VerifyCa,
+            None => SslMode::Preferred,
+            Some(mode) => {
+                let known = SSL_MODES.iter().find(|(name, _)| name.eq_ignore_ascii_case(&mode.replace('-', "_")));
+                known.ok_or_else(|| config::unknown("ssl-mode", mode, &SSL_MODES.map(|(name, _)| name)))?.1
+            }
+        };
+        if ssl_mode == SslMode::VerifyCa && ca.is_none() {
+            return Err(Error::config("ssl-mode=VERIFY_CA needs ssl-ca=; for a public CA, use VERIFY_IDENTITY"));
+        }
+        // With `prefer_socket` the crate would move to a local server's socket, which behind a
+        // tunnel is another server.
+        let login = OptsBuilder::new().user(url.user.clone()).pass(url.password.clone()).db_name(Some(database));
+        let login = login.prefer_socket(false).max_allowed_packet(Some(1 << 24));
+        // An UPDATE then reports the rows that it matched, even if it left them as they were.
+        let login = login.additional_capabilities(CapabilityFlags::CLIENT_FOUND_ROWS);
+        Ok(Self { place, login, ssl_mode, ca, tls_offer: AtomicU8::new(TLS_UNKNOWN) })
+    }
+
+    pub fn connect(&self, deadline: Instant) -> Result<Connection> {
+        // The crate sets up lazy statics during its first login, which a child must not inherit half done.
+        static LOGGED_IN_ONCE: AtomicBool = AtomicBool::new(false);
+        let no_fork = (!LOGGED_IN_ONCE.load(Relaxed)).then(os::hold_forks);
+        let conn = match &self.place {
+            Place::Socket(path) => log_in(self.login.clone().socket(Some(path)), deadline).map_err(login_error)?,
+            Place::Tcp(address) => each_ip(address, deadline, |ip, deadline| {
+                match self.connect_tcp(address, ip, deadline).map_err(login_error) {
+                    // A full server has answered, so the search among the host's addresses is over.
+                    Err(error) if error.is_crowded() => Ok(Err(error)),
+                    outcome => outcome.map(Ok),
+                }
+            })??,
+        };
+        LOGGED_IN_ONCE.store(true, Relaxed);
+        drop(no_fork);
+        Connection::start_session(conn, deadline)
+    }
+
+    fn connect_tcp(&self, address: &Address, ip: SocketAddr, deadline: Instant) -> mysql::Result<Conn> {
+        match self.ssl_mode {
+            SslMode::Preferred => self.connect_with_tls_if_offered(ip, deadline),
+            SslMode::VerifyIdentity => {
+                // The certificate is checked against this name. Binding makes the crate try all its addresses.
+                let any: IpAddr =
+                    if ip.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+                let login = self.login_at(ip, true).ip_or_hostname(Some(&address.host));
+                log_in(login.bind_address(Some((any, 0))), deadline)
+            }
+            mode => log_in(self.login_at(ip, mode != SslMode::Disabled), deadline),
+        }
+    }
+
+    fn connect_with_tls_if_offered(&self, ip: SocketAddr, deadline: Instant) -> mysql::Result<Conn> {
+        // Where no loopback port can be had, TLS is simply tried first.
+        if self.tls_offer.load(Relaxed) == TLS_UNKNOWN
+            && let Ok(relay) = Relay::listen()
+        {
+            let offered = relay.trial_login(ip, deadline, |port, tls| self.login_at(port, tls))?;
+            self.tls_offer.store(if offered { TLS_OFFERED } else { TLS_NOT_OFFERED }, Relaxed);
+        }
+        if self.tls_offer.load(Relaxed) != TLS_NOT_OFFERED {
+            match log_in(self.login_at(ip, true), deadline) {
+                Err(mysql::Error::DriverError(DriverError::TlsNotSupported)) => {
+                    self.tls_offer.store(TLS_NOT_OFFERED, Relaxed);
+                }
+                outcome => return outcome,
+            }
+        }
+        // A failure may mean a restart, after which the server may offer or require TLS.
+        log_in(self.login_at(ip, false), deadline).inspect_err(|_| self.tls_offer.store(TLS_UNKNOWN, Relaxed))
+    }
+
+    fn login_at(&self, ip: SocketAddr, tls: bool) -> OptsBuilder {
+        let login = self.login.clone().ip_or_hostname(Some(ip.ip().to_string())).tcp_port(ip.port());
+        login.ssl_opts(tls.then(|| self.tls_options()))
+    }
+
+    fn tls_options(&self) -> SslOpts {
+        if rustls::crypto::CryptoProvider::get_default().is_none() {
+            // The crate panics if a Rust host has built rustls with two providers and chosen none.
+            let _no_fork = os::hold_forks();
+            let _ = crypto_provider().install_default();
+        }
+        SslOpts::default()
+            .with_root_cert_path(self.ca.clone())
+            .with_danger_accept_invalid_certs(matches!(self.ssl_mode, SslMode::Preferred | SslMode::Required))
+            .with_danger_skip_domain_validation(self.ssl_mode != SslMode::VerifyIdentity)
+    }
+}
+
+/// Checks the file of `ssl-ca`. The crate reads all of it at each login, and accepts an empty one.
+fn ca_file(path: &str) -> Result<PathBuf> {
+    let unreadable = |error: &dyn std::fmt::Display| Error::config(format_args!("cannot read ssl-ca={path}: {error}"));
+    let file = std::fs::metadata(path).map_err(|error| unreadable(&error))?;
+    if !file.is_file() {
+        return Err(unreadable(&"it is not a regular file"));
+    }
+    if file.len() > LARGEST_CA_FILE {
+        return Err(unreadable(&format_args!("it is larger than {} MiB", LARGEST_CA_FILE >> 20)));
+    }
+    match CertificateDer::from_pem_file(path) {
+        // Links are not followed here: a mounted secret's target changes when it is renewed.
+        Ok(_) => std::path::absolute(path).map_err(|error| unreadable(&error)),
+        Err(pem::Error::NoItemsFound) => Err(unreadable(&"it has no PEM certificate")),
+        Err(error) => Err(unreadable(&error)),
+    }
+}
