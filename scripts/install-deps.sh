@@ -20,6 +20,7 @@ test|command -v git|git
 test|command -v sqlite3|sqlite3
 sql|cc -E -include sqlite3ext.h -x c /dev/null|libsqlite3-dev
 sql|command -v mariadb_config|libmariadb-dev
+proxies|command -v nutcracker|nutcracker
 test|python3 -c "import ensurepip"|python3-venv
 '
 

@@ -10,8 +10,10 @@ BUILT = TARGET / "store-peers"
 
 
 @pytest.fixture
-def share_counter(shell, cleanup):
-    def check(kind, address, config, name):
+def start_peer(cleanup):
+    """start_peer(kind, address) returns a function that has the peer draw a number of IDs."""
+
+    def start(kind, address):
         classpath = f"{BUILT}:{(BUILT / 'classpath').read_text()}"
         command = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classpath, "Peer", kind, address]
         peer = cleanup(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
@@ -22,6 +24,15 @@ def share_counter(shell, cleanup):
             assert len(ids) == count
             return ids
 
+        return draw_theirs
+
+    return start
+
+
+@pytest.fixture
+def share_counter(shell, start_peer):
+    def check(kind, address, config, name):
+        draw_theirs = start_peer(kind, address)
         # Seven is a whole lease of CosId's, so each side must go on exactly where the other stopped.
         assert draw_theirs(7) == list(range(1, 8))
         assert shell(f"{config} step=100").next(name) == 8
@@ -59,3 +70,20 @@ def test_springs_key_and_its_copy_are_taken_over_at_the_higher_one(shell, redis,
     redis.command("MSET", "orders", 500, "invoices", 500)
     host = shell(f"store={redis.url}?prefix= ledger={database}?layout=sequenceinfo")
     assert (host.next("orders"), host.next("invoices")) == (501, 701)
+
+
+@pytest.mark.parametrize("kind", ["spring-pre", "curator-pre"])
+def test_a_peer_that_takes_the_stored_number_as_its_next_id_shares_a_counter(request, shell, start_peer, kind):
+    server = request.getfixturevalue("redis" if kind == "spring-pre" else "zookeeper")
+    if kind == "spring-pre":
+        draw_theirs, config = start_peer(kind, server.url), f"store={server.url}?prefix=&holds=next ledger=none"
+    else:
+        draw_theirs, config = start_peer(kind, server.address), f"store={server.url}?holds=next"
+    assert draw_theirs(3) == [0, 1, 2]
+    # 3 is skipped, because a peer that increments first would have used it.
+    host = shell(f"{config} step=100 prefetch=0% runway=0s")
+    assert host.next("orders") == 4
+    assert draw_theirs(2) == [104, 105]
+    host.advance("orders", 500)
+    assert draw_theirs(1) == [501]
+    assert_side_by_side(shell(f"{config} {SMALL_LEASES} timeout=30s"), "orders", lambda: draw_theirs(14))

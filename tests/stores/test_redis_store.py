@@ -1,10 +1,15 @@
 """One Redis server: logins, databases, sockets, TLS and keys."""
 
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+from support import idgen_command
 from support.certs import Authority
 from support.deployments import AWKWARD_PASSWORD, RedisOnSocket, RedisOverTls, RedisWithAcl
 from support.load import UNBUFFERED, failure_of, next_once_recovered, once_available
-from support.servers import Redis
+from support.process import HOST
+from support.servers import Redis, wait_until
 
 
 @pytest.fixture
@@ -61,7 +66,7 @@ def test_a_full_server_is_unavailable_rather_than_misconfigured(lone, redis):
     lone(redis.url)
     redis.command("CONFIG", "SET", "maxclients", 1)
     for url in (redis.url, f"{redis.url}/1", f"redis://default:any@{redis.address}"):
-        failure_of("UNAVAILABLE", lone, url)
+        failure_of("UNAVAILABLE", lone, url, "timeout=300ms")
 
 
 @pytest.mark.parametrize(
@@ -143,6 +148,8 @@ def test_the_wrong_scheme_for_a_port_is_pointed_out(lone, redis, cleanup):
         ("redis://{address}/one", "must be a number"),
         ("redis://{address},{address}", "one host"),
         ("redis://{address}?prefx=a", "prefix"),
+        ("redis://{address}?holds=first", "last or next"),
+        ("redis://{address}?max_connections=0", "above 0"),
         ("redis://{address}?cacert=ca.pem", "cacert"),
         ("rediss://{address}?cacert={folder}/missing.pem", "missing.pem"),
         ("rediss://{address}?cacert={folder}/log", "no CA certificate"),
@@ -155,3 +162,90 @@ def test_the_wrong_scheme_for_a_port_is_pointed_out(lone, redis, cleanup):
 )
 def test_a_bad_url_is_explained(lone, redis, url, cause):
     assert cause in failure_of("CONFIG", lone, url.format(address=redis.address, folder=redis.folder))
+
+
+def test_holds_next_keeps_the_key_above_every_id_in_use(lone, redis):
+    host = lone(f"{redis.url}?holds=next", "prefetch=0% runway=0s")
+    redis.command("SET", "idgen:orders", 41)
+    for floor, stored in [(7, 41), (41, 42), (41, 42), (50, 51), (2**63 - 1, 2**63 - 1)]:
+        lone(f"{redis.url}?holds=next").advance("orders", floor)
+        assert redis.command("GET", "idgen:orders") == str(stored)
+    assert host.next("new") == 1
+    assert redis.command("GET", "idgen:new") == "101"
+
+
+@pytest.mark.parametrize("read_only", ["yes", "no"])
+def test_a_demoted_primary_leases_nothing(lone, redis, read_only):
+    host = once_available(lone, redis.url, "timeout=500ms")
+    redis.command("CONFIG", "SET", "replica-read-only", read_only)
+    redis.command("REPLICAOF", HOST, redis.another_port())
+    assert "READONLY" in failure_of("UNAVAILABLE", host.next, "orders")
+    status, report = idgen_command.run(f"store={redis.url} ledger=none", "check")
+    assert status == 1 and "is a replica" in report and "name the primary" in report
+    assert redis.command("DBSIZE") == 0
+    redis.command("REPLICAOF", "NO", "ONE")
+    assert next_once_recovered(host, "orders") == 1
+
+
+def test_the_least_acl_serves_draws_with_no_denial_in_the_log(lone, cleanup):
+    server = cleanup(RedisWithAcl())
+    assert lone(server.url).next("orders") == 1
+    assert server.command("ACL", "LOG") == []
+
+
+def test_an_acl_that_lacks_one_key_costs_the_others_nothing(lone, redis, tmp_path):
+    redis.command("ACL", "SETUSER", "app", "on", ">secret", "~idgen:orders*", "+@all")
+    url = f"redis://app:secret@{redis.address}"
+    host = lone(url)
+    # The key's name must not be taken for an error code.
+    assert "key to the user's ACL" in failure_of("CONFIG", host.next, "OOM WRONGTYPE")
+    assert host.next("orders") == 1
+    redis.command("SET", "idgen:theirs", 5)
+    marks = idgen_command.listed(f"store={url} ledger=none")
+    assert marks["orders"] == 100 and "ACL" in marks["theirs"]
+    assert "serves only some names" in idgen_command.run(f"store={url} ledger=file:{tmp_path}", "check")[1]
+
+
+@pytest.mark.parametrize("command", ["get", "set", "incrby"])
+def test_a_forbidden_command_is_a_refusal_that_check_finds(lone, redis, tmp_path, command):
+    redis.command("ACL", "SETUSER", "default", f"-{command}")
+    status, report = idgen_command.run(f"store={redis.url} ledger=file:{tmp_path}", "check")
+    assert status == 1 and "add the command to the user's ACL" in report
+    wait_until(lambda: redis.command("DBSIZE") == 0, what="the trial's key to expire")
+    assert "add the command" in failure_of("CONFIG", lone(redis.url, "timeout=60s").next, "orders")
+
+
+def test_check_leaves_no_key(redis, tmp_path):
+    assert idgen_command.run(f"store={redis.url} ledger=file:{tmp_path}", "check")[0] == 0
+    assert "cmdstat_incrby" in redis.command("INFO", "commandstats")
+    wait_until(lambda: redis.command("DBSIZE") == 0, what="the trial's key to expire")
+
+
+@pytest.mark.parametrize("kind", [Redis, RedisOverTls])
+def test_init_gets_into_a_full_server_once_there_is_room(lone, cleanup, proxy, kind):
+    server = cleanup(kind())
+    # A full server takes no new connection, so one is kept for raising the limit.
+    cli = ["redis-cli", "-s", server.socket]
+    admin = cleanup(subprocess.Popen(cli, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1))
+    print("CONFIG SET maxclients 1", file=admin.stdin)
+    assert admin.stdout.readline() == "OK\n"
+    network = proxy(server)
+    with ThreadPoolExecutor(1) as other:
+        opening = other.submit(lone, network.url, "timeout=60s")
+        wait_until(lambda: opening.done() or network.accepted > 2)
+        print("CONFIG SET maxclients 100", file=admin.stdin)
+        assert opening.result().next("orders") == 1
+
+
+def test_a_long_list_is_read_in_batches_under_the_least_acl(cleanup, proxy):
+    server = cleanup(RedisWithAcl())
+    server.command("EVAL", "for n = 1, 100000 do redis.call('SET', 'idgen:' .. n, n) end", 0, db=3)
+    network = proxy(server, delay=0.002)
+    assert idgen_command.listed(f"store={network.url} ledger=none") == {str(n): n for n in range(1, 100_001)}
+    assert network.requests < 1000
+
+
+def test_without_a_prefix_other_programs_keys_are_not_listed(redis):
+    redis.command("MSET", *(word for n in range(120) for word in (f"count{n}", n, f"text{n}", "abc")))
+    redis.command("LPUSH", "queue", 7)
+    assert idgen_command.listed(f"store={redis.url}?prefix= ledger=none") == {f"count{n}": n for n in range(120)}

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from support import idgen_command
 from support.common import RELEASE
 from support.deployments import Cluster, Sentinel
 from support.load import SMALL_LEASES, Load, failure_of
@@ -61,12 +62,12 @@ def test_a_waiting_caller_moves_on_from_a_silent_primary_before_its_timeout(shel
     assert mark_on(new) > 0
 
 
-def test_sentinels_that_are_down_silent_or_ignorant_are_passed_over(shell, sentinel):
-    ignorant, silent, _ = sentinel.sentinels
-    ignorant.command("SENTINEL", "REMOVE", Sentinel.NAME)
+def test_sentinels_that_are_down_silent_or_reset_are_passed_over(shell, sentinel):
+    reset, silent, _ = sentinel.sentinels
+    reset.command("SENTINEL", "REMOVE", Sentinel.NAME)
     config = f"store={sentinel.url} ledger=none step=100 timeout=2s"
     assert shell(config).next("orders") == 1
-    ignorant.kill()
+    reset.kill()
     silent.freeze()
     assert shell(config).next("orders") == 101
 
@@ -154,3 +155,24 @@ def test_a_cluster_replica_takes_over_under_load(shell, cluster, cleanup, databa
         load.progress()
         highest = max(load.ids)
         wait_until(lambda: mark_on(replica) > highest + 100, what="leases to reach the new primary")
+
+
+def test_check_tries_a_claim_on_every_cluster_node(cluster, tmp_path):
+    config = f"store={cluster.url} ledger=file:{tmp_path}"
+    assert idgen_command.run(config, "check")[0] == 0
+    for node in cluster.nodes:
+        node.command("CONFIG", "SET", "min-replicas-to-write", 1)
+        status, report = idgen_command.run(config, "check")
+        assert status == 1 and f"node {node.address}: NOREPLICAS" in report
+        node.command("CONFIG", "SET", "min-replicas-to-write", 0)
+
+
+def test_a_mark_is_listed_while_its_slot_moves(cluster):
+    source = cluster.owner(KEY)
+    target = next(node for node in cluster.nodes if node is not source)
+    source.command("SET", KEY, 41)
+    slot = source.command("CLUSTER", "KEYSLOT", KEY)
+    target.command("CLUSTER", "SETSLOT", slot, "IMPORTING", source.command("CLUSTER", "MYID"))
+    source.command("CLUSTER", "SETSLOT", slot, "MIGRATING", target.command("CLUSTER", "MYID"))
+    source.command("MIGRATE", HOST, target.port, KEY, 0, 10_000)
+    assert idgen_command.listed(f"store={cluster.url} ledger=none") == {"orders": 41}

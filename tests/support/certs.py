@@ -23,3 +23,14 @@ class Authority:
         files = ["-subj", f"/CN={name}", "-out", cert, "-keyout", key]
         subprocess.run([*NEW_CERTIFICATE, *NEW_KEY, *files, *options], check=True, capture_output=True)
         return cert, key
+
+
+def self_signed(folder, *extensions, days=2):
+    """Returns the paths of a certificate that signs itself, and of its key. With no extensions it is X.509 v1."""
+    cert, key, request, config = (folder / f"self.{ending}" for ending in ("crt", "key", "csr", "ext"))
+    config.write_text("".join(f"{extension}\n" for extension in extensions))
+    ask = ["openssl", "req", "-new", "-config", "/dev/null", "-nodes", *NEW_KEY, "-subj", "/CN=localhost"]
+    subprocess.run([*ask, "-keyout", key, "-out", request], check=True, capture_output=True)
+    sign = ["openssl", "x509", "-req", "-in", request, "-signkey", key, "-days", str(days), "-out", cert]
+    subprocess.run([*sign, *(["-extfile", config] if extensions else [])], check=True, capture_output=True)
+    return cert, key

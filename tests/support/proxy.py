@@ -25,6 +25,7 @@ class Proxy:
         self.url = (url or server.url).replace(f":{server.port}", f":{self.port}")
         self.delay = delay
         self.accepted = self.held = self.requests = 0
+        self._rewrite = None
         self._changed = threading.Condition()
         self._holding = {}
         self._silent = False
@@ -71,6 +72,10 @@ class Proxy:
         with self._changed:
             self._holding["reply"] = containing
 
+    def rewrite_requests(self, old, new):
+        """Replaces these bytes in every request, to draw an error from the server that a sound client never gets."""
+        self._rewrite = (old, new)
+
     def release(self):
         """Delivers what was held back, and holds no more."""
         with self._changed:
@@ -79,7 +84,7 @@ class Proxy:
 
     def heal(self):
         """Ends every fault."""
-        self.delay, self._silent = 0.0, False
+        self.delay, self._silent, self._rewrite = 0.0, False, None
         self.release()
         if not self._listener:
             self._listen()
@@ -134,6 +139,7 @@ class Proxy:
                     with self._changed:
                         self.requests += 1
                     time.sleep(self.delay)
+                    data = data.replace(*self._rewrite) if self._rewrite else data
                 if not lost.is_set():
                     self._wait_while_held(kind, data, source)
                     sink.sendall(data)

@@ -1,8 +1,22 @@
 -- Lua's numbers are doubles, so marks stay strings and only Redis adds to them.
-local floor, count, max_id, last_full_start, first_failing_start, create = unpack(ARGV)
+local floor, count, max_id, last_full_start, first_failing_start, create, holds = unpack(ARGV)
+local LARGEST = '9223372036854775807'
 
 local function above(a, b)
   return #a > #b or (#a == #b and a > b)
+end
+
+-- A plain SET also clears any expiry, which would lose the mark. Only a trial passes options for it.
+local function set(value)
+  redis.call('SET', KEYS[1], value, unpack(ARGV, 8))
+end
+
+-- A replica with replica-read-only off takes writes that its primary never sees. The ACL is asked
+-- first, because Redis logs every command that an ACL denies.
+local asked, allowed = pcall(redis.acl_check_cmd, 'INFO', 'replication')
+local replication = (allowed or not asked) and redis.pcall('INFO', 'replication')
+if type(replication) == 'string' and replication:find('\nrole:slave', 1, true) then
+  return redis.error_reply('READONLY the server is a replica')
 end
 
 local mark = redis.call('GET', KEYS[1])
@@ -10,18 +24,24 @@ if not mark then
   if create == '0' then return false end
   mark = '0'
 end
-if not (mark == '0' or mark:match('^[1-9]%d*$')) or above(mark, '9223372036854775807') then
+if not (mark == '0' or mark:match('^[1-9]%d*$')) or above(mark, LARGEST) then
   return redis.error_reply('NOTAMARK')
 end
 
 local start = above(floor, mark) and floor or mark
--- SET also clears any expiry, which would lose the mark.
 if not above(first_failing_start, start) then
-  redis.call('SET', KEYS[1], start)
+  set(start)
 elseif above(start, last_full_start) then
-  redis.call('SET', KEYS[1], max_id)
+  set(max_id)
 else
-  redis.call('SET', KEYS[1], start)
+  set(start)
   redis.call('INCRBY', KEYS[1], count)
+end
+
+-- Other programs hand out the stored number itself, so it must be above the lease and the floor.
+if holds == 'next' then
+  local stored = redis.call('GET', KEYS[1])
+  local is_in_use = stored ~= start or (stored == floor and floor ~= '0')
+  if is_in_use and stored ~= LARGEST then redis.call('INCRBY', KEYS[1], 1) end
 end
 return start

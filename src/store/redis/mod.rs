@@ -1,93 +1,78 @@
 //! Redis: each mark is a decimal string at the key `<prefix><name>`.
 
+mod cluster;
 mod connection;
-mod routing;
+mod inspect;
+mod listing;
+mod replies;
+mod router;
+mod sentinel;
+mod url;
 
 use std::time::Instant;
 
-use redis::{Cmd, InfoDict, cmd};
+use redis::{Cmd, cmd};
 
-use super::{Harm, Marks, Risk, Store, unknown_sequence};
+use super::pool::Pool;
+use super::{Marks, Risk, Store, unknown_sequence};
 use crate::config::Url;
-use crate::error::{Error, ErrorKind, Result};
-use crate::lease::{Claim, MAX_ID};
-use connection::{Connection, decode, not_a_mark};
-use routing::Router;
+use crate::error::{Result, Scope};
+use crate::lease::Claim;
+use connection::Connections;
+use replies::mark_in;
+use router::{Router, Topology};
 
-/// Sent whole each time: it is short, and a server can then never have forgotten it.
+/// The script is sent whole each time: it is short, and a server can then never have forgotten it.
 const CLAIM: &str = include_str!("claim.lua");
-/// Tries each command of a claim, and changes nothing: the key is never a sequence's.
-const TRIAL: &str =
-    "redis.call('GET', KEYS[1]) redis.call('SET', KEYS[1], '0', 'PX', 1) return redis.call('INCRBY', KEYS[1], 0)";
+/// No sequence can have this name, because of its control character.
+const TRIAL_NAME: &str = "\u{1}trial";
 
 struct Redis {
     router: Router,
     prefix: String,
+    holds_next: bool,
     label: String,
 }
 
 pub fn open(url: &Url) -> Result<Box<dyn Store>> {
-    let prefix = url.parameter("prefix").unwrap_or("idgen:").to_owned();
-    Ok(Box::new(Redis { router: Router::new(url)?, prefix, label: url.to_string() }))
+    let url::Options { topology, login, prefix, holds_next } = url::read(url)?;
+    let router = Router { topology, connections: Connections { pool: Pool::new(url)?, login } };
+    Ok(Box::new(Redis { router, prefix, holds_next, label: url.to_string() }))
 }
 
 impl Redis {
-    fn script(&self, script: &str, name: &str) -> Cmd {
+    fn key(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix)
+    }
+
+    fn claim_command(&self, claim: &Claim<'_>) -> Cmd {
+        let count = claim.count.min(claim.max_id);
         let mut command = cmd("EVAL");
-        command.arg(script).arg(1).arg(format!("{}{name}", self.prefix));
+        command.arg(CLAIM).arg(1).arg(self.key(claim.name));
+        command.arg(claim.floor).arg(count).arg(claim.max_id).arg(claim.max_id - count);
+        command.arg(claim.first_start_that_fails()).arg(u8::from(claim.create));
+        command.arg(if self.holds_next { "next" } else { "last" });
         command
-    }
-
-    fn on_each_primary(&self, deadline: Instant, mut work: impl FnMut(&mut Connection) -> Result<()>) -> Result<()> {
-        let visited = self
-            .router
-            .primaries(deadline)
-            .and_then(|nodes| nodes.iter().try_for_each(|node| self.router.on(node, deadline, &mut work)));
-        visited.map_err(|error| error.at(&self.label))
-    }
-
-    fn read_marks(&self, connection: &mut Connection, marks: &mut Marks, deadline: Instant) -> Result<()> {
-        let pattern: String = self.prefix.chars().flat_map(|c| ['\\', c]).chain(['*']).collect();
-        let mut position = 0u64;
-        loop {
-            let keys: Vec<Vec<u8>>;
-            (position, keys) = connection
-                .query(cmd("SCAN").arg(position).arg("MATCH").arg(&pattern).arg("COUNT").arg(1000), deadline)?;
-            for key in keys {
-                let Some(name) = key.get(self.prefix.len()..).and_then(|name| crate::name::validate(name).ok()) else {
-                    continue;
-                };
-                match decode::<Option<Vec<u8>>>(connection.send(cmd("GET").arg(&key), deadline)?).transpose() {
-                    Some(Err(error)) if error.kind() != ErrorKind::Corrupt => return Err(error),
-                    // Without a prefix, keys that hold no mark are other programs' data.
-                    Some(text) => match text.and_then(|text| mark_in(&text)) {
-                        Err(_) if self.prefix.is_empty() => {}
-                        mark => drop(marks.insert(name.to_owned(), mark)),
-                    },
-                    None => {}
-                }
-            }
-            if position == 0 {
-                return Ok(());
-            }
-        }
     }
 }
 
 impl Store for Redis {
     fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
-        let count = claim.count.min(claim.max_id);
-        let mut command = self.script(CLAIM, claim.name);
-        command.arg(claim.floor).arg(count).arg(claim.max_id).arg(claim.max_id - count);
-        command.arg(claim.first_start_that_fails()).arg(u8::from(claim.create));
-        let start = self.router.query::<Option<Vec<u8>>>(&command, deadline);
+        let start = self.router.query::<Option<Vec<u8>>>(&self.claim_command(claim), deadline);
         start.and_then(|start| mark_in(&start.ok_or_else(unknown_sequence)?)).map_err(|error| error.at(&self.label))
     }
 
-    /// A script, so that a server that could run no claim is found out.
+    /// Runs an empty script, so that a server or user that may run none is found at `init`.
     fn probe(&self, deadline: Instant) -> Result<()> {
-        self.router.query::<()>(cmd("EVAL").arg("return 1").arg(0), deadline).map_err(|error| error.at(&self.label))?;
-        self.router.discover(deadline);
+        // A lone address may be a proxy's, which picks a server by the key. twemproxy also wants an argument.
+        let key = matches!(self.router.topology, Topology::Lone(_)).then(|| self.key(TRIAL_NAME));
+        let mut script = cmd("EVAL");
+        script.arg("return 1").arg(usize::from(key.is_some())).arg(key).arg(0);
+        match self.router.query::<()>(&script, deadline) {
+            Err(error) if error.scope() != Scope::Name => return Err(error.at(&self.label)),
+            // A server that refuses only this key has still answered.
+            _ => self.router.discover(deadline),
+        }
         Ok(())
     }
 
@@ -100,45 +85,19 @@ impl Store for Redis {
     }
 
     fn marks(&self, deadline: Instant) -> Result<Marks> {
-        let mut marks = Marks::new();
-        self.on_each_primary(deadline, |connection| self.read_marks(connection, &mut marks, deadline))?;
-        Ok(marks)
+        self.read_marks(deadline).map_err(|error| error.at(&self.label))
     }
 
     fn inspect(&self, deadline: Instant) -> Result<Vec<Risk>> {
         self.probe(deadline)?;
-        let mut risks = Vec::new();
-        if let Err(error) = self.router.query::<()>(&self.script(TRIAL, "\u{1}trial"), deadline) {
-            risks.push(Risk::new(
-                Harm::FailedClaims,
-                format!("it takes no writes: {error}"),
-                "use a primary with free memory, and allow EVAL, GET, SET and INCRBY on the prefix",
-            ));
-        }
-        self.on_each_primary(deadline, |connection| {
-            let info = decode::<InfoDict>(connection.send(cmd("INFO").arg("memory"), deadline)?).ok();
-            let setting = |name| info.as_ref().and_then(|info| info.get::<String>(name));
-            if let Some(policy) = setting("maxmemory_policy").filter(|policy| policy.starts_with("allkeys")) {
-                let problem = format!("maxmemory-policy is {policy}, which can evict marks");
-                risks.push(Risk::new(Harm::LostMarks, problem, "set it to noeviction or a volatile-* policy"));
-            }
-            Ok(())
-        })?;
-        risks.dedup();
-        Ok(risks)
+        self.find_risks(deadline).map_err(|error| error.at(&self.label))
     }
 
     fn maintain(&self, _deadline: Instant) {
-        self.router.trim();
+        self.router.connections.pool.trim();
     }
 
     fn disconnect(&self) {
-        self.router.disconnect();
+        self.router.connections.pool.clear();
     }
-}
-
-fn mark_in(text: &[u8]) -> Result<u64, Error> {
-    let mark =
-        str::from_utf8(text).ok().and_then(|text| text.parse::<u64>().ok().filter(|mark| mark.to_string() == text));
-    mark.filter(|&mark| mark <= MAX_ID).ok_or_else(not_a_mark)
 }

@@ -1,6 +1,9 @@
 //! ZooKeeper: each mark is a node of 8 bytes, big-endian, as Curator's `DistributedAtomicLong` keeps it.
 
+mod codes;
+mod nodes;
 mod session;
+mod wire;
 
 use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
@@ -8,23 +11,33 @@ use std::time::Instant;
 use super::escape::{escape, unescape};
 use super::net::{first_that_answers, turn};
 use super::pool::{MAX_CONNECTIONS, Pool};
-use super::{Marks, Store, corrupt, unknown_sequence};
+use super::{Marks, Risk, Store, corrupt, unknown_sequence};
 use crate::config::{Address, Url};
-use crate::error::{Error, Result};
-use crate::lease::{Claim, MAX_ID};
-use session::Session;
+use crate::error::{Error, Result, Scope};
+use crate::lease::{Claim, Lease, MAX_ID};
+use nodes::{Access, BATCH_SIZE, Node};
+use session::{ClosingBudget, Session};
+
+/// No sequence's node has this name, because `escape` leaves no bare `%`.
+const TRIAL_NODE: &str = "%trial";
+/// `inspect` has only `timeout`, and each node that it tries costs the ensemble an entry in its log.
+const MOST_NODES_TRIED: usize = BATCH_SIZE;
 
 struct ZooKeeper {
     servers: Vec<Address>,
+    /// Which of them answered last.
     favourite: AtomicUsize,
     digest: Option<String>,
     root: String,
+    /// Whether other programs take the number in a node as their next ID.
+    holds_next: bool,
+    closing_budget: ClosingBudget,
     pool: Pool<Address, Session>,
     label: String,
 }
 
 pub fn open(url: &Url) -> Result<Box<dyn Store>> {
-    url.allow_parameters(&[MAX_CONNECTIONS])?;
+    url.allow_parameters(&["holds", MAX_CONNECTIONS])?;
     let root = url.path.trim_end_matches('/');
     if root.is_empty()
         || root
@@ -43,65 +56,92 @@ pub fn open(url: &Url) -> Result<Box<dyn Store>> {
             ));
         }
     };
+    let holds_next = match url.parameter("holds") {
+        None | Some("last") => false,
+        Some("next") => true,
+        Some(_) => return Err(Error::config("the URL parameter holds must be last or next")),
+    };
     let servers = url.addresses(2181)?;
     Ok(Box::new(ZooKeeper {
         servers,
         favourite: AtomicUsize::new(0),
         digest,
         root: root.to_owned(),
+        holds_next,
+        closing_budget: ClosingBudget::default(),
         pool: Pool::new(url)?,
         label: url.to_string(),
     }))
 }
 
 impl ZooKeeper {
-    /// A claim that broke off on one server is abandoned, and made anew on the next.
+    /// Runs `work` on a session. If it breaks off on one server, it is started anew on the next.
     fn connected<T>(&self, deadline: Instant, work: impl Fn(&mut Session, Instant) -> Result<T>) -> Result<T> {
         // A server that is starting up may leave a new connection unanswered for ever.
         let to_open = turn(deadline);
+        self.closing_budget.renew();
         let outcome = first_that_answers(&self.servers, &self.favourite, deadline, |server, deadline| {
-            self.pool.with(
-                server,
-                deadline,
-                || Session::open(server, self.digest.as_deref(), deadline.min(Instant::now() + to_open)),
-                |session| work(session, deadline),
-            )
+            let open = || {
+                let deadline = deadline.min(Instant::now() + to_open);
+                Session::open(server, self.digest.as_deref(), &self.closing_budget, deadline)
+            };
+            self.pool.with(server, deadline, open, |session| work(session, deadline))
         });
         outcome.map_err(|error| error.at(&self.label))
     }
 
-    /// Nodes above the root stay open, since other programs may live under them too.
-    fn make_root(&self, session: &mut Session, deadline: Instant) -> Result<()> {
-        let ends = self.root.match_indices('/').skip(1).map(|(end, _)| end).chain([self.root.len()]);
-        let mut missing = Vec::new();
-        for path in ends.map(|end| &self.root[..end]).collect::<Vec<_>>().into_iter().rev() {
-            if session.get(path, deadline)?.is_some() {
-                break;
-            }
-            missing.push(path);
+    fn path_of(&self, name: &str) -> String {
+        format!("{}/{}", self.root, escape(name))
+    }
+
+    fn names(&self, session: &mut Session, deadline: Instant) -> Result<Vec<String>> {
+        Ok(session.children(&self.root, deadline)?.iter().filter_map(|child| unescape(child)).collect())
+    }
+
+    /// The root and the nodes above it that do not exist, from the top down. Those above are to be
+    /// open to anyone, since other programs may live under them too.
+    fn missing_parents(&self, session: &mut Session, deadline: Instant) -> Result<Vec<(&str, Access)>> {
+        let (mut path, mut missing) = (self.root.as_str(), Vec::new());
+        while !path.is_empty() && session.get(path, deadline)?.is_none() {
+            missing.insert(0, (path, if path == self.root { Access::Owner } else { Access::Anyone }));
+            path = path.rsplit_once('/').map_or("", |(parent, _)| parent);
         }
-        missing.into_iter().rev().try_for_each(|path| session.create(path, &[], path == self.root, deadline).map(drop))
+        Ok(missing)
+    }
+
+    /// The number that a node must hold after `claim` has got `lease`.
+    fn number_after(&self, claim: &Claim<'_>, lease: Lease) -> u64 {
+        let is_in_use = !lease.is_empty() || (lease.end == claim.floor && claim.floor > 0);
+        // Other programs hand out the stored number itself, so it must be above the lease and the floor.
+        if self.holds_next && is_in_use { MAX_ID.min(lease.end + 1) } else { lease.end }
     }
 }
 
 impl Store for ZooKeeper {
     /// A stale read is harmless: the write that follows it fails on the node's version.
     fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
-        let path = format!("{}/{}", self.root, escape(claim.name));
+        let path = self.path_of(claim.name);
         self.connected(deadline, |session, deadline| {
             let mut caught_up = false;
             loop {
                 let node = session.get(&path, deadline)?;
-                let lease = claim.lease_from(node.as_ref().map_or(Ok(0), |(data, _)| mark_in(data, &path))?);
-                let data = lease.end.to_be_bytes();
-                match node {
-                    // To the server this version means "any", which would make the write blind.
-                    Some((_, -1)) => return Err(corrupt(format_args!("the version of {path} has wrapped around"))),
-                    Some((_, version)) if session.set(&path, &data, version, deadline)? => return Ok(lease.start),
+                let lease = claim.lease_from(node.as_ref().map_or(Ok(0), |node| mark_in(node, &path))?);
+                let data = self.number_after(claim, lease).to_be_bytes();
+                match node.map(|node| node.version) {
+                    // To the server this version means "any", so the write could undo another client's.
+                    Some(-1) => return Err(corrupt(format_args!("the version of {path} has wrapped around"))),
+                    Some(version) if session.set(&path, &data, version, deadline)? => return Ok(lease.start),
                     Some(_) => {}
-                    None if claim.create && session.create(&path, &data, true, deadline)? => return Ok(lease.start),
-                    None if claim.create => self.make_root(session, deadline)?,
+                    None if claim.create && session.create(&path, &data, Access::Owner, deadline)? => {
+                        return Ok(lease.start);
+                    }
+                    None if claim.create => {
+                        for (parent, access) in self.missing_parents(session, deadline)? {
+                            session.create(parent, &[], access, deadline)?;
+                        }
+                    }
                     None if caught_up => return Err(unknown_sequence()),
+                    // This server may be behind its leader, and not have heard of the node yet.
                     None => caught_up = session.sync(&path, deadline).map(|()| true)?,
                 }
             }
@@ -109,7 +149,9 @@ impl Store for ZooKeeper {
     }
 
     fn probe(&self, deadline: Instant) -> Result<()> {
-        self.connected(deadline, |session, deadline| session.get(&self.root, deadline).map(drop))
+        let root = self.connected(deadline, |session, deadline| session.get(&self.root, deadline).map(drop));
+        // The root is no sequence's node: a login that may not read it is the wrong one for the store.
+        root.map_err(|error| if error.scope() == Scope::Name { error.with_scope(Scope::Store) } else { error })
     }
 
     fn describe(&self) -> String {
@@ -120,28 +162,55 @@ impl Store for ZooKeeper {
         self.connected(deadline, |session, deadline| {
             let mut marks = Marks::new();
             session.sync(&self.root, deadline)?;
-            for child in session.children(&self.root, deadline)? {
-                let path = format!("{}/{child}", self.root);
-                if let (Some(name), Some((data, _))) = (unescape(&child), session.get(&path, deadline)?) {
-                    marks.insert(name, mark_in(&data, &path));
+            for names in self.names(session, deadline)?.chunks(BATCH_SIZE) {
+                let paths: Vec<String> = names.iter().map(|name| self.path_of(name)).collect();
+                for ((name, path), node) in names.iter().zip(&paths).zip(session.get_all(&paths, deadline)?) {
+                    match node.transpose().map(|node| mark_in(&node?, path)) {
+                        Some(Err(error)) if error.scope() != Scope::Name => return Err(error),
+                        Some(mark) => drop(marks.insert(name.clone(), mark)),
+                        None => {}
+                    }
                 }
             }
             Ok(marks)
         })
     }
 
+    fn inspect(&self, deadline: Instant) -> Result<Vec<Risk>> {
+        self.probe(deadline)?;
+        self.connected(deadline, |session, deadline| {
+            let parents = self.missing_parents(session, deadline)?;
+            let new_node = session.try_create(&parents, &format!("{}/{TRIAL_NODE}", self.root), deadline);
+            let names = self.names(session, deadline)?;
+            let paths: Vec<String> = names.iter().take(MOST_NODES_TRIED).map(|name| self.path_of(name)).collect();
+            let old_nodes = session.try_set_all(&paths, deadline)?.into_iter().collect();
+
+            let mut risks = Vec::new();
+            for (what, trial) in [("it cannot create a sequence", new_node), ("it cannot raise a mark", old_nodes)] {
+                match trial {
+                    Err(error) if error.scope() == Scope::Connection => return Err(error),
+                    Err(error) => risks.push(Risk::of_failed_trial(what, &error, "see the server's log")),
+                    Ok(()) => {}
+                }
+            }
+            Ok(risks)
+        })
+    }
+
     fn maintain(&self, _deadline: Instant) {
+        self.closing_budget.renew();
         self.pool.trim();
     }
 
     fn disconnect(&self) {
+        self.closing_budget.renew();
         self.pool.clear();
     }
 }
 
 /// Curator reads a node without data as 0.
-fn mark_in(data: &[u8], path: &str) -> Result<u64> {
-    let mark = if data.is_empty() { Some(0) } else { data.try_into().ok().map(u64::from_be_bytes) };
+fn mark_in(node: &Node, path: &str) -> Result<u64> {
+    let mark = if node.data.is_empty() { Some(0) } else { node.data[..].try_into().ok().map(u64::from_be_bytes) };
     mark.filter(|&mark| mark <= MAX_ID)
         .ok_or_else(|| corrupt(format_args!("{path} does not hold 8 bytes from 0 to 2^63-1")))
 }

@@ -1,172 +1,168 @@
-//! The few ZooKeeper requests that a counter needs, on one blocking socket.
+//! A ZooKeeper session on one blocking socket: opening it, exchanging requests, and closing it.
 //!
 //! The async client crates share one reactor thread and one epoll descriptor per process, neither
-//! of which survives a fork. With no watches or ephemeral nodes, a session is worth nothing: one
-//! that has expired or broken is simply replaced.
+//! of which survives a fork. idgen sets no watches and makes no ephemeral nodes, so a session holds
+//! nothing of value: one that has expired or broken is simply replaced.
 
-use std::io::{Read, Write};
-use std::time::Instant;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
+use super::codes::{self, OK};
+use super::wire::{Reply, Request, not_zookeeper};
 use crate::config::Address;
 use crate::error::{Error, Result};
 use crate::os::SocketWatch;
-use crate::store::net::{Link, io_error};
+use crate::store::net::{Link, handshake_error, io_error};
 use crate::store::pool;
 
 const SESSION_TIMEOUT_MS: i32 = 30_000;
 const LARGEST_REPLY: usize = 64 << 20;
-const ALL_PERMISSIONS: i32 = 31;
+const LONGEST_CLOSING: Duration = Duration::from_millis(250);
 
-const CREATE: i32 = 1;
-const GET_DATA: i32 = 4;
-const SET_DATA: i32 = 5;
-const GET_CHILDREN: i32 = 8;
-const SYNC: i32 = 9;
+const CLOSE_SESSION: i32 = -11;
 const AUTH: i32 = 100;
 const AUTH_XID: i32 = -4;
 
-const NO_NODE: i32 = -101;
-const NO_AUTH: i32 = -102;
-const BAD_VERSION: i32 = -103;
-const NODE_EXISTS: i32 = -110;
-const AUTH_FAILED: i32 = -115;
-const AUTH_REQUIRED: i32 = -124;
+/// The time that a store's sessions may still spend, between them, waiting for their servers to
+/// close them. `disconnect` drops several in a row on the host's thread.
+#[derive(Clone, Default)]
+pub struct ClosingBudget {
+    spent_micros: Arc<AtomicU64>,
+}
 
-#[derive(Default)]
-struct Request(Vec<u8>);
-
-impl Request {
-    fn raw(mut self, bytes: &[u8]) -> Self {
-        self.0.extend(bytes);
-        self
+impl ClosingBudget {
+    pub fn renew(&self) {
+        self.spent_micros.store(0, Relaxed);
     }
 
-    fn int(self, value: i32) -> Self {
-        self.raw(&value.to_be_bytes())
-    }
-
-    fn bytes(self, bytes: impl AsRef<[u8]>) -> Self {
-        self.int(bytes.as_ref().len() as i32).raw(bytes.as_ref())
+    fn spend(&self, wait_until: impl FnOnce(Instant)) {
+        let (began, spent) = (Instant::now(), Duration::from_micros(self.spent_micros.load(Relaxed)));
+        wait_until(began + LONGEST_CLOSING.saturating_sub(spent));
+        self.spent_micros.fetch_add(began.elapsed().as_micros() as u64, Relaxed);
     }
 }
 
-struct Reply(std::vec::IntoIter<u8>);
-
-impl Reply {
-    fn raw(&mut self, length: usize) -> Result<Vec<u8>> {
-        if self.0.len() < length { Err(not_zookeeper()) } else { Ok(self.0.by_ref().take(length).collect()) }
-    }
-
-    fn int(&mut self) -> Result<i32> {
-        self.raw(4)?.try_into().map(i32::from_be_bytes).map_err(|_| not_zookeeper())
-    }
-
-    /// A length of -1 stands for no data.
-    fn bytes(&mut self) -> Result<Vec<u8>> {
-        let length = self.int()?;
-        self.raw(length.max(0) as usize)
-    }
-}
-
-fn not_zookeeper() -> Error {
-    Error::unavailable("the reply is not in ZooKeeper's protocol; check the port")
+/// The server's answer to one request.
+pub struct Answer {
+    pub code: i32,
+    pub body: Reply,
 }
 
 pub struct Session {
     link: Link,
     last_xid: i32,
-    logged_in: bool,
+    pub has_login: bool,
+    /// Whether the session is open and every request has been answered.
+    is_at_rest: bool,
+    closing_budget: ClosingBudget,
 }
 
 impl Session {
     /// `digest` is `user:password`.
-    pub fn open(address: &Address, digest: Option<&str>, deadline: Instant) -> Result<Self> {
-        let mut session = Self { link: Link::tcp(address, deadline)?, last_xid: 0, logged_in: digest.is_some() };
-        // Protocol version, last zxid seen, timeout, session ID, its password, read-only.
-        let hello =
-            Request::default().int(0).raw(&[0; 8]).int(SESSION_TIMEOUT_MS).raw(&[0; 8]).bytes([0; 16]).raw(&[0]);
-        let mut welcome = session.exchange(hello, deadline)?;
-        welcome.int()?;
-        if welcome.int()? <= 0 {
-            return Err(Error::unavailable("the server refused a session"));
-        }
+    pub fn open(address: &Address, digest: Option<&str>, closing: &ClosingBudget, deadline: Instant) -> Result<Self> {
+        let mut session = Self {
+            link: Link::tcp(address, deadline).map_err(with_advice_if_crowded)?,
+            last_xid: 0,
+            has_login: digest.is_some(),
+            is_at_rest: false,
+            closing_budget: closing.clone(),
+        };
+        session.shake_hands().map_err(with_advice_if_crowded)?;
         if let Some(digest) = digest {
-            session.call(AUTH, Request::default().int(0).bytes("digest").bytes(digest), &[], deadline)?;
+            let login = Request::default().int(0).bytes("digest").bytes(digest);
+            match session.call(AUTH, login, deadline)?.code {
+                OK => {}
+                code => return Err(codes::error_for(code, "/")),
+            }
         }
         Ok(session)
     }
 
-    /// The node's data and version.
-    pub fn get(&mut self, path: &str, deadline: Instant) -> Result<Option<(Vec<u8>, i32)>> {
-        let Some(mut reply) = self.call(GET_DATA, Request::default().bytes(path).raw(&[0]), &[NO_NODE], deadline)?
-        else {
-            return Ok(None);
-        };
-        let data = reply.bytes()?;
-        // Two zxids and two times come before the version.
-        reply.raw(32)?;
-        Ok(Some((data, reply.int()?)))
-    }
-
-    /// False if the node is no longer at `version`.
-    pub fn set(&mut self, path: &str, data: &[u8], version: i32, deadline: Instant) -> Result<bool> {
-        let request = Request::default().bytes(path).bytes(data).int(version);
-        Ok(self.call(SET_DATA, request, &[BAD_VERSION, NO_NODE], deadline)?.is_some())
-    }
-
-    /// False if the node exists or its parent does not. A `private` node is only for this login, if
-    /// there is one.
-    pub fn create(&mut self, path: &str, data: &[u8], private: bool, deadline: Instant) -> Result<bool> {
-        let (scheme, id) = if private && self.logged_in { ("auth", "") } else { ("world", "anyone") };
-        let request =
-            Request::default().bytes(path).bytes(data).int(1).int(ALL_PERMISSIONS).bytes(scheme).bytes(id).int(0);
-        Ok(self.call(CREATE, request, &[NODE_EXISTS, NO_NODE], deadline)?.is_some())
-    }
-
-    pub fn children(&mut self, path: &str, deadline: Instant) -> Result<Vec<String>> {
-        let Some(mut reply) =
-            self.call(GET_CHILDREN, Request::default().bytes(path).raw(&[0]), &[NO_NODE], deadline)?
-        else {
-            return Ok(Vec::new());
-        };
-        (0..reply.int()?).map(|_| Ok(String::from_utf8_lossy(&reply.bytes()?).into_owned())).collect()
-    }
-
-    /// Has this server catch up with the leader.
-    pub fn sync(&mut self, path: &str, deadline: Instant) -> Result<()> {
-        self.call(SYNC, Request::default().bytes(path), &[], deadline).map(drop)
-    }
-
-    /// `None` if the server answers with one of the `expected` error codes.
-    fn call(&mut self, operation: i32, body: Request, expected: &[i32], deadline: Instant) -> Result<Option<Reply>> {
-        self.last_xid = self.last_xid % i32::MAX + 1;
-        let xid = if operation == AUTH { AUTH_XID } else { self.last_xid };
-        let mut reply = self.exchange(Request::default().int(xid).int(operation).raw(&body.0), deadline)?;
-        let (answered, _zxid, code) = (reply.int()?, reply.raw(8)?, reply.int()?);
-        match code {
-            NO_AUTH | AUTH_FAILED | AUTH_REQUIRED => {
-                Err(Error::config("access was refused; check the user and password against the node's ACL"))
-            }
-            _ if answered != xid => Err(not_zookeeper()),
-            0 => Ok(Some(reply)),
-            _ if expected.contains(&code) => Ok(None),
-            _ => Err(Error::unavailable(format_args!("ZooKeeper error {code}"))),
+    fn shake_hands(&mut self) -> Result<()> {
+        // Protocol version, last zxid seen, timeout, session ID and its password.
+        let hello = Request::default().int(0).raw(&[0; 8]).int(SESSION_TIMEOUT_MS).raw(&[0; 8]).bytes([0; 16]);
+        // A read-only server says what it is only to a client that offers to take one. It hangs up on others.
+        self.link.write_all(&Request::default().bytes(hello.flag(true).0).0).map_err(handshake_error)?;
+        let mut welcome = self.read_frame(handshake_error)?;
+        let (_version, timeout, _id, _password) = (welcome.int()?, welcome.int()?, welcome.raw(8)?, welcome.bytes()?);
+        if timeout <= 0 {
+            return Err(Error::unavailable("the server refused a session"));
         }
+        self.is_at_rest = true;
+        if welcome.flag() == Ok(true) { Err(codes::read_only()) } else { Ok(()) }
     }
 
-    fn exchange(&mut self, request: Request, deadline: Instant) -> Result<Reply> {
-        self.link.deadline = deadline;
+    pub fn call(&mut self, operation: i32, body: Request, deadline: Instant) -> Result<Answer> {
+        self.call_all(operation, [body], deadline)?.pop().ok_or_else(not_zookeeper)
+    }
+
+    /// Sends the requests in one write, and returns their answers in order.
+    pub fn call_all(
+        &mut self,
+        operation: i32,
+        bodies: impl IntoIterator<Item = Request>,
+        deadline: Instant,
+    ) -> Result<Vec<Answer>> {
+        let xids = self.write(operation, bodies, deadline).map_err(io_error)?;
+        let answers = xids.into_iter().map(|xid| self.read_answer(xid)).collect::<Result<_>>()?;
+        self.is_at_rest = true;
+        Ok(answers)
+    }
+
+    /// Returns the numbers that the answers will carry.
+    fn write(
+        &mut self,
+        operation: i32,
+        bodies: impl IntoIterator<Item = Request>,
+        deadline: Instant,
+    ) -> io::Result<Vec<i32>> {
+        let (mut frames, mut xids) = (Request::default(), Vec::new());
+        for body in bodies {
+            self.last_xid = self.last_xid % i32::MAX + 1;
+            let xid = if operation == AUTH { AUTH_XID } else { self.last_xid };
+            frames = frames.bytes(Request::default().int(xid).int(operation).raw(&body.0).0);
+            xids.push(xid);
+        }
+        (self.link.deadline, self.is_at_rest) = (deadline, false);
+        self.link.write_all(&frames.0).map(|()| xids)
+    }
+
+    fn read_answer(&mut self, xid: i32) -> Result<Answer> {
+        let mut body = self.read_frame(io_error)?;
+        let (answered, _zxid, code) = (body.int()?, body.raw(8)?, body.int()?);
+        if answered == xid { Ok(Answer { code, body }) } else { Err(not_zookeeper()) }
+    }
+
+    fn read_frame(&mut self, failure: fn(io::Error) -> Error) -> Result<Reply> {
         let mut length = [0; 4];
-        self.link
-            .write_all(&Request::default().bytes(request.0).0)
-            .and_then(|()| self.link.read_exact(&mut length))
-            .map_err(io_error)?;
-        let length = Some(u32::from_be_bytes(length) as usize)
-            .filter(|&length| length <= LARGEST_REPLY)
-            .ok_or_else(not_zookeeper)?;
-        let mut reply = vec![0; length];
-        self.link.read_exact(&mut reply).map_err(io_error)?;
-        Ok(Reply(reply.into_iter()))
+        self.link.read_exact(&mut length).map_err(failure)?;
+        let length = Some(u32::from_be_bytes(length) as usize).filter(|&length| length <= LARGEST_REPLY);
+        let mut frame = vec![0; length.ok_or_else(not_zookeeper)?];
+        self.link.read_exact(&mut frame).map_err(failure)?;
+        Ok(Reply(frame.into_iter()))
+    }
+}
+
+/// A server hangs up in the same way when it is full and while it has no leader. Both tend to pass.
+fn with_advice_if_crowded(error: Error) -> Error {
+    let fix = "raise the server's maxClientCnxns, or check that its ensemble has a leader";
+    if error.is_crowded() { error.with_fix(fix) } else { error }
+}
+
+/// The server logs a stack trace for every client that hangs up first, and keeps its session until
+/// that expires. So it is asked to close the session, and given a moment to hang up.
+impl Drop for Session {
+    fn drop(&mut self) {
+        // After a request that broke off, the server would take more bytes for the rest of that request.
+        if self.is_at_rest && self.write(CLOSE_SESSION, [Request::default()], Instant::now() + LONGEST_CLOSING).is_ok()
+        {
+            self.closing_budget.spend(|deadline| {
+                self.link.deadline = deadline;
+                let _ = io::copy(&mut self.link, &mut io::sink());
+            });
+        }
     }
 }
 

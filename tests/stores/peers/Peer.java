@@ -3,6 +3,7 @@ import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import me.ahoo.cosid.jdbc.JdbcIdSegmentDistributor;
 import me.ahoo.cosid.jdbc.JdbcIdSegmentInitializer;
 import me.ahoo.cosid.segment.DefaultSegmentId;
@@ -47,8 +48,10 @@ public final class Peer {
 
     private static Callable<Long> open(String kind, String address) throws Exception {
         return switch (kind) {
-            case "curator" -> curator(address);
+            case "curator" -> curator(address, AtomicValue::postValue);
+            case "curator-pre" -> curator(address, AtomicValue::preValue);
             case "spring" -> new RedisAtomicLong(NAME, redis(address))::incrementAndGet;
+            case "spring-pre" -> new RedisAtomicLong(NAME, redis(address))::getAndIncrement;
             case "cosid-jdbc" -> cosid(jdbc(address));
             case "cosid-redis" -> cosid(new SpringRedisIdSegmentDistributor(
                     NAMESPACE, NAME, 0, STEP, new StringRedisTemplate(redis(address))));
@@ -58,14 +61,14 @@ public final class Peer {
         };
     }
 
-    private static Callable<Long> curator(String address) {
+    private static Callable<Long> curator(String address, Function<AtomicValue<Long>, Long> idOf) {
         var counter = new DistributedAtomicLong(zookeeper(address), "/ids/" + NAME, RETRY);
         return () -> {
             AtomicValue<Long> result = counter.increment();
             if (!result.succeeded()) {
                 throw new IllegalStateException("Curator lost every race");
             }
-            return result.postValue();
+            return idOf.apply(result);
         };
     }
 

@@ -1,0 +1,117 @@
+//! One socket to a server, and its failures in words.
+
+use std::io::{self, Read, Write};
+use std::net::SocketAddr;
+use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::time::Instant;
+
+use socket2::{Domain, SockAddr, Socket, Type};
+
+use super::{each_ip, time_left, tls};
+use crate::config::Address;
+use crate::error::{Error, Result};
+use crate::os::SocketWatch;
+
+/// A TCP or Unix socket whose reads and writes end by `deadline`, however slowly bytes trickle in.
+pub struct Link {
+    socket: Socket,
+    pub watch: SocketWatch,
+    pub deadline: Instant,
+}
+
+impl Link {
+    pub fn tcp(address: &Address, deadline: Instant) -> Result<Self> {
+        let connect = |ip: SocketAddr, attempt_deadline| {
+            let link = Self::unconnected(Domain::for_address(ip), deadline)?;
+            link.socket.connect_timeout(&ip.into(), time_left(attempt_deadline)?)?;
+            link.socket.set_tcp_nodelay(true)?;
+            Ok(link)
+        };
+        each_ip(address, deadline, |ip, deadline| connect(ip, deadline).map_err(handshake_error))
+    }
+
+    pub fn unix(path: &Path, deadline: Instant) -> Result<Self> {
+        let connect = || {
+            let link = Self::unconnected(Domain::UNIX, deadline)?;
+            // Connecting waits while the server's backlog is full, for as long as a write may.
+            link.socket.set_write_timeout(Some(time_left(deadline)?))?;
+            link.socket.connect(&SockAddr::unix(path)?)?;
+            Ok(link)
+        };
+        connect().map_err(io_error)
+    }
+
+    fn unconnected(domain: Domain, deadline: Instant) -> io::Result<Self> {
+        let mut socket = Socket::new(domain, Type::STREAM, None)?;
+        if socket.as_raw_fd() <= libc::STDERR_FILENO {
+            // The host has closed a standard stream, and whatever it still prints would go to the
+            // server. A clone gets a descriptor from 3 up.
+            socket = socket.try_clone()?;
+        }
+        Ok(Self { watch: SocketWatch::new(socket.as_raw_fd()), socket, deadline })
+    }
+
+    /// Makes one read or write, by the deadline. It is repeated after `EINTR`, which a socket with a
+    /// timeout gets whenever the process is stopped and continued.
+    fn bounded(&self, mut call: impl FnMut(&Socket) -> io::Result<usize>) -> io::Result<usize> {
+        loop {
+            self.watch.set_timeout(time_left(self.deadline)?)?;
+            match call(&self.socket) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+impl Read for Link {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bounded(|mut socket| socket.read(buffer))
+    }
+}
+
+impl Write for Link {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.bounded(|socket| socket.send_with_flags(bytes, libc::MSG_NOSIGNAL))
+    }
+
+    /// rustls sends its last records in one such call, and the default method writes only the first.
+    fn write_vectored(&mut self, parts: &[io::IoSlice<'_>]) -> io::Result<usize> {
+        self.bounded(|socket| socket.send_vectored_with_flags(parts, libc::MSG_NOSIGNAL))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub fn io_error(error: io::Error) -> Error {
+    explain_io(&error)
+}
+
+pub fn explain_io(error: &io::Error) -> Error {
+    if let Some(error) = error.get_ref().and_then(|cause| cause.downcast_ref()) {
+        return tls::handshake_failure(error);
+    }
+    match error.kind() {
+        io::ErrorKind::TimedOut | io::ErrorKind::WouldBlock => Error::unavailable("timed out waiting for the server"),
+        io::ErrorKind::UnexpectedEof => Error::unavailable("the server closed the connection"),
+        _ => Error::unavailable(error),
+    }
+}
+
+/// Whether the server ended the connection, as opposed to falling silent.
+pub fn is_hang_up(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset | io::ErrorKind::BrokenPipe)
+}
+
+/// For a failure before the server's first reply. ZooKeeper, and Redis with TLS, turn away a client
+/// that they have no room for by hanging up without a word.
+pub fn handshake_error(error: io::Error) -> Error {
+    if is_hang_up(&error) {
+        Error::crowded("the server closed the new connection at once; it may have no room for another client")
+    } else {
+        io_error(error)
+    }
+}

@@ -1,0 +1,52 @@
+//! Finds a host's IP addresses, and tries them in turn.
+
+use std::io;
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, mpsc};
+use std::time::Instant;
+
+use super::{first_that_answers, time_left};
+use crate::config::Address;
+use crate::error::{Error, ErrorKind, Result};
+use crate::os::{self, PerProcess};
+
+/// Lookups that outlive their deadline each keep a thread; this bounds them.
+const MOST_LOOKUPS: usize = 64;
+
+/// Tries each IP address of a host in turn: `localhost` may name one that nothing listens on.
+pub fn each_ip<T>(
+    address: &Address,
+    deadline: Instant,
+    mut attempt: impl FnMut(SocketAddr, Instant) -> Result<T>,
+) -> Result<T> {
+    let mut resolved = resolve(address, deadline)?;
+    resolved.sort_by_key(SocketAddr::is_ipv6);
+    first_that_answers(&resolved, &AtomicUsize::new(0), deadline, |&ip, deadline| match attempt(ip, deadline) {
+        Err(error) if error.kind() == ErrorKind::Unavailable => Err(error),
+        // A refusal ends the search. The other addresses usually lead to the same server, which may
+        // lock an account after a few failed logins.
+        answer => Ok(answer),
+    })?
+}
+
+/// The system's resolver takes no deadline, so it runs on a thread that can be left behind.
+fn resolve(address: &Address, deadline: Instant) -> Result<Vec<SocketAddr>> {
+    static LOOKUPS: once_cell::race::OnceBox<PerProcess<Arc<()>>> = once_cell::race::OnceBox::new();
+    if let Ok(ip) = address.host.parse::<IpAddr>() {
+        return Ok(vec![SocketAddr::new(ip, address.port)]);
+    }
+    let look_up = || {
+        let counted = LOOKUPS.get_or_init(Box::default).get_or_make(Arc::default).clone();
+        if Arc::strong_count(&counted) > MOST_LOOKUPS {
+            return Err(io::Error::other("earlier lookups have not returned"));
+        }
+        let (target, (sender, receiver)) = ((address.host.clone(), address.port), mpsc::channel());
+        os::spawn("idgen-dns", move || {
+            let _while_running = (counted, os::hold_forks());
+            let _ = sender.send(target.to_socket_addrs().map(Vec::from_iter));
+        })?;
+        receiver.recv_timeout(time_left(deadline)?).map_err(|_| io::ErrorKind::TimedOut)?
+    };
+    look_up().map_err(|error| Error::unavailable(format_args!("cannot look up {}: {error}", address.host)))
+}

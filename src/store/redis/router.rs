@@ -1,0 +1,56 @@
+//! Gets a command to the right server: a lone one, a Sentinel's primary, or a Cluster's node.
+
+use std::time::Instant;
+
+use redis::{Cmd, FromRedisValue};
+
+use super::cluster::Cluster;
+use super::connection::{Connections, Node};
+use super::sentinel::Sentinels;
+use crate::error::Result;
+use crate::store::net::turn;
+
+pub struct Router {
+    pub topology: Topology,
+    pub connections: Connections,
+}
+
+pub enum Topology {
+    Lone(Node),
+    Sentinel(Sentinels),
+    Cluster(Cluster),
+}
+
+impl Router {
+    /// Sends a command that has at most one key.
+    pub fn query<T: FromRedisValue>(&self, command: &Cmd, deadline: Instant) -> Result<T> {
+        let connections = &self.connections;
+        let ask = |node: &Node, deadline| connections.on(node, deadline, |server| server.query(command, deadline));
+        match &self.topology {
+            Topology::Lone(node) => ask(node, deadline),
+            Topology::Sentinel(sentinels) => sentinels.with_primary(connections, deadline, ask),
+            Topology::Cluster(cluster) => cluster.query(connections, command, deadline),
+        }
+    }
+
+    /// The servers that take writes. Only a Cluster has more than one.
+    pub fn primaries(&self, deadline: Instant) -> Result<Vec<Node>> {
+        match &self.topology {
+            Topology::Lone(node) => Ok(vec![node.clone()]),
+            Topology::Sentinel(sentinels) => {
+                sentinels.with_primary(&self.connections, deadline, |node, _| Ok(vec![node.clone()]))
+            }
+            Topology::Cluster(cluster) => {
+                Ok(cluster.primaries(&self.connections, deadline)?.into_iter().map(Node::Tcp).collect())
+            }
+        }
+    }
+
+    /// Learns a Cluster's other nodes, so that losing those in the URL is not losing the cluster.
+    /// If an ACL forbids asking, nodes are still learned from redirects.
+    pub fn discover(&self, deadline: Instant) {
+        if let Topology::Cluster(cluster) = &self.topology {
+            let _ = cluster.primaries(&self.connections, Instant::now() + turn(deadline));
+        }
+    }
+}

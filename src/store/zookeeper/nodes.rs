@@ -1,0 +1,148 @@
+//! The few requests about nodes that a counter needs.
+
+use std::time::Instant;
+
+use super::codes::{BAD_VERSION, NO_NODE, NODE_EXISTS, OK, error_for};
+use super::session::{Answer, Session};
+use super::wire::{Reply, Request, not_zookeeper};
+use crate::error::Result;
+
+const CREATE: i32 = 1;
+const GET_DATA: i32 = 4;
+const SET_DATA: i32 = 5;
+const GET_CHILDREN: i32 = 8;
+const SYNC: i32 = 9;
+const MULTI: i32 = 14;
+/// In a transaction, the type of the closing entry, and of every result once a step has failed.
+const NO_OPERATION: i32 = -1;
+
+const ALL_PERMISSIONS: i32 = 31;
+const PERSISTENT: i32 = 0;
+/// A new node is at version 0, and the server takes -1 for "any".
+const WRONG_VERSION: i32 = -2;
+
+/// Requests to send at once. A server stops reading from its clients when 1000 are waiting.
+pub const BATCH_SIZE: usize = 250;
+
+pub struct Node {
+    pub data: Vec<u8>,
+    pub version: i32,
+}
+
+/// Who may use a new node.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Anyone,
+    /// The session's login alone, or anyone if it has none.
+    Owner,
+}
+
+impl Session {
+    pub fn get(&mut self, path: &str, deadline: Instant) -> Result<Option<Node>> {
+        node_in(self.call(GET_DATA, read_request(path), deadline)?, path)
+    }
+
+    pub fn get_all(&mut self, paths: &[String], deadline: Instant) -> Result<Vec<Result<Option<Node>>>> {
+        let answers = self.call_all(GET_DATA, paths.iter().map(|path| read_request(path)), deadline)?;
+        Ok(answers.into_iter().zip(paths).map(|(answer, path)| node_in(answer, path)).collect())
+    }
+
+    /// False if the node is no longer at `version`.
+    pub fn set(&mut self, path: &str, data: &[u8], version: i32, deadline: Instant) -> Result<bool> {
+        let answer = self.call(SET_DATA, set_request(path, data, version), deadline)?;
+        Ok(body_of(answer, path, &[BAD_VERSION, NO_NODE])?.is_some())
+    }
+
+    /// False if the node exists or its parent does not.
+    pub fn create(&mut self, path: &str, data: &[u8], access: Access, deadline: Instant) -> Result<bool> {
+        let answer = self.call(CREATE, self.create_request(path, data, access), deadline)?;
+        Ok(body_of(answer, path, &[NODE_EXISTS, NO_NODE])?.is_some())
+    }
+
+    pub fn children(&mut self, path: &str, deadline: Instant) -> Result<Vec<String>> {
+        let answer = self.call(GET_CHILDREN, read_request(path), deadline)?;
+        let Some(mut reply) = body_of(answer, path, &[NO_NODE])? else { return Ok(Vec::new()) };
+        (0..reply.int()?).map(|_| Ok(String::from_utf8_lossy(&reply.bytes()?).into_owned())).collect()
+    }
+
+    /// Has this server catch up with the leader.
+    pub fn sync(&mut self, path: &str, deadline: Instant) -> Result<()> {
+        body_of(self.call(SYNC, Request::default().bytes(path), deadline)?, path, &[]).map(drop)
+    }
+
+    /// Finds out if `parents`, and then the mark at `path`, could be created. They are created in a
+    /// transaction whose last step must fail, so the server checks everything and keeps nothing.
+    pub fn try_create(&mut self, parents: &[(&str, Access)], path: &str, deadline: Instant) -> Result<()> {
+        let mark = 0u64.to_be_bytes();
+        let parents = parents.iter().map(|&(parent, access)| (CREATE, self.create_request(parent, &[], access)));
+        let last_steps = [
+            (CREATE, self.create_request(path, &mark, Access::Owner)),
+            (SET_DATA, set_request(path, &mark, WRONG_VERSION)),
+        ];
+        let request = transaction(parents.chain(last_steps));
+        trial_outcome(self.call(MULTI, request, deadline)?, path)
+    }
+
+    /// Finds out if each node could be written; the server checks the ACL before the version. The
+    /// write is in a transaction twice, so that it fails even on a node that has that very version.
+    pub fn try_set_all(&mut self, paths: &[String], deadline: Instant) -> Result<Vec<Result<()>>> {
+        let trial =
+            |path: &String| transaction(std::iter::repeat_n((SET_DATA, set_request(path, &[], WRONG_VERSION)), 2));
+        let answers = self.call_all(MULTI, paths.iter().map(trial), deadline)?;
+        Ok(answers.into_iter().zip(paths).map(|(answer, path)| trial_outcome(answer, path)).collect())
+    }
+
+    fn create_request(&self, path: &str, data: &[u8], access: Access) -> Request {
+        let (scheme, id) = if access == Access::Owner && self.has_login { ("auth", "") } else { ("world", "anyone") };
+        let acl = Request::default().int(1).int(ALL_PERMISSIONS).bytes(scheme).bytes(id);
+        Request::default().bytes(path).bytes(data).raw(&acl.0).int(PERSISTENT)
+    }
+}
+
+/// The flag says that no watch is wanted.
+fn read_request(path: &str) -> Request {
+    Request::default().bytes(path).flag(false)
+}
+
+fn set_request(path: &str, data: &[u8], version: i32) -> Request {
+    Request::default().bytes(path).bytes(data).int(version)
+}
+
+/// Each step follows a header of its type, whether the list has ended, and an unused error code.
+fn transaction(steps: impl Iterator<Item = (i32, Request)>) -> Request {
+    let add = |list: Request, (operation, body): (i32, Request)| list.int(operation).flag(false).int(-1).raw(&body.0);
+    steps.fold(Request::default(), add).int(NO_OPERATION).flag(true).int(-1)
+}
+
+/// A trial has passed if its first failure is the planned one, or comes of a race with another client.
+fn trial_outcome(answer: Answer, path: &str) -> Result<()> {
+    let mut results = body_of(answer, path, &[])?.ok_or_else(not_zookeeper)?;
+    loop {
+        let (operation, has_ended, _code) = (results.int()?, results.flag()?, results.int()?);
+        if operation != NO_OPERATION || has_ended {
+            return Err(not_zookeeper());
+        }
+        match results.int()? {
+            OK => {}
+            BAD_VERSION | NO_NODE | NODE_EXISTS => return Ok(()),
+            code => return Err(error_for(code, path)),
+        }
+    }
+}
+
+/// `None` if the server answered with one of the `expected` error codes.
+fn body_of(answer: Answer, path: &str, expected: &[i32]) -> Result<Option<Reply>> {
+    match answer.code {
+        OK => Ok(Some(answer.body)),
+        code if expected.contains(&code) => Ok(None),
+        code => Err(error_for(code, path)),
+    }
+}
+
+fn node_in(answer: Answer, path: &str) -> Result<Option<Node>> {
+    let Some(mut reply) = body_of(answer, path, &[NO_NODE])? else { return Ok(None) };
+    let data = reply.bytes()?;
+    // Two zxids and two times come before the version.
+    reply.raw(32)?;
+    Ok(Some(Node { data, version: reply.int()? }))
+}

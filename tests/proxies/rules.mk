@@ -1,0 +1,11 @@
+VALKEY := target/valkey/bin/valkey-server
+
+.PHONY: test-proxies
+
+$(VALKEY):
+	micromamba create -qy -p $(abspath target/valkey) -c conda-forge valkey-server
+
+# Redis behind twemproxy, and Valkey. `make test` leaves these files out, since their names do not start with test_.
+test-proxies: deps lib $(VALKEY)
+	@scripts/install-deps.sh proxies
+	$(PYTHON) -m pytest tests/proxies/twemproxy.py tests/proxies/valkey.py

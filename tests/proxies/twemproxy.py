@@ -1,0 +1,46 @@
+"""Two Redis servers behind twemproxy. `make test-proxies` runs this."""
+
+import socket
+
+import pytest
+from support import idgen_command
+from support.load import SMALL_LEASES, Load
+from support.process import HOST, Server, find_program
+from support.servers import Redis
+
+
+class Twemproxy(Server):
+    def __init__(self, shards):
+        super().__init__()
+        self.shards = shards
+        self.url = f"redis://{self.address}"
+
+    def command_line(self):
+        servers = "".join(f"    - {shard.address}:1\n" for shard in self.shards)
+        config = self.folder / "nutcracker.yml"
+        config.write_text(f"ids:\n  listen: {self.address}\n  redis: true\n  hash: md5\n  servers:\n{servers}")
+        return [find_program("nutcracker"), "-c", config, "-a", HOST, "-s", self.another_port()]
+
+    def is_ready(self):
+        with socket.socket() as connection:
+            return connection.connect_ex((HOST, self.port)) == 0
+
+
+@pytest.fixture
+def twemproxy(cleanup):
+    return cleanup(Twemproxy([cleanup(Redis()), cleanup(Redis())]))
+
+
+def test_each_sequence_is_leased_from_its_shard(shell, twemproxy):
+    config = f"store={twemproxy.url} ledger=none {SMALL_LEASES}"
+    host = shell(config)
+    assert [host.next(f"sequence-{number}") for number in range(40)] == [1] * 40
+    sizes = [shard.command("DBSIZE") for shard in twemproxy.shards]
+    assert sum(sizes) == 40 and all(sizes)
+    with Load([host, shell(config)], "orders") as load:
+        load.progress()
+
+
+def test_list_says_that_the_proxy_cannot(twemproxy):
+    status, report = idgen_command.run(f"store={twemproxy.url} ledger=none", "list")
+    assert status != 0 and "twemproxy can lease, but cannot list" in report
