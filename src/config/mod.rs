@@ -1,6 +1,10 @@
 //! Reads config text. No message made here repeats text that could be part of a password.
 
+mod dialects;
 mod env;
+mod passwords;
+mod slips;
+mod tls_mode;
 mod url;
 mod values;
 mod words;
@@ -55,8 +59,9 @@ impl Config {
 
     /// The store and the ledger, each by itself: for looking at marks, never for leasing.
     pub fn open_parts(&self) -> Result<(AnyStore, Option<AnyStore>)> {
-        let store = store::open(&self.store).map_err(|error| error.at("store"))?;
-        let ledger = self.ledger.as_ref().map(store::open).transpose().map_err(|error| error.at("ledger"))?;
+        let open = |url: &Url| store::open(&url.read_passwords()?);
+        let store = open(&self.store).map_err(|error| error.at("store"))?;
+        let ledger = self.ledger.as_ref().map(open).transpose().map_err(|error| error.at("ledger"))?;
         Ok((store, ledger))
     }
 
@@ -124,15 +129,21 @@ impl FromStr for Config {
     }
 }
 
-/// The message for a `word` that is not one of the `known`, naming the nearest that is.
+/// The message for a `word` that is not one of the `known`. It suggests one of them if that is close.
 pub(crate) fn unknown(what: &str, word: &str, known: &[&str]) -> Error {
     let plain = word.len() <= 32 && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-+.".contains(c));
     let shown = if plain { format!(" {word:?}") } else { String::new() };
-    let nearest = known
-        .iter()
-        .min_by_key(|known| strsim::damerau_levenshtein(&word.to_ascii_lowercase(), &known.to_ascii_lowercase()));
-    Error::config(match nearest {
-        Some(nearest) => format!("unknown {what}{shown}; did you mean {nearest:?}? Known: {}", known.join(", ")),
-        None => format!("unknown {what}{shown}; none is known here"),
-    })
+    Error::config(format_args!("unknown {what}{shown}")).with_fix(suggestion(word, known))
+}
+
+fn suggestion(word: &str, known: &[&str]) -> String {
+    let word = word.to_ascii_lowercase();
+    // One slip of the finger in a short word, two in a long one.
+    let is_close = |&(distance, known): &(usize, &&str)| distance <= if known.len() < 6 { 1 } else { 2 };
+    let distances = known.iter().map(|known| (strsim::osa_distance(&word, &known.to_ascii_lowercase()), known));
+    match distances.filter(is_close).min() {
+        Some((_, nearest)) => format!("did you mean {nearest:?}? Known: {}", known.join(", ")),
+        None if known.is_empty() => "none is known here".to_owned(),
+        None => format!("known: {}", known.join(", ")),
+    }
 }

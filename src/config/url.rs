@@ -4,10 +4,11 @@ use std::fmt;
 
 use percent_encoding::percent_decode_str;
 
-use super::unknown;
+use super::{dialects, passwords, slips, suggestion, unknown};
 use crate::error::{Error, Result};
 
-const ENCODE_PASSWORD: &str = "percent-encode special characters in a password: / is %2F, ? is %3F, @ is %40";
+const ENCODE_PASSWORD: &str = "percent-encode special characters in a password (/ is %2F, ? is %3F, @ is %40, & is %26), \
+                               or give it with ?password_env=NAME or ?password_file=PATH";
 
 /// `scheme://user:password@host:port,host:port/path?name=value`, decoded. Prints without
 /// credentials or parameters.
@@ -18,7 +19,22 @@ pub struct Url {
     pub password: Option<String>,
     hosts: Vec<(String, Option<u16>)>,
     pub path: String,
-    parameters: Vec<(String, String)>,
+    pub(super) parameters: Vec<Parameter>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Parameter {
+    /// In lower case.
+    pub name: String,
+    pub value: String,
+    /// If so, the name is never shown: it may be the rest of a password that has an `&`.
+    pub follows_password: bool,
+}
+
+impl Parameter {
+    pub fn new(name: &str, value: &str) -> Self {
+        Self { name: name.to_owned(), value: value.to_owned(), follows_password: false }
+    }
 }
 
 /// Where a server listens.
@@ -29,12 +45,13 @@ pub struct Address {
 }
 
 impl Url {
+    /// Also translates the URLs of other clients. It opens no file: see [`Url::read_passwords`].
     pub fn parse(text: &str) -> Result<Self> {
         if text.contains(char::is_control) {
             return Err(Error::config("the URL has a control character, such as a line break"));
         }
-        let is_scheme =
-            |scheme: &str| !scheme.is_empty() && scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
+        let text = dialects::plain_url(text)?;
+        let is_scheme = |scheme: &str| !scheme.is_empty() && scheme.chars().all(is_in_scheme);
         let (scheme, rest) = text.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).ok_or_else(|| {
             Error::config(
                 "expected a URL, such as file:./ids, redis://host:6379 or mysql://user:password@host/database",
@@ -46,20 +63,35 @@ impl Url {
         if let Some(rest) = rest.strip_prefix("//") {
             let authority;
             (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-            if url.scheme != "file" && (path.contains('@') || query.contains('@')) {
-                return Err(Error::config(format_args!("the URL has an @ after its host; {ENCODE_PASSWORD}")));
+            if url.scheme != "file" && (path.contains('@') || query.split('&').any(has_stray_at_sign)) {
+                return Err(Error::config("the URL has an @ after its host").with_fix(ENCODE_PASSWORD));
             }
             url.read_authority(authority)?;
         } else if url.scheme != "file" {
             return Err(Error::config("expected // after the URL's scheme, as in mysql://user:password@host/database"));
         }
+        slips::check_path(path)?;
         url.path = decode(path)?;
-        for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
-            let (name, value) =
-                parameter.split_once('=').ok_or_else(|| Error::config("a URL parameter is written name=value"))?;
-            url.parameters.push((name.to_ascii_lowercase(), decode(value)?));
-        }
+        url.read_query(query)?;
+        dialects::translate(&mut url)?;
+        passwords::check(&url)?;
         Ok(url)
+    }
+
+    fn read_query(&mut self, query: &str) -> Result<()> {
+        let mut follows_password = false;
+        for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
+            let (name, value) = parameter.split_once('=').ok_or_else(|| {
+                let error = Error::config("a URL parameter is written name=value");
+                if follows_password { error.with_fix(ENCODE_PASSWORD) } else { error }
+            })?;
+            // A URL that was copied out of XML has `&amp;` between its parameters.
+            let name = name.strip_prefix("amp;").unwrap_or(name).to_ascii_lowercase();
+            let is_password = name.ends_with("password") || name == "passwd";
+            self.parameters.push(Parameter { name, value: decode(value)?, follows_password });
+            follows_password = is_password;
+        }
+        Ok(())
     }
 
     fn read_authority(&mut self, authority: &str) -> Result<()> {
@@ -97,19 +129,18 @@ impl Url {
 
     /// Refuses parameters that are unknown, repeated or (but for `prefix`) empty.
     pub fn allow_parameters(&self, known: &[&str]) -> Result<()> {
-        for (index, (name, value)) in self.parameters.iter().enumerate() {
-            let earlier = &self.parameters[..index];
+        for (index, Parameter { name, value, follows_password }) in self.parameters.iter().enumerate() {
             if !known.contains(&name.as_str()) {
-                // After a password, it may be the rest of one that has an `&`.
-                let after_password = earlier.iter().any(|(name, _)| name.contains("password"));
-                return Err(unknown(
-                    "URL parameter",
-                    &format!("{name}{}", if after_password { " " } else { "" }),
-                    known,
-                ));
+                let known: Vec<&str> =
+                    known.iter().copied().chain(passwords::parameters(self).map(|name| name as &str)).collect();
+                return Err(match follows_password {
+                    true => Error::config("unknown URL parameter right after the password")
+                        .with_fix(format_args!("write an & in a password as %26; {}", suggestion(name, &known))),
+                    false => unknown("URL parameter", name, &known),
+                });
             }
-            if earlier.iter().any(|(other, _)| other == name) {
-                return Err(Error::config(format_args!("the URL parameter {name} is given twice; keep one")));
+            if self.parameters[..index].iter().any(|earlier| earlier.name == *name) {
+                return Err(Error::config(format_args!("the URL parameter {name} is given twice")).with_fix("keep one"));
             }
             if value.is_empty() && name != "prefix" {
                 return Err(Error::config(format_args!("the URL parameter {name} is empty")));
@@ -119,8 +150,21 @@ impl Url {
     }
 
     pub fn parameter(&self, name: &str) -> Option<&str> {
-        self.parameters.iter().find(|(other, _)| other == name).map(|(_, value)| value.as_str())
+        self.parameters.iter().find(|parameter| parameter.name == name).map(|parameter| parameter.value.as_str())
     }
+}
+
+pub fn is_in_scheme(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '+' || c == '-'
+}
+
+/// An `@` in the query means that a password with a `?` has cut the URL in the wrong place, unless
+/// it is in the value of a login's own parameter.
+fn has_stray_at_sign(parameter: &str) -> bool {
+    let login =
+        "user username password passwd password_file sentinel_username sentinel_password sentinel_password_file";
+    let name = parameter.split('=').next().unwrap_or_default().trim_start_matches("amp;");
+    parameter.contains('@') && !dialects::is_among(login, name)
 }
 
 fn host_and_port(text: &str) -> Result<(String, Option<u16>)> {
@@ -132,12 +176,11 @@ fn host_and_port(text: &str) -> Result<(String, Option<u16>)> {
     let valid = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c) || (in_brackets.is_some() && c == ':');
     let host = in_brackets.unwrap_or(host);
     if host.is_empty() || !host.chars().all(valid) {
-        return Err(Error::config(format_args!(
-            "the URL's host is not a name, an IPv4 address or [an IPv6 one]; {ENCODE_PASSWORD}"
-        )));
+        return Err(
+            Error::config("the URL's host is not a name, an IPv4 address or [an IPv6 one]").with_fix(ENCODE_PASSWORD)
+        );
     }
-    let wrong_port =
-        || Error::config(format_args!("the URL's port is not a number from 1 to 65535; {ENCODE_PASSWORD}"));
+    let wrong_port = || Error::config("the URL's port is not a number from 1 to 65535").with_fix(ENCODE_PASSWORD);
     let port = port.map(|port| port.parse().ok().filter(|&port| port > 0).ok_or_else(wrong_port));
     Ok((host.to_owned(), port.transpose()?))
 }
@@ -146,7 +189,7 @@ fn decode(text: &str) -> Result<String> {
     let decoded = percent_decode_str(text).decode_utf8().ok().filter(|decoded| !decoded.contains('\0'));
     decoded
         .map(String::from)
-        .ok_or_else(|| Error::config("a %-escape in the URL is not UTF-8 text; write a plain % as %25"))
+        .ok_or_else(|| Error::config("a %-escape in the URL is not UTF-8 text").with_fix("write a plain % as %25"))
 }
 
 fn bracketed(host: &str) -> String {
@@ -165,7 +208,17 @@ impl fmt::Display for Url {
             bracketed(host) + &port.map(|port| format!(":{port}")).unwrap_or_default()
         };
         let hosts = self.hosts.iter().map(show).collect::<Vec<_>>().join(",");
-        write!(f, "{}:{}{hosts}{}", self.scheme, if self.scheme == "file" { "" } else { "//" }, self.path)
+        write!(f, "{}:{}{hosts}{}", self.scheme, if self.scheme == "file" { "" } else { "//" }, self.path)?;
+        // Stores put this text before their errors, so a refused login comes with its likely cause.
+        let credentials = [
+            ("user", self.user.as_deref()),
+            ("password", self.password.as_deref()),
+            ("Sentinels' password", self.parameter("sentinel_password")),
+        ];
+        credentials.into_iter().try_for_each(|(what, text)| match text.and_then(slips::in_credential) {
+            Some(oddity) => write!(f, " (the {what} {oddity})"),
+            None => Ok(()),
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Splits config text into pairs.
 
-use super::{KEYS, unknown};
+use super::url::is_in_scheme;
+use super::{KEYS, dialects, slips, unknown};
 use crate::error::{Error, Result};
 
 pub struct Pair {
@@ -10,10 +11,8 @@ pub struct Pair {
     pub line: usize,
 }
 
-const SPLIT_URL: &str = "a URL seems to be cut by white space or a quote; percent-encode its password (a space is %20)";
-
 pub fn pairs(text: &str) -> Result<Vec<Pair>> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = slips::without_outer_quotes(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
     let several_lines = text.trim_end().contains(['\n', '\r']);
     let mut pairs = Vec::new();
     for (mut rest, line) in text.split(['\n', '\r']).zip(1..) {
@@ -26,12 +25,17 @@ pub fn pairs(text: &str) -> Result<Vec<Pair>> {
                 pairs.last().is_some_and(|pair: &Pair| pair.value.contains("://") && !pair.value.contains('@'));
             let in_password = after_url && rest.contains('@');
             let (key, value) = next_pair(&mut rest)
-                .map_err(|error| if in_password && stray_at_sign(rest) { Error::config(SPLIT_URL) } else { error })
+                .map_err(|error| if in_password && stray_at_sign(rest) { split_url() } else { error })
                 .map_err(|error| if several_lines { error.at(format_args!("line {line}")) } else { error })?;
             pairs.push(Pair { key, value, line });
         }
     }
     Ok(pairs)
+}
+
+fn split_url() -> Error {
+    Error::config("a URL seems to be cut by white space or a quote")
+        .with_fix("percent-encode its password (a space is %20)")
 }
 
 /// Whether an `@` comes before any other URL does, and so ends a password that began earlier.
@@ -42,6 +46,9 @@ fn stray_at_sign(text: &str) -> bool {
 /// Moves `text` past the pair, unless it fails.
 fn next_pair(text: &mut &str) -> Result<(String, String)> {
     let mut rest = *text;
+    if let Some(slip) = slips::in_place_of_pair(rest) {
+        return Err(slip);
+    }
     let key = if starts_with_url(rest) {
         "store".to_owned()
     } else {
@@ -61,12 +68,15 @@ fn next_pair(text: &mut &str) -> Result<(String, String)> {
     Ok((key, value))
 }
 
-/// A lone `${VAR}` counts, since it can stand for nothing else.
+/// A lone `${VAR}` counts, since it can stand for nothing else. So does an address in Go's form,
+/// which gets a message of its own as a URL.
 fn starts_with_url(text: &str) -> bool {
     let text = text.strip_prefix(['"', '\'']).unwrap_or(text);
-    let after_scheme = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '+');
+    let after_scheme = text.trim_start_matches(is_in_scheme);
     let scheme = &text[..text.len() - after_scheme.len()];
-    text.starts_with("${") || (after_scheme.starts_with(':') && !KEYS.contains(&scheme.to_ascii_lowercase().as_str()))
+    let is_key = KEYS.contains(&scheme.to_ascii_lowercase().replace('-', "_").as_str());
+    let before_value = text.split(|c: char| c == '=' || c.is_whitespace()).next().unwrap_or_default();
+    text.starts_with("${") || (after_scheme.starts_with(':') && !is_key) || dialects::is_go_address(before_value)
 }
 
 /// Splits `key = rest`.
@@ -79,15 +89,16 @@ fn not_a_pair(text: &str) -> Error {
     let word = text.split(|c: char| c == ':' || c.is_whitespace()).next().unwrap_or_default();
     match KEYS.iter().find(|key| key.eq_ignore_ascii_case(word)) {
         Some(key) => Error::config(format_args!("{key} needs '=' and a value, as in {key}=...")),
-        None => Error::config(
-            "found a word that is neither key=value nor a URL such as file:./ids; quote a value that has spaces, and \
-             write a unit right after its number",
-        ),
+        None => Error::config("found a word that is neither key=value nor a URL such as file:./ids")
+            .with_fix("quote a value that has spaces, and write a unit right after its number"),
     }
 }
 
 /// A word, or text in quotes, where a backslash keeps the quote or backslash after it.
 fn next_value(text: &mut &str) -> Result<String> {
+    if let Some(slip) = slips::curly_quote(text) {
+        return Err(slip);
+    }
     let Some(quote) = text.chars().next().filter(|c| ['"', '\''].contains(c)) else {
         let value;
         (value, *text) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
@@ -105,7 +116,9 @@ fn next_value(text: &mut &str) -> Result<String> {
     }
     *text = chars.as_str();
     if text.starts_with(|c: char| !c.is_whitespace()) {
-        return Err(Error::config("text follows the closing quote; write a quote inside quotes as \\' or \\\""));
+        return Err(
+            Error::config("text follows the closing quote").with_fix("write a quote inside quotes as \\' or \\\"")
+        );
     }
     Ok(value)
 }

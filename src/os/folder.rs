@@ -5,20 +5,40 @@ use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-pub fn may_write(folder: &Path) -> bool {
-    // SAFETY: the path is a C string.
-    c_path(folder).is_some_and(|path| unsafe { libc::access(path.as_ptr(), libc::W_OK | libc::X_OK) } == 0)
+/// The kinds of file system that matter to marks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileSystem {
+    Memory,
+    /// The layers of a container's image.
+    Overlay,
+    /// Served by another machine or by a program, which decides how renames and syncs behave.
+    Remote(&'static str),
+    Other,
 }
 
-pub fn is_in_memory(folder: &Path) -> bool {
+/// By the numbers of `statfs(2)`, not all of which the libc crate names.
+pub fn file_system(folder: &Path) -> FileSystem {
+    let Ok(path) = CString::new(folder.as_os_str().as_bytes()) else { return FileSystem::Other };
     let mut status = MaybeUninit::<libc::statfs>::zeroed();
-    // SAFETY: the path is a C string, `status` has room, and all zeroes is a valid `statfs`.
-    c_path(folder).is_some_and(|path| unsafe {
-        libc::statfs(path.as_ptr(), status.as_mut_ptr()) == 0
-            && i128::from(status.assume_init().f_type) == libc::TMPFS_MAGIC.into()
-    })
+    // SAFETY: the path is a C string, and `status` has room. If the call fails, all zeroes is a valid `statfs`.
+    let status = unsafe {
+        libc::statfs(path.as_ptr(), status.as_mut_ptr());
+        status.assume_init()
+    };
+    match status.f_type as u32 {
+        0x0102_1994 | 0x8584_58f6 => FileSystem::Memory,
+        0x794c_7630 | 0x6175_6673 => FileSystem::Overlay,
+        0x6969 => FileSystem::Remote("NFS"),
+        0x517b | 0xfe53_4d42 | 0xff53_4d42 => FileSystem::Remote("SMB"),
+        0x00c3_6400 => FileSystem::Remote("Ceph"),
+        0x0102_1997 => FileSystem::Remote("9p"),
+        0x6573_5546 => FileSystem::Remote("FUSE"),
+        _ => FileSystem::Other,
+    }
 }
 
-fn c_path(path: &Path) -> Option<CString> {
-    CString::new(path.as_os_str().as_bytes()).ok()
+/// The group that this process's new files get, unless their folder says otherwise.
+pub fn own_group() -> u32 {
+    // SAFETY: it takes no arguments and cannot fail.
+    unsafe { libc::getegid() }
 }

@@ -6,7 +6,7 @@ mod per_process;
 mod socket;
 mod thread;
 
-pub use folder::{is_in_memory, may_write};
+pub use folder::{FileSystem, file_system, own_group};
 pub use fork::{Process, hold_forks};
 pub use per_process::PerProcess;
 pub use socket::SocketWatch;

@@ -1,0 +1,107 @@
+//! Passwords that a URL only points to, with `password_env=NAME` or `password_file=PATH`.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::OpenOptionsExt;
+
+use super::url::{Parameter, Url};
+use super::{MAX_BYTES, env};
+use crate::error::{Error, Result};
+
+const SENTINEL_PASSWORD: &str = "sentinel_password";
+
+/// A parameter that points to a password.
+struct Source {
+    parameter: &'static str,
+    is_for_sentinels: bool,
+    read: fn(&str) -> Result<String>,
+}
+
+const SOURCES: [Source; 4] = [
+    Source { parameter: "password_env", is_for_sentinels: false, read: read_variable },
+    Source { parameter: "password_file", is_for_sentinels: false, read: read_file },
+    Source { parameter: "sentinel_password_env", is_for_sentinels: true, read: read_variable },
+    Source { parameter: "sentinel_password_file", is_for_sentinels: true, read: read_file },
+];
+
+fn sources(url: &Url) -> impl Iterator<Item = &'static Source> {
+    let applies =
+        |source: &&Source| url.scheme != "file" && (!source.is_for_sentinels || url.scheme.ends_with("+sentinel"));
+    SOURCES.iter().filter(applies)
+}
+
+/// The parameters of this file that the URL may have.
+pub fn parameters(url: &Url) -> impl Iterator<Item = &'static str> {
+    sources(url).map(|source| source.parameter)
+}
+
+/// Refuses a URL that gives one login two passwords. Reads nothing.
+pub fn check(url: &Url) -> Result<()> {
+    for (for_sentinels, in_text) in [(false, url.password.as_deref()), (true, url.parameter(SENTINEL_PASSWORD))] {
+        let mut count = usize::from(in_text.is_some_and(|password| !password.is_empty()));
+        for source in sources(url).filter(|source| source.is_for_sentinels == for_sentinels) {
+            if url.parameter(source.parameter) == Some("") {
+                return Err(Error::config(format_args!("the URL parameter {} is empty", source.parameter)));
+            }
+            count += url.parameters.iter().filter(|parameter| parameter.name == source.parameter).count();
+        }
+        if count > 1 {
+            let whose = if for_sentinels { "the Sentinels'" } else { "the" };
+            return Err(Error::config(format_args!("{whose} password is given twice")).with_fix("keep one"));
+        }
+    }
+    Ok(())
+}
+
+impl Url {
+    /// The URL that a store is opened with: each password that it points to is read and put in place.
+    pub fn read_passwords(&self) -> Result<Self> {
+        let mut url = self.clone();
+        for source in sources(self) {
+            let Some(place) = self.parameter(source.parameter) else { continue };
+            let password = (source.read)(place).map_err(|error| error.at(source.parameter))?;
+            url.parameters.retain(|parameter| parameter.name != source.parameter);
+            if source.is_for_sentinels {
+                url.parameters.push(Parameter::new(SENTINEL_PASSWORD, &password));
+            } else {
+                url.password = Some(password);
+            }
+        }
+        Ok(url)
+    }
+}
+
+fn read_variable(name: &str) -> Result<String> {
+    // The slip `password_env=$NAME` puts the password itself here, so only a usual name is shown.
+    let is_usual = name.len() <= 64 && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+    let shown = if is_usual { name } else { "that it names" };
+    match env::variable_shown_as(name, shown)? {
+        password if password.is_empty() => {
+            Err(Error::config(format_args!("the environment variable {shown} is empty")))
+        }
+        password => Ok(password),
+    }
+}
+
+fn read_file(path: &str) -> Result<String> {
+    // Text that does not look like a path may be the password itself.
+    let shown = if path.starts_with(['/', '.']) { path } else { "the file that it names" };
+    let unreadable = |cause: &dyn std::fmt::Display| Error::config(format_args!("cannot read {shown}: {cause}"));
+    if !fs::metadata(path).map_err(|error| unreadable(&error))?.is_file() {
+        return Err(unreadable(&"it is not a regular file"));
+    }
+    // O_NONBLOCK, in case a FIFO has taken the file's place since.
+    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path);
+    let mut bytes = Vec::new();
+    file.and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(&error))?;
+    if bytes.len() > MAX_BYTES {
+        return Err(unreadable(&"it is larger than 64 KiB"));
+    }
+    let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
+    let text = text.ok_or_else(|| unreadable(&"it is not UTF-8 text"))?;
+    match text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text) {
+        "" => Err(unreadable(&"it is empty")),
+        password => Ok(password.to_owned()),
+    }
+}

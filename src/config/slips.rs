@@ -1,0 +1,78 @@
+//! Recognises what env files, YAML and word processors do to config text, so that it is undone or named.
+
+use super::KEYS;
+use crate::error::{Error, Result};
+
+const CURLY_QUOTES: [char; 7] = ['“', '”', '„', '‘', '’', '«', '»'];
+
+/// The text between two quotes that enclose all of it.
+pub fn inside_quotes(text: &str) -> Option<&str> {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote));
+    ['"', '\''].into_iter().find_map(inside)
+}
+
+/// Docker's `--env-file` keeps the quotes around a whole config, which are taken off here.
+///
+/// They stay around a leading folder or ZooKeeper URL, where version 1.0.0 read all of the text as
+/// the path. To read it another way would start the sequences again in a new place, so
+/// [`check_path`] refuses it.
+pub fn without_outer_quotes(text: &str) -> &str {
+    let is_config = |inside: &&str| {
+        let scheme = inside.split(':').next().unwrap_or_default().to_ascii_lowercase();
+        let mut later_words = inside.split(char::is_whitespace).skip(1);
+        starts_with_key(inside.trim_start())
+            || (!["file", "zk"].contains(&&*scheme) && later_words.any(starts_with_key))
+    };
+    inside_quotes(text.trim()).filter(is_config).unwrap_or(text)
+}
+
+/// Refuses a URL's path, before it is decoded, that has swallowed the pairs after it.
+pub fn check_path(path: &str) -> Result<()> {
+    let path = path.replace("\\n", " ");
+    if path.split(|c: char| c.is_whitespace() || c == ',' || c == ';').skip(1).any(starts_with_key) {
+        return Err(Error::config("the URL's path runs on into a key=value pair").with_fix(
+            "separate pairs with spaces, and put no quotes around the whole config (docker --env-file keeps them); if \
+             the path is meant, write its = as %3D",
+        ));
+    }
+    Ok(())
+}
+
+/// Names the slip, if `text` starts with one in the place of a pair.
+pub fn in_place_of_pair(text: &str) -> Option<Error> {
+    let word = text.split(|c: char| c == '=' || c.is_whitespace()).next().unwrap_or_default();
+    let (cause, fix) = match word {
+        "export" | "IDGEN_CONFIG" | "IDGEN_CONFIG:" => {
+            ("this is a line that sets a variable, not config text", "leave out export and IDGEN_CONFIG=")
+        }
+        "\\" => ("a backslash does not continue a line", "leave it out, since pairs may be on lines of their own"),
+        "-" | "---" | ">" | ">-" | "|" | "|-" => ("this is YAML, not config text", "write only key=value pairs"),
+        _ if word.starts_with(['&', '?']) => {
+            ("a URL seems to be cut by white space, as YAML's folded lines are", "keep each URL on one line")
+        }
+        _ => return curly_quote(word),
+    };
+    Some(Error::config(cause).with_fix(fix))
+}
+
+pub fn curly_quote(text: &str) -> Option<Error> {
+    let error = || Error::config("a curly quote is not a quote here").with_fix("use ' or \"");
+    text.starts_with(CURLY_QUOTES).then(error)
+}
+
+/// What is odd about a user or password. They are used as they are, since they may be right.
+pub fn in_credential(text: &str) -> Option<&'static str> {
+    if text.ends_with(['\r', '\n']) {
+        Some("ends in a line break")
+    } else if text.starts_with('\u{feff}') {
+        Some("starts with a byte order mark")
+    } else if inside_quotes(text).is_some() || (text.starts_with(CURLY_QUOTES) && text.ends_with(CURLY_QUOTES)) {
+        Some("has quotes around it")
+    } else {
+        None
+    }
+}
+
+fn starts_with_key(text: &str) -> bool {
+    text.split_once('=').is_some_and(|(key, _)| KEYS.iter().any(|known| known.eq_ignore_ascii_case(key.trim_end())))
+}

@@ -1,0 +1,59 @@
+//! Finds what puts a folder's IDs at risk, by a trial sequence and by the kind of file system.
+
+use std::fs;
+use std::path::Path;
+use std::time::Instant;
+
+use super::disk::{creation_error, sequence_error, store_error, sync};
+use super::draft;
+use super::mark::{Mark, Swap};
+use crate::error::{Error, Result};
+use crate::os::{self, FileSystem};
+use crate::store::{Harm, Risk};
+
+const USE_A_LOCAL_DISK: &str = "move the folder to a local disk";
+
+pub fn risks(store: &Path, deadline: Instant) -> Vec<Risk> {
+    // Under a draft's name the trial is never listed, and is cleared away even if this process dies.
+    let folder = draft::unused_path(store);
+    let trial = try_sequence(store, &folder, deadline);
+    let _ = fs::remove_dir_all(&folder);
+    let mut risks =
+        trial.unwrap_or_else(|error| vec![Risk::of_failed_trial("a trial lease failed", &error, USE_A_LOCAL_DISK)]);
+    risks.extend(match os::file_system(store) {
+        FileSystem::Memory => {
+            Some(Risk::new(Harm::LostMarks, "the folder is in memory, and is lost at a reboot", "move it to a disk"))
+        }
+        FileSystem::Overlay => Some(Risk::new(
+            Harm::LostMarks,
+            "the folder is on overlayfs, and is lost with its container",
+            "mount a volume there that outlives the container",
+        )),
+        FileSystem::Remote(kind) => Some(Risk::new(
+            Harm::Possible,
+            format!("the folder is on {kind}, which is safe only if its server renames atomically and syncs to disk"),
+            format!("{USE_A_LOCAL_DISK}; for several machines, use mysql:// or zk://"),
+        )),
+        FileSystem::Other => None,
+    });
+    risks
+}
+
+/// Makes a sequence in `folder` and moves its mark, as two draws would.
+fn try_sequence(store: &Path, folder: &Path, deadline: Instant) -> Result<Vec<Risk>> {
+    draft::create(store, folder, 0).map_err(|error| creation_error(store, error))?;
+    let swap = Mark::read(folder, deadline)?.map(|mark| mark.swap(1)).transpose().map_err(sequence_error(store))?;
+    if !matches!(swap, Some(Swap::Done)) {
+        return Err(Error::config("the file system does not show a renamed file under its new name"));
+    }
+    let mut risks = Vec::new();
+    if !(sync(folder).map_err(sequence_error(store))? && sync(store).map_err(store_error(store))?) {
+        let problem = "the file system cannot sync a folder, so a power cut may undo the last leases";
+        risks.push(Risk::new(Harm::Possible, problem, USE_A_LOCAL_DISK));
+    }
+    if folder.file_name().is_some_and(|name| store.join(name.to_ascii_uppercase()).exists()) {
+        let problem = "the file system ignores case, so names such as Order and order are one sequence";
+        risks.push(Risk::new(Harm::Possible, problem, "use names that differ in more than case"));
+    }
+    Ok(risks)
+}

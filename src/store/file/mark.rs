@@ -1,0 +1,169 @@
+//! The file whose name is a sequence's mark: reading it, and swapping it for a higher one.
+//!
+//! A backup that is copied over the folder brings back an old name beside the real one. Renaming
+//! that file would repeat IDs, and a process could come to do so in two ways: its listing misses
+//! the real file, which is being renamed just then; or it read the old name while that was still
+//! the real one, and was paused since. So a swap first removes the lower marks that it has seen,
+//! and afterwards confirms that the file it read is the one it renamed, and is the only mark.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
+use std::time::Instant;
+
+use super::disk::{file_names, is_gone, lost_race, sequence_error, sync};
+use crate::error::Result;
+use crate::lease::MAX_ID;
+use crate::store::corrupt;
+
+pub const CONTENT: &[u8] = b"idgen format 1: the mark is in this file's name.\n";
+/// A listing may miss a file that is being renamed, so only several empty ones prove damage.
+const MOST_EMPTY_LISTINGS: usize = 8;
+
+/// The highest mark in a sequence's folder.
+pub struct Mark<'a> {
+    pub value: u64,
+    folder: &'a Path,
+    /// Kept open, to tell this file from a copy that has its name.
+    file: File,
+    lower_marks: Vec<u64>,
+}
+
+/// How a swap ended.
+pub enum Swap {
+    Done,
+    /// Another process moved the mark first.
+    Lost,
+    /// A file was renamed, but perhaps a copy, so the lease must not be used. It looks the same
+    /// when another process moves the mark again at once.
+    Unconfirmed,
+}
+
+impl<'a> Mark<'a> {
+    /// `None` if the sequence has no folder. Changes nothing.
+    pub fn read(folder: &'a Path, deadline: Instant) -> Result<Option<Self>> {
+        let mut empty_listings = 0;
+        while empty_listings < MOST_EMPTY_LISTINGS {
+            let names = match visible_names(folder) {
+                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+                Err(error) if error.kind() == ErrorKind::NotADirectory => break,
+                names => names.map_err(sequence_error(folder))?,
+            };
+            let mut marks: Vec<u64> =
+                names.iter().map(|name| mark_in(name)).collect::<Option<_>>().ok_or_else(|| {
+                    corrupt(format_args!(
+                        "{} holds a file that is damaged, foreign or of a later format",
+                        folder.display()
+                    ))
+                })?;
+            let Some(&value) = marks.iter().max() else {
+                empty_listings += 1;
+                continue;
+            };
+            marks.retain(|&mark| mark < value);
+            let path = folder.join(file_name(value));
+            match open_if_intact(&path) {
+                Ok(Some(file)) => return Ok(Some(Self { value, folder, file, lower_marks: marks })),
+                Err(error) if !is_gone(&error) => return Err(sequence_error(folder)(error)),
+                Err(_) if !path.is_symlink() && Instant::now() >= deadline => return Err(lost_race(folder)),
+                Err(_) if !path.is_symlink() => {}
+                _ => return Err(corrupt(format_args!("{} is damaged", path.display()))),
+            }
+        }
+        Err(corrupt(format_args!("{} holds no mark", folder.display())))
+    }
+
+    /// Moves the mark to `new_value`. Needs the same rights even if that is where it stands.
+    pub fn swap(self, new_value: u64) -> io::Result<Swap> {
+        assert!(new_value >= self.value, "a mark never falls");
+        self.remove_lower_marks()?;
+        let (old, new) = (self.folder.join(file_name(self.value)), self.folder.join(file_name(new_value)));
+        let allowed = if old == new { check_right_to_rename(&old) } else { Ok(()) };
+        match allowed.and_then(|()| fs::rename(&old, &new)) {
+            Err(error) if is_gone(&error) => return Ok(Swap::Lost),
+            renamed => renamed?,
+        }
+        match self.is_only_mark(new_value) {
+            Ok(true) => Ok(Swap::Done),
+            Err(error) if !is_gone(&error) => Err(error),
+            _ => Ok(Swap::Unconfirmed),
+        }
+    }
+
+    fn remove_lower_marks(&self) -> io::Result<()> {
+        if !self.lower_marks.is_empty() {
+            // The highest mark may be the one that was just copied in, and must not be lost in a crash.
+            self.file.sync_all()?;
+            sync(self.folder)?;
+        }
+        self.lower_marks.iter().try_for_each(|&mark| match fs::remove_file(self.folder.join(file_name(mark))) {
+            Err(error) if is_gone(&error) => Ok(()),
+            removed => removed,
+        })
+    }
+
+    /// Whether the file that was read is now named for `value`, and has no other mark beside it.
+    fn is_only_mark(&self, value: u64) -> io::Result<bool> {
+        let name = file_name(value);
+        let (named, read) = (fs::metadata(self.folder.join(&name))?, self.file.metadata()?);
+        Ok(named.ino() == read.ino() && visible_names(self.folder)? == [name])
+    }
+}
+
+/// A rename onto the same name succeeds without any check. Linux's `rmdir` makes the checks that a
+/// real rename would (the folder's permissions, its sticky bit, an immutable file), and only then
+/// finds that the file is no folder.
+fn check_right_to_rename(file: &Path) -> io::Result<()> {
+    match fs::remove_dir(file) {
+        Err(error) if error.kind() == ErrorKind::NotADirectory => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// `None` unless it is a plain file with the right content. It neither waits for a FIFO nor reads a huge file.
+fn open_if_intact(path: &Path) -> io::Result<Option<File>> {
+    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let mut content = Vec::new();
+    if file.metadata()?.is_file() {
+        (&file).take(CONTENT.len() as u64 + 1).read_to_end(&mut content)?;
+    }
+    Ok((content == CONTENT).then_some(file))
+}
+
+/// Hidden files belong to other programs, such as rsync or an NFS client.
+fn visible_names(folder: &Path) -> io::Result<Vec<String>> {
+    Ok(file_names(folder)?.into_iter().filter(|name| !name.starts_with('.')).collect())
+}
+
+pub fn file_name(mark: u64) -> String {
+    let head = format!("v1.{mark}");
+    format!("{head}.{:08x}", crc32fast::hash(head.as_bytes()))
+}
+
+fn mark_in(name: &str) -> Option<u64> {
+    name.split('.').nth(1)?.parse().ok().filter(|&mark| mark <= MAX_ID && file_name(mark) == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_file_name_is_never_another_mark() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..50_000 {
+            let mark = random.u64(..=MAX_ID) >> random.u32(..63);
+            let mut name = file_name(mark).into_bytes();
+            assert_eq!(mark_in(&file_name(mark)), Some(mark));
+            let place = random.usize(..name.len());
+            match random.u8(..3) {
+                0 => name[place] = random.choice(*b"0123456789abcdef.+v").unwrap(),
+                1 => name.truncate(place),
+                _ => drop(name.remove(place)),
+            }
+            assert!(mark_in(str::from_utf8(&name).unwrap()).is_none_or(|read| read == mark));
+        }
+        assert_eq!(mark_in(&file_name(MAX_ID + 1)), None);
+    }
+}

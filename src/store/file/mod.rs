@@ -1,0 +1,141 @@
+//! A folder shared by the processes of one machine.
+//!
+//! Each sequence has a folder that holds one file, `v1.<mark>.<checksum>`. The mark is in the
+//! file's name, so a rename is a compare-and-swap: it fails if another process moved the mark
+//! first. No write can tear, and there is no lock for a frozen process to hold, or for a forked
+//! child to inherit and keep for ever.
+
+mod disk;
+mod draft;
+mod inspect;
+mod mark;
+
+use std::fs::{self, File};
+use std::path::{self, Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use super::escape::{escape, unescape};
+use super::{Marks, Risk, Store, unknown_sequence};
+use crate::config::Url;
+use crate::error::{Error, Result};
+use crate::lease::Claim;
+use disk::{creation_error, file_names, lost_race, sequence_error, store_error, sync, sync_open};
+use mark::{Mark, Swap};
+
+/// Each unconfirmed swap leaves a lease unused, so one claim may not make many.
+const MOST_UNCONFIRMED_SWAPS: usize = 3;
+/// Folders that file systems and tools keep at the top of a volume.
+const SYSTEM_FOLDERS: [&str; 7] =
+    ["lost+found", ".snapshot", ".snapshots", ".zfs", ".git", "@eaDir", "System Volume Information"];
+
+struct Folder {
+    path: PathBuf,
+    /// Finding abandoned drafts takes a listing of every sequence, so it is done only once.
+    has_removed_drafts: AtomicBool,
+}
+
+pub fn open(url: &Url) -> Result<Box<dyn Store>> {
+    url.allow_parameters(&[])?;
+    if url.has_host() || url.user.is_some() || url.password.is_some() || url.path.is_empty() {
+        return Err(Error::config("a folder is written file:./relative/path or file:/absolute/path"));
+    }
+    if url.path.starts_with('~') {
+        return Err(Error::config("~ is not expanded in a path").with_fix("write file:${HOME}/..."));
+    }
+    let path = path::absolute(&url.path).map_err(store_error(Path::new(&url.path)))?;
+    Ok(Box::new(Folder { path, has_removed_drafts: AtomicBool::new(false) }))
+}
+
+impl Store for Folder {
+    fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
+        // Opened first, so that a store that has vanished or cannot be synced costs no IDs.
+        let store = disk::open_folder(&self.path).map_err(store_error(&self.path))?;
+        let folder = self.path.join(escape(claim.name));
+        let start = self.raise_mark(&store, &folder, claim, deadline)?;
+        sync(&folder).map_err(sequence_error(&folder))?;
+        // The store's folder too: whoever made the sequence's folder may have died before syncing it.
+        sync_open(&store).map_err(store_error(&self.path))?;
+        Ok(start)
+    }
+
+    /// Makes the folder. Claims never do, so that one that vanishes in use is not taken for new.
+    fn probe(&self, _deadline: Instant) -> Result<()> {
+        let missing = self.path.ancestors().take_while(|folder| !folder.exists()).count();
+        fs::create_dir_all(&self.path).map_err(store_error(&self.path))?;
+        let mut changed = self.path.ancestors().skip(1).take(missing);
+        changed.try_for_each(|parent| sync(parent).map(drop).map_err(store_error(parent)))
+    }
+
+    fn describe(&self) -> String {
+        format!("file:{}", self.path.display())
+    }
+
+    fn marks(&self, deadline: Instant) -> Result<Marks> {
+        let mut marks = Marks::new();
+        for entry in file_names(&self.path).map_err(store_error(&self.path))? {
+            let Some(name) = unescape(&entry) else { continue };
+            let folder = self.path.join(&entry);
+            // These are legal names for sequences too, so they are left out only if they hold no mark.
+            let is_foreign = || SYSTEM_FOLDERS.contains(&&*entry) || (entry.starts_with('.') && !folder.is_dir());
+            match Mark::read(&folder, deadline).transpose() {
+                Some(Err(_)) if is_foreign() => {}
+                Some(mark) => drop(marks.insert(name, mark.map(|mark| mark.value))),
+                None => {}
+            }
+        }
+        Ok(marks)
+    }
+
+    fn inspect(&self, deadline: Instant) -> Result<Vec<Risk>> {
+        disk::open_folder(&self.path).map_err(store_error(&self.path))?;
+        Ok(inspect::risks(&self.path, deadline))
+    }
+}
+
+impl Folder {
+    /// Tries until it wins the race with other processes, and returns the start of the lease.
+    fn raise_mark(&self, store: &File, folder: &Path, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
+        let mut unconfirmed_swaps = 0;
+        loop {
+            match Mark::read(folder, deadline)? {
+                Some(mark) => {
+                    let lease = claim.lease_from(mark.value);
+                    match mark.swap(lease.end).map_err(sequence_error(folder))? {
+                        Swap::Done => {
+                            draft::repair_sharing(store, folder);
+                            return Ok(lease.start);
+                        }
+                        Swap::Unconfirmed if !lease.is_empty() => unconfirmed_swaps += 1,
+                        Swap::Unconfirmed | Swap::Lost => {}
+                    }
+                }
+                None if claim.create => {
+                    let lease = claim.lease_from(0);
+                    if self.create(folder, lease.end)? {
+                        return Ok(lease.start);
+                    }
+                }
+                None => return Err(unknown_sequence()),
+            }
+            if unconfirmed_swaps == MOST_UNCONFIRMED_SWAPS || Instant::now() >= deadline {
+                return Err(lost_race(folder));
+            }
+        }
+    }
+
+    /// False if another process made the sequence first.
+    fn create(&self, folder: &Path, mark: u64) -> Result<bool> {
+        if !self.has_removed_drafts.swap(true, Relaxed) {
+            draft::remove_abandoned(&self.path);
+        }
+        match draft::create(&self.path, folder, mark) {
+            Ok(()) => Ok(true),
+            // The error's number does not tell: the loser gets ENOTEMPTY on ext4, EEXIST on XFS, and
+            // EPERM if the winner is another user and the store's folder is sticky.
+            Err(_) if folder.is_dir() => Ok(false),
+            Err(error) => Err(creation_error(&self.path, error)),
+        }
+    }
+}
