@@ -11,7 +11,7 @@ use std::time::Instant;
 use super::connection::Connection;
 use crate::error::{Error, Result, Scope};
 use crate::os::PerProcess;
-use crate::sync::{Mutex, lock};
+use crate::os::sync::{Mutex, lock};
 
 /// With this many statements stuck for longer than a lock wait, the trouble is the server's.
 const STUCK_ON_A_STALLED_SERVER: usize = 3;

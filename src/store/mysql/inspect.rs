@@ -8,7 +8,7 @@ use super::layout::Table;
 use super::{peers, schema};
 use crate::error::Result;
 use crate::lease::Claim;
-use crate::random;
+use crate::os::random;
 use crate::store::{Harm, Risk};
 
 const VARIABLES: &str = "'innodb_flush_log_at_trx_commit', 'sync_binlog', 'log_bin', 'read_only', \

@@ -11,7 +11,7 @@ use mysql::{Conn, OptsBuilder};
 use once_cell::race::OnceBox;
 
 use crate::os::{self, PerProcess};
-use crate::panics;
+use crate::os::panics;
 use crate::store::net::time_left;
 
 /// Logins that outlive their deadline each keep a thread and a socket; this bounds them.

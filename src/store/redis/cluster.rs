@@ -13,7 +13,7 @@ use crate::config::Address;
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::os::PerProcess;
 use crate::store::net::first_that_answers;
-use crate::sync::{Mutex, MutexGuard, lock};
+use crate::os::sync::{Mutex, MutexGuard, lock};
 
 const MOST_REDIRECTS: usize = 8;
 /// How long a node that has failed is left alone.
