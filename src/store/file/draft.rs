@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::disk::{file_names, sync};
 use super::mark::{CONTENT, file_name};
-use crate::{os, random};
+use crate::os::{self, random};
 
 /// No sequence's folder starts with this, since a `%` in a name is escaped.
 const PREFIX: &str = "%new-";

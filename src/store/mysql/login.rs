@@ -10,8 +10,8 @@ use std::time::Instant;
 use mysql::{Conn, OptsBuilder};
 use once_cell::race::OnceBox;
 
-use crate::os::{self, PerProcess};
 use crate::os::panics;
+use crate::os::{self, PerProcess};
 use crate::store::net::time_left;
 
 /// Logins that outlive their deadline each keep a thread and a socket; this bounds them.

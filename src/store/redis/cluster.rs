@@ -12,8 +12,8 @@ use super::replies::{decode, is_redirect};
 use crate::config::Address;
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::os::PerProcess;
-use crate::store::net::first_that_answers;
 use crate::os::sync::{Mutex, MutexGuard, lock};
+use crate::store::net::first_that_answers;
 
 const MOST_REDIRECTS: usize = 8;
 /// How long a node that has failed is left alone.
