@@ -13,6 +13,8 @@
 //! it left, so no two leases overlap. A claim whose outcome is unknown is abandoned, which leaves
 //! a gap and never a duplicate. `buffer/segment.rs` has the other half: why no two threads do.
 
+use crate::error::{Error, ErrorKind, Result};
+
 /// The largest ID of any sequence, 2^63-1.
 pub const MAX_ID: u64 = i64::MAX as u64;
 
@@ -43,12 +45,27 @@ impl<'a> Claim<'a> {
         Self { name, floor, count, least: 1, max_id: MAX_ID, create: true, retry: false }
     }
 
+    /// A claim that leases and creates nothing. It gives the mark, and fails where a draw would.
+    pub fn read(name: &'a str) -> Self {
+        Self { create: false, ..Self::new(name, 0, 0) }
+    }
+
     /// What this claim gets from a store that holds `mark`. The store must then hold the lease's
     /// `end`, and report its `start`.
     pub fn lease_from(&self, mark: u64) -> Lease {
         let start = mark.max(self.floor);
         let fits = start < self.first_start_that_fails();
         Lease { start, end: if fits { start.saturating_add(self.count).min(self.max_id) } else { start } }
+    }
+
+    /// The lease that a store's answer stands for. A store that starts below the floor would make
+    /// this process repeat its own IDs.
+    pub(crate) fn checked_lease(&self, start: u64) -> Result<Lease> {
+        if (self.floor..=MAX_ID).contains(&start) {
+            return Ok(self.lease_from(start));
+        }
+        let message = format!("the store started a lease at {start}, outside {} to {MAX_ID}", self.floor);
+        Err(Error::new(ErrorKind::Corrupt, message))
     }
 
     /// From this start up, fewer than `least` IDs are left.

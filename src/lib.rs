@@ -43,15 +43,16 @@ mod os;
 
 mod name;
 
-mod error;
 mod lease;
 
-pub use config::{Config, Settings};
+mod error;
+
+pub use config::Settings;
 pub use error::{Error, ErrorKind, Result, Scope};
-pub use generator::Generator;
+pub use generator::{Config, Generator};
 pub use lease::{Claim, Lease, MAX_ID};
 pub use name::{DEFAULT_SEQUENCE, validate as validate_name};
-pub use observe::{Event, EventStats, EventType, ExecutorStats, Health, Phase, SequenceStats, Stats};
+pub use observe::{Event, EventStats, EventType, ExecutorStats, Health, Phase, SequenceStats, Stats, StoreHealth};
 pub use sequence::{Cursor, Sequence};
 pub use store::Store;
 

@@ -55,7 +55,7 @@ def znode(shared_zookeeper):
     return f"{shared_zookeeper.url}/{uuid.uuid4().hex}"
 
 
-@pytest.fixture(params=["file", "redis", "mysql", "redis+ledger", "zk"])
+@pytest.fixture(params=["file", "redis", "mysql", "redis+ledger", "zk", "mirrors"])
 def any_store(request, tmp_path):
     """The config text of an empty store of each kind. More pairs may be appended."""
     fixture = request.getfixturevalue
@@ -65,6 +65,7 @@ def any_store(request, tmp_path):
         "mysql": lambda: f"store={fixture('database')}",
         "redis+ledger": lambda: f"store={fixture('redis').url} ledger={fixture('database')}",
         "zk": lambda: f"store={fixture('znode')}",
+        "mirrors": lambda: f"store={fixture('redis').url} mirror={fixture('database')} mirror=file:{tmp_path}/ids",
     }[request.param]()
 
 

@@ -113,7 +113,7 @@ def test_list_shows_both_marks_and_what_is_left(redis, database):
     redis.command("DEL", "idgen:b")
     assert output(config, "list").splitlines() == [
         "NAME  STORE  LEDGER  LEFT  LEFT%",
-        "b         -       5   995  99.5%",
+        "b         -       5   995  99.5%  behind: store",
         "订单    250     250   750  75.0%",
     ]
     row = {"name": "订单", "store": 250, "ledger": 250, "left": 750, "left_percent": 75.0, "error": None}
@@ -167,7 +167,7 @@ def test_check_finds_a_ledger_behind_its_store_and_its_mend_works(redis, databas
     redis.command("SET", "idgen:it's", 900)
     report = failure(config, "check")
     assert "the ledger (1) is behind its store (900)" in report
-    advance(config, *shlex.split(report.partition("mend: idgen advance ")[2].splitlines()[0]))
+    output(config, report.partition("mend: idgen ")[2].splitlines()[0])
     assert "0 danger(s)" in output(config, "check")
 
 
@@ -177,7 +177,7 @@ def test_check_finds_a_store_behind_its_ledger_and_its_mend_works(redis, databas
     redis.command("FLUSHALL")
     report = output(config, "check")
     assert 'warning  sequence "a": the store (no mark) is behind its ledger (50)' in report
-    advance(config, *shlex.split(report.partition("mend: idgen advance ")[2].splitlines()[0]))
+    output(config, report.partition("mend: idgen ")[2].splitlines()[0])
     assert "0 danger(s), 0 warning(s)" in output(config, "check")
 
 

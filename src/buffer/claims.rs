@@ -8,7 +8,7 @@ use super::state::{Refill, State, Want};
 use super::sync::lock;
 use super::{Buffer, Owner, RefillRequest};
 use crate::error::{Error, ErrorKind, Result, Scope};
-use crate::lease::{Claim, Lease, MAX_ID};
+use crate::lease::{Claim, Lease};
 
 /// A claim that is about to be sent, with what the buffer must remember until its answer.
 struct Attempt<'a> {
@@ -89,7 +89,7 @@ impl Buffer {
             state.refill = Refill::Underway;
             drop(state);
 
-            let outcome = send(&attempt.claim).and_then(|start| checked_lease(&attempt.claim, start));
+            let outcome = send(&attempt.claim).and_then(|start| attempt.claim.checked_lease(start));
             if owner.outage().note(outcome.as_ref().err(), owner.now(), |tries| back_off(owner, tries)) {
                 owner.check_by(owner.now());
             }
@@ -213,13 +213,4 @@ fn back_off(owner: &impl Owner, failures: u32) -> Duration {
 /// A refusal is a failure that waiting will not end, so callers hear of it at once.
 fn is_refusal(error: &Error) -> bool {
     error.kind() != ErrorKind::Unavailable
-}
-
-/// A store that starts below the floor would make this process repeat its own IDs.
-fn checked_lease(claim: &Claim<'_>, start: u64) -> Result<Lease> {
-    if (claim.floor..=MAX_ID).contains(&start) {
-        return Ok(claim.lease_from(start));
-    }
-    let message = format!("the store started a lease at {start}, outside {} to {MAX_ID}", claim.floor);
-    Err(Error::new(ErrorKind::Corrupt, message))
 }

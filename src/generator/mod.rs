@@ -3,17 +3,19 @@
 mod admission;
 mod connect;
 mod name_table;
+mod setup;
 
 use std::sync::Arc;
 
 use crate::buffer::Buffer;
-use crate::config::{Config, Settings};
+use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::executor::{self, Listener};
 use crate::observe::{Event, Stats};
 use crate::sequence::{Context, Sequence};
 use crate::store::Store;
 use admission::Admission;
+pub use setup::Config;
 
 /// Hands out IDs from any number of named sequences. Share one among all threads of a process; it
 /// goes on working in a forked child. Dropping it closes it.
@@ -23,8 +25,8 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// Opens a generator from config text, such as `file:./ids`. Fails if the deciding store is
-    /// unreachable.
+    /// Opens a generator from config text, such as `file:./ids`. Fails if too few stores answer
+    /// for a lease.
     pub fn open(config: &str) -> Result<Self> {
         Self::from_config(&config.parse()?)
     }
@@ -81,10 +83,9 @@ impl Generator {
             known.filter_map(|sequence| sequence.if_used(|buffer| buffer.stats(&sequence))).collect();
         sequences.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         sequences.dedup_by(|a, b| a.name == b.name);
-        let store = &self.context.store;
         Ok(Stats {
-            store: store.describe(),
-            health: store.health(),
+            store: self.context.store.describe(),
+            health: self.context.health(),
             sequences,
             executor: self.context.executor().stats(),
         })

@@ -5,4 +5,4 @@ mod prometheus;
 mod stats;
 
 pub use event::{Event, EventType, Phase};
-pub use stats::{EventStats, ExecutorStats, Health, SequenceStats, Stats};
+pub use stats::{EventStats, ExecutorStats, Health, SequenceStats, Stats, StoreHealth};

@@ -1,6 +1,6 @@
 //! The statistics in Prometheus's text format.
 
-use super::{SequenceStats, Stats};
+use super::{SequenceStats, Stats, StoreHealth};
 
 /// A family's name after `idgen_`, its help, and its value. Names that end in `_total` are counters.
 type Family<T> = (&'static str, &'static str, fn(&T) -> Option<f64>);
@@ -21,14 +21,19 @@ const PER_SEQUENCE: &[Family<SequenceStats>] = &[
     ("lease_failures_total", "Claims that failed.", |s| Some(s.lease_failures as f64)),
 ];
 
+const PER_STORE: &[Family<StoreHealth>] = &[
+    ("store_up", "1 if the store answered the last time that it was asked.", |s| Some(s.up.into())),
+    ("store_behind_marks", "Marks that the store has missed and has yet to be handed.", |s| Some(s.behind as f64)),
+];
+
 const PER_GENERATOR: &[Family<Stats>] = &[
-    ("store_down", "1 while the store in front of the ledger is skipped.", |s| {
+    ("store_down", "1 while a mirrored store or a ledger's front store is skipped.", |s| {
         Some(s.health.store_down.is_some().into())
     }),
-    ("store_failures_total", "Failed calls to the store in front of the ledger.", |s| {
+    ("store_failures_total", "Failed calls to mirrored stores or to a ledger's front store.", |s| {
         Some(s.health.store_failures as f64)
     }),
-    ("repairs_total", "Times that the store was raised to the ledger's mark.", |s| Some(s.health.repairs as f64)),
+    ("repairs_total", "Times that such a store was found behind, and was raised.", |s| Some(s.health.repairs as f64)),
     ("events_queued", "Events that wait for a thread.", |s| Some(s.executor.queued.len() as f64)),
     ("events_running", "Events under way.", |s| Some(s.executor.running.len() as f64)),
 ];
@@ -36,11 +41,16 @@ const PER_GENERATOR: &[Family<Stats>] = &[
 impl Stats {
     /// The statistics in Prometheus's text format, version 0.0.4.
     pub fn to_prometheus(&self) -> String {
-        // Names hold no control characters, so these two are all that a label must escape.
-        let label = |name: &str| format!("{{sequence=\"{}\"}}", name.replace('\\', r"\\").replace('"', "\\\""));
-        let sequences: Vec<_> = self.sequences.iter().map(|sequence| (label(&sequence.name), sequence)).collect();
-        render(PER_SEQUENCE, &sequences) + &render(PER_GENERATOR, &[(String::new(), self)])
+        let of_sequence = |sequence: &SequenceStats| format!("{{sequence={}}}", quoted(&sequence.name));
+        let of_store = |store: &StoreHealth| format!("{{role={},store={}}}", quoted(&store.role), quoted(&store.store));
+        render(PER_SEQUENCE, &Vec::from_iter(self.sequences.iter().map(|each| (of_sequence(each), each))))
+            + &render(PER_STORE, &Vec::from_iter(self.health.stores.iter().map(|each| (of_store(each), each))))
+            + &render(PER_GENERATOR, &[(String::new(), self)])
     }
+}
+
+fn quoted(label: &str) -> String {
+    format!("\"{}\"", label.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
 }
 
 fn render<T>(families: &[Family<T>], rows: &[(String, &T)]) -> String {

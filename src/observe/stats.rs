@@ -11,7 +11,7 @@ use crate::error::Error;
 pub struct Stats {
     /// Where ranges are leased, without credentials.
     pub store: String,
-    /// How the store in front of a ledger is doing.
+    /// How the stores are doing.
     pub health: Health,
     /// Every sequence that this process has used, by name.
     pub sequences: Vec<SequenceStats>,
@@ -19,17 +19,45 @@ pub struct Stats {
     pub executor: ExecutorStats,
 }
 
-/// The faults that a store gets past without failing a claim.
+/// What this process has seen of its stores. The totals are of faults that fail no claim: those of
+/// mirrored stores, or of the front store before a ledger.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Health {
-    /// Why the store is being skipped, while it is.
+    /// Why such a store is being skipped, while one is.
     pub store_down: Option<Error>,
-    /// Failed calls to the store.
+    /// Failed calls to such stores.
     pub store_failures: u64,
-    /// Times that the store was behind the ledger and was raised to it. Nodes whose claims cross
-    /// cause some too.
+    /// Times that such a store was found behind the others, and was raised.
     pub repairs: u64,
+    /// Each store, in the config's order.
+    pub stores: Vec<StoreHealth>,
+}
+
+/// What this process has seen of one store. It asks only to lease, so an idle process sees nothing.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct StoreHealth {
+    /// `store`, `ledger`, or `mirror1` to `mirror4`.
+    pub role: String,
+    /// Its URL, without credentials.
+    pub store: String,
+    /// Whether it answered the last time that it was asked.
+    pub up: bool,
+    /// Why it is not up.
+    pub error: Option<Error>,
+    /// Marks that it has missed, and that this process has yet to hand to it.
+    pub behind: u64,
+    /// Failed calls to it. For a lone store, the sequences count them instead.
+    pub failures: u64,
+    /// Times that it was found behind, and was raised.
+    pub repairs: u64,
+}
+
+impl StoreHealth {
+    pub(crate) fn new(role: &str, store: String, error: Option<Error>) -> Self {
+        Self { role: role.to_owned(), store, up: error.is_none(), error, behind: 0, failures: 0, repairs: 0 }
+    }
 }
 
 /// The statistics of one sequence.

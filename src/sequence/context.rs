@@ -11,6 +11,7 @@ use crate::buffer::{Outage, policy};
 use crate::config::{GeneratorSettings, SequenceSettings};
 use crate::error::{Error, Result};
 use crate::executor::{self, Executor, Handler, ListenerSlot};
+use crate::observe::{Health, StoreHealth};
 use crate::os::{self, PerProcess};
 use crate::store::Store;
 
@@ -56,6 +57,16 @@ impl Context {
 
     pub(super) fn outage(&self) -> &Outage {
         self.outage.get_or_make(Outage::default)
+    }
+
+    /// A lone store keeps no record of its own faults, so its entry comes from the shared back-off.
+    pub fn health(&self) -> Health {
+        let mut health = self.store.health();
+        if health.stores.is_empty() {
+            let lone = StoreHealth::new("store", self.store.describe(), self.outage().pause().map(|pause| pause.cause));
+            health.stores.push(lone);
+        }
+        health
     }
 
     /// When a call that begins now must end; none if it may not wait at all.

@@ -1,8 +1,8 @@
 //! Where marks are kept: the [`Store`] trait, and the table of built-in stores.
 
+mod agreement;
 mod escape;
 mod file;
-mod ledger;
 mod mysql;
 mod net;
 mod pool;
@@ -13,7 +13,8 @@ mod zookeeper;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-pub use ledger::WithLedger;
+pub(crate) use agreement::mirror_roles;
+pub use agreement::{Agreement, WithLedger};
 
 use crate::config::{self, Url};
 use crate::error::{Error, ErrorKind, Result};
@@ -112,7 +113,7 @@ pub struct Risk {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Harm {
-    /// The store may forget a mark, and so repeat IDs unless a ledger stands behind it.
+    /// The store may forget a mark, and so repeat IDs unless a ledger or a mirror has it too.
     LostMarks,
     /// Claims fail.
     FailedClaims,

@@ -86,7 +86,7 @@ impl Store for Flaky {
     }
 }
 
-/// The IDs that one outage of the last of the `servers` burns, while a caller keeps trying.
+/// The IDs that one outage of the later half of the `servers` burns, while a caller keeps trying.
 fn burnt(seed: u64, servers: usize, store_on: fn(&[Flaky]) -> Box<dyn Store>) -> u64 {
     let mut random = fastrand::Rng::with_seed(seed);
     let servers = Vec::from_iter((0..servers).map(|_| Flaky::new(random.fork())));
@@ -104,11 +104,13 @@ fn burnt(seed: u64, servers: usize, store_on: fn(&[Flaky]) -> Box<dyn Store>) ->
         drawn.ok()
     };
 
-    let failing = servers.last().unwrap();
-    failing.server().begin_outage(random.bool());
+    let failing = &servers[servers.len() / 2..];
+    failing.iter().for_each(|failing| failing.server().begin_outage(random.bool()));
     assert!((0..TRIES).all(|_| try_to_draw().is_none()));
-    failing.server().fates = [vec![Fate::Answered], vec![Fate::Answered]];
-    failing.server().deliver_late_claims();
+    for failing in failing {
+        failing.server().fates = [vec![Fate::Answered], vec![Fate::Answered]];
+        failing.server().deliver_late_claims();
+    }
     (0..10).find_map(|_| try_to_draw()).expect("a draw succeeds once the outage is over") - 1
 }
 
@@ -126,4 +128,9 @@ fn an_outage_of_a_lone_store_burns_under_three_leases() {
 #[test]
 fn an_outage_of_a_ledger_burns_under_three_leases() {
     burns_little(2, |servers| Box::new(WithLedger::new(Box::new(servers[0].clone()), Box::new(servers[1].clone()))));
+}
+
+#[test]
+fn an_outage_of_two_mirrors_in_three_burns_under_three_leases() {
+    burns_little(3, |servers| crate::mirrored(servers.iter().cloned()));
 }

@@ -1,55 +1,60 @@
-//! Several nodes run the library's own buffer, step and ledger code against servers that lose and
+//! Several nodes run the library's own buffer, step and agreement code against servers that lose and
 //! delay messages and forget marks, and crash now and then.
 //!
 //! `IDGEN_SEED=n cargo test --test simulation` replays one history; `IDGEN_SEEDS=n` runs n of them.
 
 mod assertions;
 mod burning;
+mod first_version;
 mod policy_rules;
 mod world;
+mod wrong_protocols;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
+use idgen::Store;
 use idgen::internals::{Buffer, ManualOwner, Owner, SequenceSettings, Want};
-use idgen::store::WithLedger;
-use idgen::{Claim, Result, Store};
-use world::{Remote, Server, World};
+use idgen::store::Agreement;
+use world::{Faults, Remote, World};
 
 const NODES: usize = 3;
 const LIVES: usize = 4;
 
-type Protocol = fn(&Arc<World>) -> Box<dyn Store>;
+const FRONT: usize = 0;
+const LEDGER: usize = 1;
 
-fn with_ledger(world: &Arc<World>) -> Box<dyn Store> {
-    let [store, ledger] = [Server::Redis, Server::Ledger].map(|server| Box::new(Remote(world.clone(), server)));
-    Box::new(WithLedger::new(store, ledger))
+/// Makes one process's view of the world's servers.
+type Protocol = fn(&Arc<World>, Faults) -> Box<dyn Store>;
+
+fn with_ledger(world: &Arc<World>, _: Faults) -> Box<dyn Store> {
+    let [store, ledger] = [FRONT, LEDGER].map(|server| Box::new(Remote(world.clone(), server)));
+    Box::new(Agreement::new(store, ledger).without_pauses())
 }
 
-/// The obvious protocol: INCRBY, read MySQL, SET Redis if it is behind, then write MySQL.
-struct Obvious(Arc<World>);
+fn mirrors(world: &Arc<World>, faults: Faults) -> Box<dyn Store> {
+    mirrored((0..faults.servers).map(|server| Remote(world.clone(), server)))
+}
 
-impl Store for Obvious {
-    fn claim(&self, claim: &Claim<'_>, _: Instant) -> Result<u64> {
-        let (count, floor) = (claim.count, claim.floor);
-        let mut end = self.0.call(Server::Redis, move |mark| Ok(*mark.insert(mark.unwrap_or(0) + count)))?;
-        let durable = self.0.call(Server::Ledger, |mark| Ok(mark.unwrap_or(0)))?.max(floor);
-        if end - count < durable {
-            end = self.0.call(Server::Redis, move |mark| Ok(*mark.insert(durable + count)))?;
-        }
-        self.0.call(Server::Ledger, move |mark| Ok(*mark.insert(mark.unwrap_or(0).max(end))))?;
-        Ok(end - count)
-    }
+fn mirrored(stores: impl Iterator<Item = impl Store + 'static>) -> Box<dyn Store> {
+    let mut stores = stores.map(|store| Box::new(store) as Box<dyn Store>);
+    Box::new(Agreement::mirrored(stores.next().unwrap(), stores.collect()).without_pauses())
+}
+
+/// About half of the processes run version 1.0's protocol.
+fn released_beside_new(world: &Arc<World>, faults: Faults) -> Box<dyn Store> {
+    let is_released = world.state().random.bool();
+    if is_released { Box::new(first_version::FirstVersion(world.clone())) } else { with_ledger(world, faults) }
 }
 
 /// One process, from its start to its crash.
-fn live(world: &Arc<World>, protocol: Protocol) {
+fn live(world: &Arc<World>, faults: Faults, protocol: Protocol) {
     let mut random = world.state().random.fork();
     let runway = Duration::from_secs([0, 1, 600][random.usize(..3)]);
     let settings = SequenceSettings { step: random.u8(1..20).into(), runway, max_id: 20_000, ..Default::default() };
     let owner = ManualOwner::new(settings, || {});
-    let (buffer, store, mut last) = (Buffer::new(&owner), protocol(world), 0);
+    let (buffer, store, mut last) = (Buffer::new(&owner), protocol(world, faults), 0);
     let never = Instant::now() + Duration::from_secs(86_400);
     for _ in 0..random.u8(..60) {
         owner.elapsed_ms.fetch_add(random.u64(..100), SeqCst);
@@ -61,9 +66,7 @@ fn live(world: &Arc<World>, protocol: Protocol) {
             }
             1..5 => {
                 buffer.check(&owner);
-                world.state().claims_in_flight += 1;
                 store.maintain(never);
-                world.state().claims_in_flight -= 1;
                 continue;
             }
             _ if count == 1 => buffer.take().or_else(|unfinished| buffer.finish_take(&owner, unfinished, None)),
@@ -79,9 +82,7 @@ fn live(world: &Arc<World>, protocol: Protocol) {
         }
         if random.bool() && owner.refill_submitted.swap(false, SeqCst) {
             let _ = buffer.refill(&owner, |claim| {
-                world.state().claims_in_flight += 1;
                 let outcome = store.claim(claim, never);
-                world.state().claims_in_flight -= 1;
                 if random.u8(..20) == 0 {
                     buffer.discard(&owner);
                 }
@@ -93,14 +94,16 @@ fn live(world: &Arc<World>, protocol: Protocol) {
 }
 
 /// What was issued, in order, and how many faults there were.
-fn history(seed: u64, forgetful: Server, protocol: Protocol) -> (Vec<(u64, u64)>, usize) {
-    let world = World::new(seed, NODES, forgetful);
+fn history(seed: u64, faults: Faults, protocol: Protocol) -> (Vec<(u64, u64)>, usize) {
+    let world = World::new(seed, NODES, faults);
     std::thread::scope(|scope| {
         for node in 0..NODES {
             let world = &world;
             let thread = std::thread::Builder::new().name(format!("node {node} of IDGEN_SEED={seed}"));
             thread
-                .spawn_scoped(scope, move || world.run_node(node, || (0..LIVES).for_each(|_| live(world, protocol))))
+                .spawn_scoped(scope, move || {
+                    world.run_node(node, || (0..LIVES).for_each(|_| live(world, faults, protocol)))
+                })
                 .unwrap();
         }
     });
@@ -118,31 +121,54 @@ fn seeds() -> std::ops::Range<u64> {
     variable("IDGEN_SEED").map_or(0..variable("IDGEN_SEEDS").unwrap_or(300), |seed| seed..seed + 1)
 }
 
-fn never_repeats(forgetful: Server) {
-    let seeds = seeds();
+fn never_repeats(protocol: Protocol, servers: usize, forgetful: &'static [usize], unreliable: &'static [usize]) {
+    let (seeds, allowed) = (seeds(), Faults { servers, forgetful, unreliable });
     let (mut draws, mut faults) = (0, 0);
     for seed in seeds.clone() {
-        let (issued, injected) = history(seed, forgetful, with_ledger);
+        let (issued, injected) = history(seed, allowed, protocol);
         (draws, faults) = (draws + issued.len(), faults + injected);
         assert_eq!(duplicate(issued), None, "replay with IDGEN_SEED={seed}");
     }
-    println!("seeds {seeds:?}, {forgetful:?} forgets: {draws} draws, {faults} faults, no duplicate");
+    println!("seeds {seeds:?}, {allowed:?}: {draws} draws, {faults} faults, no duplicate");
     assert!(draws > 20 * seeds.count() && faults > 0, "the simulation did too little to show anything");
 }
 
 #[test]
 fn no_id_repeats_whatever_redis_forgets() {
-    never_repeats(Server::Redis);
+    never_repeats(with_ledger, 2, &[FRONT], &[FRONT, LEDGER]);
 }
 
 #[test]
 fn no_id_repeats_when_the_ledger_is_rewound_beside_an_intact_redis() {
-    never_repeats(Server::Ledger);
+    never_repeats(with_ledger, 2, &[LEDGER], &[LEDGER]);
 }
 
 #[test]
-fn the_obvious_protocol_is_caught_and_its_seed_replays() {
-    let run = |seed| history(seed, Server::Redis, |world| Box::new(Obvious(world.clone())));
-    let seed = (0..50).find(|&seed| duplicate(run(seed).0).is_some()).expect("a duplicate");
-    assert_eq!(run(seed), run(seed));
+fn no_id_repeats_with_nodes_of_the_first_version_beside_new_ones() {
+    never_repeats(released_beside_new, 2, &[FRONT], &[FRONT, LEDGER]);
+}
+
+#[test]
+fn no_id_repeats_whichever_mirrors_are_unreachable() {
+    never_repeats(mirrors, 3, &[], &[0, 1, 2]);
+    never_repeats(mirrors, 5, &[], &[0, 1, 2, 3, 4]);
+}
+
+#[test]
+fn no_id_repeats_when_two_of_three_mirrors_are_rewound() {
+    never_repeats(mirrors, 3, &[0, 1], &[0, 1]);
+    never_repeats(mirrors, 3, &[1, 2], &[1, 2]);
+}
+
+#[test]
+fn no_id_repeats_when_one_of_two_mirrors_is_rewound_and_either_is_unreachable() {
+    never_repeats(mirrors, 2, &[0], &[0, 1]);
+    never_repeats(mirrors, 2, &[1], &[0, 1]);
+}
+
+/// The manual states this limit, and so it must be a real one.
+#[test]
+fn ids_can_repeat_when_one_mirror_is_rewound_and_both_others_miss_leases() {
+    let faults = Faults { servers: 3, forgetful: &[0], unreliable: &[1, 2] };
+    assert!((0..300).any(|seed| duplicate(history(seed, faults, mirrors).0).is_some()));
 }

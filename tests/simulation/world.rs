@@ -6,10 +6,14 @@ use std::time::Instant;
 
 use idgen::{Claim, Error, ErrorKind, Result, Store};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Server {
-    Redis = 0,
-    Ledger = 1,
+/// What may go wrong in a world. Servers are numbered from 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Faults {
+    pub servers: usize,
+    /// Servers whose marks are lost and rewound at any moment, also while claims are in flight.
+    pub forgetful: &'static [usize],
+    /// Servers that go down, and whose requests and replies are lost or late.
+    pub unreliable: &'static [usize],
 }
 
 /// One atomic change of a server's mark.
@@ -17,14 +21,13 @@ type Request = Box<dyn FnOnce(&mut Option<u64>) -> Result<u64> + Send>;
 
 pub struct State {
     pub random: fastrand::Rng,
-    /// Which server's data is lost and rewound. Losing both at once is beyond any protocol.
-    forgetful: Server,
-    marks: [Option<u64>; 2],
-    snapshot: Option<u64>,
-    down: [bool; 2],
+    allowed: Faults,
+    marks: Vec<Option<u64>>,
+    snapshots: Vec<Option<u64>>,
+    down: Vec<bool>,
     /// Requests whose senders have given up, and that may yet arrive.
-    late: Vec<(Server, Request)>,
-    pub claims_in_flight: usize,
+    late: Vec<(usize, Request)>,
+    pub requests: usize,
     /// The first and last ID of everything that was issued.
     pub issued: Vec<(u64, u64)>,
     pub faults: usize,
@@ -38,15 +41,15 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(seed: u64, nodes: usize, forgetful: Server) -> Arc<Self> {
+    pub fn new(seed: u64, nodes: usize, allowed: Faults) -> Arc<Self> {
         let state = State {
             random: fastrand::Rng::with_seed(seed),
-            forgetful,
-            marks: [None; 2],
-            snapshot: None,
-            down: [false; 2],
+            allowed,
+            marks: vec![None; allowed.servers],
+            snapshots: vec![None; allowed.servers],
+            down: vec![false; allowed.servers],
             late: Vec::new(),
-            claims_in_flight: 0,
+            requests: 0,
             issued: Vec::new(),
             faults: 0,
             running: (0..nodes).collect(),
@@ -89,23 +92,23 @@ impl World {
     /// The request may be lost or late, and so may its reply.
     pub fn call(
         &self,
-        server: Server,
+        server: usize,
         request: impl FnOnce(&mut Option<u64>) -> Result<u64> + Send + 'static,
     ) -> Result<u64> {
         self.pass_time();
         let mut state = self.state();
         let lost = Err(Error::new(ErrorKind::Unavailable, "lost"));
-        // A ledger can only be repaired from a Redis that has seen every lease.
-        let reliable = server == Server::Redis && state.forgetful == Server::Ledger;
+        state.requests += 1;
+        let reliable = !state.allowed.unreliable.contains(&server);
         let reply = match if reliable { u8::MAX } else { state.random.u8(..30) } {
-            _ if state.down[server as usize] => lost,
+            _ if state.down[server] => lost,
             0 => lost,
-            1 => request(&mut state.marks[server as usize]).and(lost),
+            1 => request(&mut state.marks[server]).and(lost),
             2 => {
                 state.late.push((server, Box::new(request)));
                 lost
             }
-            _ => request(&mut state.marks[server as usize]),
+            _ => request(&mut state.marks[server]),
         };
         state.faults += usize::from(reply.is_err());
         drop(state);
@@ -116,18 +119,17 @@ impl World {
 
 impl State {
     fn inject_fault(&mut self) {
-        let forgetful = self.forgetful as usize;
-        let may_forget = self.forgetful == Server::Redis || self.claims_in_flight == 0;
-        match self.random.u8(..100) {
-            0..3 => self.snapshot = self.marks[forgetful],
-            3..6 if may_forget => self.marks[forgetful] = self.snapshot,
-            6..8 if may_forget => self.marks[forgetful] = None,
-            8 => self.down[Server::Ledger as usize] = true,
-            9 if self.forgetful == Server::Redis => self.down[Server::Redis as usize] = true,
-            10..20 => return self.down = [false; 2],
-            20..25 if !self.late.is_empty() => {
+        let forgetful = self.random.choice(self.allowed.forgetful).copied();
+        let unreliable = self.random.choice(self.allowed.unreliable).copied();
+        match (self.random.u8(..100), forgetful, unreliable) {
+            (0..3, Some(server), _) => self.snapshots[server] = self.marks[server],
+            (3..6, Some(server), _) => self.marks[server] = self.snapshots[server],
+            (6..8, Some(server), _) => self.marks[server] = None,
+            (8..10, _, Some(server)) => self.down[server] = true,
+            (10..20, ..) => return self.down.fill(false),
+            (20..25, ..) if !self.late.is_empty() => {
                 let (server, request) = self.late.swap_remove(self.random.usize(..self.late.len()));
-                let _ = request(&mut self.marks[server as usize]);
+                let _ = request(&mut self.marks[server]);
             }
             _ => return,
         }
@@ -136,12 +138,12 @@ impl State {
 }
 
 /// A server behind the simulated network.
-pub struct Remote(pub Arc<World>, pub Server);
+pub struct Remote(pub Arc<World>, pub usize);
 
 impl Store for Remote {
     fn claim(&self, claim: &Claim<'_>, _: Instant) -> Result<u64> {
         let (mut sent, create) = (Claim::new("a", claim.floor, claim.count), claim.create);
-        sent.max_id = claim.max_id;
+        (sent.least, sent.max_id) = (claim.least, claim.max_id);
         self.0.call(self.1, move |mark| {
             let known = mark.or(create.then_some(0)).ok_or(Error::new(ErrorKind::UnknownSequence, "unknown"))?;
             let lease = sent.lease_from(known);

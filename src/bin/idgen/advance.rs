@@ -2,15 +2,15 @@
 
 use std::io::{self, Write};
 
-use idgen::{Config, ErrorKind, Generator};
+use idgen::{Claim, Config, ErrorKind, Generator};
 
-use crate::{Outcome, deadline, empty_claim};
+use crate::{Outcome, deadline};
 
 /// Says what it did on standard error, so that a misspelt name or too low a floor is noticed.
 pub fn run(config: &Config, name: &str, floor: i64) -> Outcome {
     let generator = Generator::from_config(config)?;
     let sequence = generator.sequence(name)?;
-    let before = config.open_store()?.claim(&empty_claim(name), deadline(config));
+    let before = config.open_store()?.claim(&Claim::read(name), deadline(config));
     sequence.advance(floor)?;
     let after = generator.stats()?.sequences.first().and_then(|sequence| sequence.mark).unwrap_or(floor as u64);
     let change = match before {

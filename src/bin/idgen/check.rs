@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use idgen::store::{Harm, Marks};
-use idgen::{Config, Error, ErrorKind, Scope, Store};
+use idgen::store::{Harm, Marks, Risk};
+use idgen::{Claim, Config, Error, ErrorKind, Result, Scope, Store};
 
-use crate::list::{self, Row};
-use crate::{Outcome, deadline, empty_claim};
+use crate::survey::{self, Comparison, Reading};
+use crate::{Outcome, deadline};
 
 /// With less than these percentages of its range left, a sequence is a warning or a danger.
 const LOW_RANGE: f64 = 25.0;
@@ -44,56 +44,76 @@ impl Report {
 }
 
 pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
-    let (store, ledger) = config.open_parts()?;
+    let stores = config.open_each()?;
     let mut report = Report::default();
-    let in_store = examine(config, "store", store.as_ref(), ledger.is_none(), &mut report);
-    let in_ledger = ledger.as_ref().and_then(|ledger| examine(config, "ledger", ledger.as_ref(), true, &mut report));
-    if ledger.is_none() && !store.is_durable() {
-        let problem = "no ledger stands behind Redis, so a flush, restart or failover can repeat IDs";
-        report.add(Severity::Danger, problem, "add ledger=mysql://...");
+    let risks = Vec::from_iter(stores.iter().map(|(_, store)| store.inspect(deadline(config))));
+    let may_forget = |index: usize| {
+        !stores[index].1.is_durable() || risks[index].iter().flatten().any(|risk| risk.harm == Harm::LostMarks)
+    };
+    // A store that may forget is a danger if it is the ledger, or if no other store would remember.
+    let all_may_forget = (0..stores.len()).all(may_forget);
+    let none_is_durable = stores.iter().all(|(_, store)| !store.is_durable());
+    let mut readings = Vec::new();
+    for ((role, store), risks) in stores.into_iter().zip(risks) {
+        let is_relied_on = if config.has_ledger() { role == "ledger" } else { all_may_forget };
+        let marks = examine(config, &role, &*store, risks, is_relied_on, &mut report);
+        readings.push(Reading { role, store, marks });
+    }
+    match readings.len() {
+        1 if none_is_durable => {
+            let problem = "no ledger stands behind Redis, so a flush, restart or failover can repeat IDs";
+            report.add(Severity::Danger, problem, "add ledger=mysql://...");
+        }
+        _ if none_is_durable => {
+            let problem = "every store is a Redis, so restarting them together can repeat IDs";
+            report.add(Severity::Danger, problem, "add mirror=mysql://...");
+        }
+        _ => {}
     }
 
-    let none = Marks::new();
-    let rows =
-        list::rows(in_store.as_ref().unwrap_or(&none), in_ledger.as_ref().unwrap_or(&none), config.settings().max_id);
-    rows.iter().for_each(|row| examine_range(row, &mut report));
-    if let (Some(ledger), Some(_), Some(_)) = (&ledger, &in_store, &in_ledger) {
-        examine_lag(config, [store.as_ref(), ledger.as_ref()], &rows, &mut report);
-    }
+    let comparisons = survey::compare(&readings);
+    comparisons.iter().for_each(|comparison| examine_range(config, comparison, &mut report));
+    examine_lag(config, &readings, &comparisons, &mut report);
 
     // The verdict stands even if nobody reads the report.
     let Report { text, dangers, warnings } = report;
-    let written = writeln!(out, "{text}{} sequence(s), {dangers} danger(s), {warnings} warning(s)", rows.len());
+    let sequences = comparisons.len();
+    let written = writeln!(out, "{text}{sequences} sequence(s), {dangers} danger(s), {warnings} warning(s)");
     if dangers > 0 { Err("IDs are at risk".into()) } else { Ok(written?) }
 }
 
-/// Reports on one store, and returns its marks. Losing them is a danger only if the store `decides`.
-fn examine(config: &Config, role: &str, store: &dyn Store, decides: bool, report: &mut Report) -> Option<Marks> {
-    let risks = store.inspect(deadline(config)).inspect_err(|error| {
+/// Reports on one store, and returns its marks.
+fn examine(
+    config: &Config,
+    role: &str,
+    store: &dyn Store,
+    risks: Result<Vec<Risk>>,
+    is_relied_on: bool,
+    report: &mut Report,
+) -> Result<Marks> {
+    let risks = risks.inspect_err(|error| {
         let usual_fix = match error.kind() {
             ErrorKind::Unavailable => "start the server, or correct its address in the URL",
             _ => "correct the URL, or the account that it names",
         };
         report.add_error(Severity::Danger, role, error, usual_fix);
-    });
-    let risks = risks.ok()?;
+    })?;
     report.text += &format!("ok       {role} {} answers\n", store.describe());
     for risk in &risks {
-        let is_danger = risk.harm == Harm::FailedClaims || (decides && risk.harm == Harm::LostMarks);
+        let is_danger = risk.harm == Harm::FailedClaims || (is_relied_on && risk.harm == Harm::LostMarks);
         let severity = if is_danger { Severity::Danger } else { Severity::Warning };
         report.add(severity, format!("{role}: {}", risk.problem), &risk.mend);
     }
-    let marks = list::read_marks(config, store).inspect_err(|error| {
+    let marks = survey::read_marks(config, store).inspect_err(|error| {
         let severity = if error.kind() == ErrorKind::Unavailable { Severity::Danger } else { Severity::Warning };
         let subject = format!("{role}: its sequences were not checked, since they cannot be listed");
         report.add_error(severity, &subject, error, "let the account list them");
-    });
-    let marks = marks.ok()?;
+    })?;
     // A store that takes no claim at all would only say so again for each sequence.
     if risks.iter().all(|risk| risk.harm != Harm::FailedClaims) {
         try_claims(config, role, store, &marks, report);
     }
-    Some(marks)
+    Ok(marks)
 }
 
 /// Finds what affects single sequences, such as a locked row, or a folder that another user owns.
@@ -104,7 +124,7 @@ fn try_claims(config: &Config, role: &str, store: &dyn Store, marks: &Marks, rep
             report.text += &format!("ok       {role}: a claim was tried on {tried} of {} sequences\n", marks.len());
             return;
         }
-        match mark.is_ok().then(|| store.claim(&empty_claim(name), deadline(config))) {
+        match mark.is_ok().then(|| store.claim(&Claim::read(name), deadline(config))) {
             Some(Err(error)) if error.kind() != ErrorKind::UnknownSequence => {
                 let subject = format!("{role}: sequence {name:?} cannot be leased");
                 report.add_error(
@@ -122,48 +142,44 @@ fn try_claims(config: &Config, role: &str, store: &dyn Store, marks: &Marks, rep
     }
 }
 
-fn examine_range(row: &Row, report: &mut Report) {
-    if let Some(error) = &row.error {
-        report.add_error(
-            Severity::Danger,
-            &format!("sequence {:?}", row.name),
-            error,
-            "repair it, or use another name",
-        );
+fn examine_range(config: &Config, comparison: &Comparison<'_>, report: &mut Report) {
+    let sequence = format!("sequence {:?}", comparison.name);
+    if let Some(error) = comparison.error {
+        report.add_error(Severity::Danger, &sequence, error, "repair it, or use another name");
     }
-    if let (Some(left), Some(percent @ ..LOW_RANGE)) = (row.left, row.left_percent) {
-        let problem = format!("sequence {:?} is nearly used up: {left} IDs ({percent:.1}%) are left", row.name);
+    if let Some((left, percent @ ..LOW_RANGE)) = comparison.left(config.settings().max_id) {
+        let problem = format!("{sequence} is nearly used up: {left} IDs ({percent:.1}%) are left");
         let severity = if percent < NEARLY_USED_UP { Severity::Danger } else { Severity::Warning };
         report.add(severity, problem, "widen the columns that hold its IDs, then raise max_id");
     }
 }
 
-/// A lease in flight makes the two marks differ for a moment, so the lower is given time to catch up.
-fn examine_lag(config: &Config, stores: [&dyn Store; 2], rows: &[Row], report: &mut Report) {
-    let differing: Vec<&Row> = rows.iter().filter(|row| row.error.is_none() && row.store != row.ledger).collect();
-    if differing.is_empty() {
+/// A lease in flight makes marks differ for a moment, so the lower ones are given time to catch up.
+fn examine_lag(config: &Config, readings: &[Reading], comparisons: &[Comparison<'_>], report: &mut Report) {
+    if comparisons.iter().all(|comparison| comparison.behind.is_empty()) {
         return;
     }
     std::thread::sleep(config.settings().timeout / 4);
-    let [in_store, in_ledger] = stores.map(|store| list::read_marks(config, store).unwrap_or_default());
-    for Row { name, store, ledger, .. } in differing {
-        let [store_now, ledger_now] = [&in_store, &in_ledger].map(|marks| marks.get(name)?.clone().ok());
-        let show = |mark: &Option<u64>| mark.map_or("no mark".to_owned(), |mark| mark.to_string());
-        let (shown_store, shown_ledger) = (show(store), show(ledger));
-        let (severity, lag) = if ledger_now < *store {
-            (
-                Severity::Danger,
-                format!("the ledger ({shown_ledger}) is behind its store ({shown_store}), so losing the store"),
-            )
-        } else if store_now < *ledger {
-            (
+    for (index, Reading { role, store, .. }) in readings.iter().enumerate() {
+        let mut behind = Vec::from_iter(comparisons.iter().filter(|each| each.behind.contains(&index)));
+        if !behind.is_empty() {
+            let now = survey::read_marks(config, &**store).unwrap_or_default();
+            behind.retain(|each| now.get(each.name).and_then(|mark| mark.clone().ok()) < each.highest);
+        }
+        let Some(first) = behind.first() else { continue };
+        let mark = first.marks[index].map_or("no mark".to_owned(), |mark| mark.to_string());
+        let highest = first.highest.unwrap_or(0);
+        let (severity, lag) = match &**role {
+            "ledger" => {
+                (Severity::Danger, format!("the ledger ({mark}) is behind its store ({highest}), so losing the store"))
+            }
+            _ if config.has_ledger() => (
                 Severity::Warning,
-                format!("the store ({shown_store}) is behind its ledger ({shown_ledger}), so restoring the ledger"),
-            )
-        } else {
-            continue;
+                format!("the store ({mark}) is behind its ledger ({highest}), so restoring the ledger"),
+            ),
+            _ => (Severity::Warning, format!("{role} ({mark}) is behind another store ({highest}), so a second fault")),
         };
-        let fix = format!("idgen advance -- '{}' {}", name.replace('\'', r"'\''"), store.max(ledger).unwrap_or(0));
-        report.add(severity, format!("sequence {name:?}: {lag} could repeat IDs"), fix);
+        let others = if behind.len() > 1 { format!(" and {} more", behind.len() - 1) } else { String::new() };
+        report.add(severity, format!("sequence {:?}{others}: {lag} could repeat IDs", first.name), "idgen repair");
     }
 }

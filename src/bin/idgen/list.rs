@@ -1,104 +1,114 @@
 //! `idgen list`.
 
-use std::collections::BTreeSet;
 use std::io::Write;
-use std::time::Instant;
 
-use idgen::store::Marks;
-use idgen::{Config, Error, Store};
+use idgen::{Config, Error};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::{Outcome, deadline, listing_deadline};
+use crate::Outcome;
+use crate::survey::{self, Comparison, Reading};
 
-/// One sequence. These are the fields of `--json`.
+/// One sequence. These are the fields of `--json`; an empty list is left out.
 #[derive(Serialize)]
-pub struct Row {
-    pub name: String,
-    pub store: Option<u64>,
-    pub ledger: Option<u64>,
-    pub left: Option<u64>,
-    pub left_percent: Option<f64>,
+struct Row<'a> {
+    name: &'a str,
+    store: Option<u64>,
+    ledger: Option<u64>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    mirrors: &'a [Option<u64>],
+    left: Option<u64>,
+    left_percent: Option<f64>,
     /// Why what is stored is not a mark.
-    #[serde(serialize_with = "as_message")]
-    pub error: Option<Error>,
+    error: Option<&'a str>,
+    /// The roles of the stores whose mark is below the highest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    behind: Vec<&'a str>,
+    /// The roles of the stores that could not be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    down: Vec<&'a str>,
 }
 
-fn as_message<S: serde::Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok, S::Error> {
-    error.as_ref().map(Error::message).serialize(serializer)
-}
-
-/// A listing gets more than `timeout` only if the server is slow rather than silent.
-pub fn read_marks(config: &Config, store: &dyn Store) -> idgen::Result<Marks> {
-    let first_deadline = deadline(config);
-    match store.marks(first_deadline) {
-        Err(_) if Instant::now() >= first_deadline - config.settings().timeout / 8 => {
-            store.probe(deadline(config))?;
-            store.marks(listing_deadline(config))
-        }
-        outcome => outcome,
-    }
-}
-
-pub fn rows(store: &Marks, ledger: &Marks, max_id: u64) -> Vec<Row> {
-    let row = |name: &String| {
-        let marks = [store.get(name), ledger.get(name)];
-        let error = marks.iter().flatten().find_map(|mark| mark.as_ref().err()).cloned();
-        let [store, ledger] = marks.map(|mark| mark?.clone().ok());
-        let left = store.max(ledger).filter(|_| error.is_none()).map(|mark| max_id.saturating_sub(mark));
-        Row {
-            name: name.clone(),
-            store,
-            ledger,
-            left,
-            left_percent: left.map(|left| left as f64 / max_id as f64 * 100.0),
-            error,
-        }
-    };
-    store.keys().chain(ledger.keys()).collect::<BTreeSet<_>>().into_iter().map(row).collect()
-}
-
-/// If one of two stores is down, shows the other's marks and then fails.
+/// If some stores are down, shows the others' marks and then fails.
 pub fn run(config: &Config, json: bool, out: &mut impl Write) -> Outcome {
-    let (store, ledger) = config.open_parts()?;
-    let in_store = read_marks(config, store.as_ref());
-    let in_ledger = ledger.map(|ledger| read_marks(config, ledger.as_ref()));
-    if let (Err(error), None | Some(Err(_))) = (&in_store, &in_ledger) {
-        return Err(error.clone().into());
+    let readings = survey::read_all(config)?;
+    let comparisons = survey::compare(&readings);
+    let rows = Vec::from_iter(comparisons.iter().map(|comparison| row(config, &readings, comparison)));
+    if readings.iter().any(|reading| reading.marks.is_ok()) {
+        if json {
+            writeln!(out, "{}", serde_json::to_string_pretty(&rows)?)?;
+        } else if config.has_ledger() || readings.len() == 1 {
+            print_table(&["store", "ledger"], &rows, out)?;
+        } else {
+            print_table(&Vec::from_iter(readings.iter().map(|reading| &*reading.role)), &rows, out)?;
+            print_stores(&readings, &rows, out)?;
+        }
     }
-    let none = Marks::new();
-    let rows = rows(
-        in_store.as_ref().unwrap_or(&none),
-        in_ledger.iter().flatten().next().unwrap_or(&none),
-        config.settings().max_id,
-    );
-    if json {
-        writeln!(out, "{}", serde_json::to_string_pretty(&rows)?)?;
-    } else {
-        print_table(&rows, out)?;
+    Ok(survey::require_all(&readings)?)
+}
+
+fn row<'a>(config: &Config, readings: &'a [Reading], comparison: &'a Comparison<'_>) -> Row<'a> {
+    let (left, left_percent) = comparison.left(config.settings().max_id).unzip();
+    let (ledger, mirrors) = match config.has_ledger() {
+        true => (comparison.marks[1], &[][..]),
+        false => (None, &comparison.marks[1..]),
+    };
+    Row {
+        name: comparison.name,
+        store: comparison.marks[0],
+        ledger,
+        mirrors,
+        left,
+        left_percent,
+        error: comparison.error.map(Error::message),
+        behind: comparison.behind.iter().map(|&store| &*readings[store].role).collect(),
+        down: readings.iter().filter(|reading| reading.marks.is_err()).map(|reading| &*reading.role).collect(),
     }
-    in_store?;
-    in_ledger.transpose()?;
+}
+
+fn print_table(roles: &[&str], rows: &[Row<'_>], out: &mut impl Write) -> Outcome {
+    let headings = ["name"].iter().chain(roles).chain(&["left", "left%"]).map(|heading| heading.to_uppercase());
+    let mut lines = vec![(headings.collect::<Vec<_>>(), String::new())];
+    lines.extend(rows.iter().map(|row| (cells(roles, row), note(row))));
+    let width = |column: usize| lines.iter().map(|(cells, _)| cells[column].width()).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..lines[0].0.len()).map(width));
+    for (cells, note) in &lines {
+        let numbers: String =
+            cells.iter().zip(&widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}")).collect();
+        let line = format!("{}{}{numbers}  {note}", cells[0], " ".repeat(widths[0] - cells[0].width()));
+        writeln!(out, "{}", line.trim_end())?;
+    }
     Ok(())
 }
 
-fn print_table(rows: &[Row], out: &mut impl Write) -> Outcome {
+fn cells(roles: &[&str], row: &Row<'_>) -> Vec<String> {
     let number = |number: Option<u64>| number.map_or("-".to_owned(), |number| number.to_string());
-    let cells = |row: &Row| {
-        // Rounded down, so that what is nearly gone never looks fuller than it is.
-        let percent =
-            row.left_percent.map_or("-".to_owned(), |percent| format!("{:.1}%", (percent * 10.0).floor() / 10.0));
-        let note = row.error.as_ref().map(Error::to_string).unwrap_or_default();
-        [row.name.clone(), number(row.store), number(row.ledger), number(row.left), percent, note]
-    };
-    let header = ["NAME", "STORE", "LEDGER", "LEFT", "LEFT%", ""].map(String::from);
-    let lines: Vec<_> = [header].into_iter().chain(rows.iter().map(cells)).collect();
-    let widths = [0, 1, 2, 3, 4].map(|column| lines.iter().map(|line| line[column].width()).max().unwrap_or(0));
-    for [name, numbers @ .., note] in &lines {
-        let numbers: String =
-            numbers.iter().zip(&widths[1..]).map(|(number, width)| format!("  {number:>width$}")).collect();
-        let line = format!("{name}{}{numbers}  {note}", " ".repeat(widths[0] - name.width()));
-        writeln!(out, "{}", line.trim_end())?;
+    let others = if row.mirrors.is_empty() { &[row.ledger][..] } else { row.mirrors };
+    let marks = roles.iter().zip([&row.store].into_iter().chain(others));
+    let marks = marks.map(|(role, &mark)| if row.down.contains(role) { "down".to_owned() } else { number(mark) });
+    // Rounded down, so that what is nearly gone never looks fuller than it is.
+    let percent = row.left_percent.map_or("-".to_owned(), |percent| format!("{:.1}%", (percent * 10.0).floor() / 10.0));
+    [row.name.to_owned()].into_iter().chain(marks).chain([number(row.left), percent]).collect()
+}
+
+fn note(row: &Row<'_>) -> String {
+    match row.error {
+        Some(error) => error.to_owned(),
+        None if row.behind.is_empty() => String::new(),
+        None => format!("behind: {}", row.behind.join(", ")),
+    }
+}
+
+/// Says which server each column stands for.
+fn print_stores(readings: &[Reading], rows: &[Row<'_>], out: &mut impl Write) -> Outcome {
+    writeln!(out)?;
+    for Reading { role, store, marks } in readings {
+        let state = match rows.iter().filter(|row| row.behind.contains(&&**role)).count() {
+            _ if marks.is_err() => "down".to_owned(),
+            0 => "up".to_owned(),
+            behind => format!("up, behind on {behind}"),
+        };
+        writeln!(out, "{role:7}  {}  {state}", store.describe())?;
     }
     Ok(())
 }

@@ -4,15 +4,17 @@ mod advance;
 mod check;
 mod list;
 mod next;
+mod repair;
 mod stdout;
+mod survey;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use clap::{Parser, Subcommand};
-use idgen::{Claim, Config, DEFAULT_SEQUENCE};
+use idgen::{Config, DEFAULT_SEQUENCE};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -57,6 +59,8 @@ enum Command {
     },
     /// Try what a draw does, and name what puts IDs at risk; moves no mark, exits 1 on a danger
     Check,
+    /// Raise every mark in every store to the highest that any store holds; never lowers one
+    Repair,
 }
 
 fn main() -> ExitCode {
@@ -78,6 +82,7 @@ fn run(arguments: Arguments) -> Outcome {
         Command::List { json } => list::run(&config, json, &mut out),
         Command::Advance { name, floor } => advance::run(&config, &name, floor),
         Command::Check => check::run(&config, &mut out),
+        Command::Repair => repair::run(&config, &mut out),
     };
     let flushed = out.flush();
     outcome.and(flushed.map_err(Into::into))
@@ -104,16 +109,4 @@ fn is_closed_pipe(error: &io::Error) -> bool {
 
 fn deadline(config: &Config) -> Instant {
     Instant::now() + config.settings().timeout
-}
-
-/// For reading every mark, which takes a request for each in some stores.
-fn listing_deadline(config: &Config) -> Instant {
-    deadline(config) + Duration::from_secs(60)
-}
-
-/// A claim that leases and creates nothing. It gives the mark, and fails where a draw would.
-fn empty_claim(name: &str) -> Claim<'_> {
-    let mut claim = Claim::new(name, 0, 0);
-    claim.create = false;
-    claim
 }

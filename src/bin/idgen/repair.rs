@@ -1,0 +1,84 @@
+//! `idgen repair`: raises every mark in every store to the highest that any store holds.
+//!
+//! Each step is a claim for no IDs, which cannot lower a mark, so it is safe beside running nodes
+//! and may be broken off at any point.
+
+use std::io::{self, IsTerminal, Write};
+use std::thread;
+
+use idgen::{Claim, Config, Error, Scope};
+
+use crate::survey::{self, Reading};
+use crate::{Outcome, deadline};
+
+/// A batch is spread over this many connections, which hides most of the distance to a server.
+const CONNECTIONS: usize = 4;
+const BATCH: usize = 1000;
+
+pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
+    // As a generator's first contact does, this makes the folder of a new `file:` store.
+    for (_, store) in config.open_each()? {
+        let _ = store.probe(deadline(config) - config.settings().timeout * 3 / 4);
+    }
+    let readings = survey::read_all(config)?;
+    let comparisons = survey::compare(&readings);
+    let mut problems = Vec::from_iter(survey::require_all(&readings).err());
+    let damaged = comparisons.iter().filter_map(|each| Some(format!("sequence {:?}: {}", each.name, each.error?)));
+    problems.extend(damaged);
+
+    for (index, reading) in readings.iter().enumerate().filter(|(_, reading)| reading.marks.is_ok()) {
+        let behind = comparisons.iter().filter(|each| each.behind.contains(&index));
+        let wanted = Vec::from_iter(behind.filter_map(|each| Some(Claim::new(each.name, each.highest?, 0))));
+        let raised = raise_all(config, reading, &wanted, &mut problems);
+        let Reading { role, store, .. } = reading;
+        writeln!(out, "{role:7}  {}  raised {raised} of {} mark(s)", store.describe(), comparisons.len())?;
+        out.flush()?;
+    }
+    if problems.is_empty() {
+        return Ok(());
+    }
+    Err(format!("{}\nidgen: the repair is not complete; run it again once this is mended", problems.join("\nidgen: "))
+        .into())
+}
+
+/// Returns how many were raised. It goes on past a name that the store refuses, but not past a
+/// failure of the whole store.
+fn raise_all(config: &Config, reading: &Reading, wanted: &[Claim<'_>], problems: &mut Vec<String>) -> usize {
+    let mut raised = 0;
+    for batch in wanted.chunks(BATCH) {
+        show_progress(&format!("{}: {raised} of {}", reading.role, wanted.len()));
+        let outcomes: Vec<(&str, Option<Error>)> = thread::scope(|scope| {
+            let parts = batch.chunks(batch.len().div_ceil(CONNECTIONS));
+            let threads = Vec::from_iter(parts.map(|part| scope.spawn(move || raise_each(config, reading, part))));
+            threads.into_iter().flat_map(|thread| thread.join().expect("a claim does not panic")).collect()
+        });
+        raised += outcomes.iter().filter(|(_, failure)| failure.is_none()).count();
+        let failures = outcomes.iter().filter_map(|(name, failure)| Some((name, failure.as_ref()?)));
+        problems.extend(failures.clone().map(|(name, error)| format!("sequence {name:?}: {error}")));
+        if failures.into_iter().any(|(_, error)| error.scope() != Scope::Name) {
+            break;
+        }
+    }
+    show_progress("");
+    raised
+}
+
+fn raise_each<'a>(config: &Config, reading: &Reading, claims: &[Claim<'a>]) -> Vec<(&'a str, Option<Error>)> {
+    let mut outcomes = Vec::new();
+    for claim in claims {
+        let failure = reading.store.claim(claim, deadline(config)).err();
+        let ends_the_work = failure.as_ref().is_some_and(|error| error.scope() != Scope::Name);
+        outcomes.push((claim.name, failure));
+        if ends_the_work {
+            break;
+        }
+    }
+    outcomes
+}
+
+/// Rewrites one line of a terminal. A log gets nothing.
+fn show_progress(text: &str) {
+    if io::stderr().is_terminal() {
+        let _ = write!(io::stderr(), "\r\x1b[K{text}");
+    }
+}

@@ -1,0 +1,85 @@
+//! Reads the marks of every store, and sets them side by side.
+
+use std::collections::BTreeSet;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use idgen::store::Marks;
+use idgen::{Config, Error, Result, Store};
+
+use crate::deadline;
+
+/// What a store that answers, but slowly, gets on top of `timeout` to list its marks.
+const TIME_FOR_A_LONG_LIST: Duration = Duration::from_secs(60);
+
+/// One store, and its marks or why they could not be read.
+pub struct Reading {
+    pub role: String,
+    pub store: Box<dyn Store>,
+    pub marks: Result<Marks>,
+}
+
+/// One name's marks in all the stores.
+pub struct Comparison<'a> {
+    pub name: &'a str,
+    /// By store. None where it lacks the name, holds no proper mark, or could not be read.
+    pub marks: Vec<Option<u64>>,
+    pub highest: Option<u64>,
+    /// The stores that were read, and that lack the name or hold less than the highest mark.
+    pub behind: Vec<usize>,
+    /// Why what one of the stores holds is not a mark.
+    pub error: Option<&'a Error>,
+}
+
+/// All stores are read at once, so that silent ones cost one `timeout` together.
+pub fn read_all(config: &Config) -> Result<Vec<Reading>> {
+    let read = |(role, store): (String, Box<dyn Store>)| Reading { marks: read_marks(config, &*store), role, store };
+    let stores = config.open_each()?;
+    Ok(thread::scope(|scope| {
+        let threads = Vec::from_iter(stores.into_iter().map(|each| scope.spawn(move || read(each))));
+        threads.into_iter().map(|thread| thread.join().expect("reading marks does not panic")).collect()
+    }))
+}
+
+/// A listing gets more than `timeout` only if the server is slow rather than silent.
+pub fn read_marks(config: &Config, store: &dyn Store) -> Result<Marks> {
+    let first_deadline = deadline(config);
+    match store.marks(first_deadline) {
+        Err(_) if Instant::now() >= first_deadline - config.settings().timeout / 8 => {
+            store.probe(deadline(config))?;
+            store.marks(deadline(config) + TIME_FOR_A_LONG_LIST)
+        }
+        outcome => outcome,
+    }
+}
+
+/// Every name that any store has, in order.
+pub fn compare(readings: &[Reading]) -> Vec<Comparison<'_>> {
+    let names: BTreeSet<&String> =
+        readings.iter().flat_map(|reading| reading.marks.iter().flat_map(Marks::keys)).collect();
+    names.into_iter().map(|name| compare_one(readings, name)).collect()
+}
+
+fn compare_one<'a>(readings: &'a [Reading], name: &'a str) -> Comparison<'a> {
+    let stored = Vec::from_iter(readings.iter().map(|reading| reading.marks.as_ref().ok()?.get(name)));
+    let marks = Vec::from_iter(stored.iter().map(|&stored| stored?.as_ref().ok().copied()));
+    let highest = marks.iter().copied().max().flatten();
+    let is_comparable = |store: usize| readings[store].marks.is_ok() && stored[store].is_none_or(Result::is_ok);
+    let behind = (0..readings.len()).filter(|&store| is_comparable(store) && marks[store] < highest).collect();
+    Comparison { name, highest, behind, error: stored.iter().find_map(|&stored| stored?.as_ref().err()), marks }
+}
+
+impl Comparison<'_> {
+    /// The IDs above the highest mark, and their percentage of the range.
+    pub fn left(&self, max_id: u64) -> Option<(u64, f64)> {
+        let left = max_id.saturating_sub(self.highest.filter(|_| self.error.is_none())?);
+        Some((left, left as f64 / max_id as f64 * 100.0))
+    }
+}
+
+/// Fails, naming each store that could not be read.
+pub fn require_all(readings: &[Reading]) -> std::result::Result<(), String> {
+    let failures =
+        Vec::from_iter(readings.iter().filter_map(|reading| reading.marks.as_ref().err().map(Error::message)));
+    if failures.is_empty() { Ok(()) } else { Err(failures.join("\nidgen: ")) }
+}

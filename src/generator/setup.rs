@@ -1,0 +1,117 @@
+//! [`Config`]: what config text says, once its stores are known to make a safe whole.
+
+use std::str::FromStr;
+
+use crate::config::{self, Plan, Settings, Url};
+use crate::error::{Error, Result};
+use crate::store::{self, Agreement, Store};
+
+type AnyStore = Box<dyn Store>;
+
+/// Config text that has been read and checked: `key=value` pairs, or a lone store URL.
+///
+/// ```
+/// let config: idgen::Config = "file:./ids step=50 timeout=2s".parse()?;
+/// assert_eq!(config.settings().step, 50);
+/// # Ok::<(), idgen::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// By role: `store`, and then either `ledger` or `mirror1` and so on.
+    urls: Vec<(String, Url)>,
+    has_ledger: bool,
+    settings: Settings,
+}
+
+impl Config {
+    /// Reads the config text in `$IDGEN_CONFIG`.
+    pub fn from_env() -> Result<Self> {
+        let text = config::variable("IDGEN_CONFIG").map_err(|error| error.at("no config was given"))?;
+        text.parse().map_err(|error: Error| error.at("$IDGEN_CONFIG"))
+    }
+
+    /// The tuning keys.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Whether a ledger stands behind the store.
+    pub fn has_ledger(&self) -> bool {
+        self.has_ledger
+    }
+
+    /// The store that a generator would lease from, ledger or mirrors included. It connects on first use.
+    pub fn open_store(&self) -> Result<Box<dyn Store>> {
+        let (store, mut others) = self.open_first_and_others()?;
+        Ok(match others.pop_if(|_| self.has_ledger) {
+            Some(ledger) => Box::new(Agreement::new(store, ledger)),
+            None if others.is_empty() => store,
+            None => Box::new(Agreement::mirrored(store, others)),
+        })
+    }
+
+    /// Every store by itself, with its role: `store`, and then `ledger` or `mirror1` and so on. They
+    /// are for looking at marks and raising them, never for leasing.
+    pub fn open_each(&self) -> Result<Vec<(String, AnyStore)>> {
+        let open = |(role, url): &(String, Url)| {
+            let store = url.read_passwords().and_then(|url| store::open(&url));
+            Ok((role.clone(), store.map_err(|error| error.at(role))?))
+        };
+        self.urls.iter().map(open).collect()
+    }
+
+    /// The store and the ledger of [`Config::open_each`], without any mirrors.
+    pub fn open_parts(&self) -> Result<(AnyStore, Option<AnyStore>)> {
+        let (store, mut others) = self.open_first_and_others()?;
+        Ok((store, others.pop_if(|_| self.has_ledger)))
+    }
+
+    fn open_first_and_others(&self) -> Result<(AnyStore, Vec<AnyStore>)> {
+        let mut stores: Vec<AnyStore> = self.open_each()?.into_iter().map(|(_, store)| store).collect();
+        Ok((stores.remove(0), stores))
+    }
+
+    fn check_stores(&self, accepts_lost_marks: bool) -> Result<()> {
+        let durable: Vec<bool> = self.open_each()?.iter().map(|(_, store)| store.is_durable()).collect();
+        if self.has_ledger && !durable[1] {
+            return Err(Error::config("the ledger must be durable, which Redis is not: use mysql://, zk:// or file:"));
+        }
+        if !durable.contains(&true) && !accepts_lost_marks {
+            let key = if durable.len() == 1 { "ledger" } else { "mirror" };
+            return Err(Error::config(format_args!(
+                "a Redis store can lose its marks and repeat IDs: add {key}=mysql://..., or ledger=none to accept that"
+            )));
+        }
+        for (index, (role, url)) in self.urls.iter().enumerate() {
+            if let Some((earlier, _)) = self.urls[..index].iter().find(|(_, earlier)| earlier == url) {
+                return Err(Error::config(match self.has_ledger {
+                    true => "the ledger is the store itself: leave it out, or name a second place".to_owned(),
+                    false => format!("{earlier} and {role} are the same store: list each store once"),
+                }));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Config {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let Plan { store, ledger, mirrors, accepts_lost_marks, generator, sequences } = Plan::read(text)?;
+        let store =
+            store.ok_or_else(|| Error::config("the config names no store: add one, such as store=file:./ids"))?;
+        let has_ledger = ledger.is_some();
+        let urls = match ledger {
+            Some(_) if !mirrors.is_empty() => {
+                let error = Error::config("a config has a ledger or mirrors, not both");
+                return Err(error.with_fix("write mirror= in place of ledger="));
+            }
+            Some(ledger) => vec![("store".to_owned(), store), ("ledger".to_owned(), ledger)],
+            None => store::mirror_roles(1 + mirrors.len()).zip([store].into_iter().chain(mirrors)).collect(),
+        };
+        let config = Self { urls, has_ledger, settings: Settings::join(generator, sequences) };
+        config.check_stores(accepts_lost_marks)?;
+        Ok(config)
+    }
+}

@@ -1,0 +1,121 @@
+//! One store among several, with what this process knows of it: whether it is down, and what it missed.
+
+use std::collections::BTreeMap;
+use std::ops::Bound::{Excluded, Unbounded};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, ErrorKind, Result, Scope};
+use crate::lease::Claim;
+use crate::observe::StoreHealth;
+use crate::os::PerProcess;
+use crate::os::sync::{Mutex, MutexGuard, lock};
+use crate::store::{Grant, Store};
+
+pub struct Member {
+    pub role: String,
+    pub store: Box<dyn Store>,
+    state: PerProcess<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    down: Option<Error>,
+    failures: u64,
+    repairs: u64,
+    /// The ends of leases that it had no part in, by name.
+    missed: BTreeMap<String, u64>,
+    /// Missed marks are handed over in turn, so that one locked row cannot hold up the rest.
+    last_handed: String,
+}
+
+impl Member {
+    pub fn new(role: String, store: Box<dyn Store>) -> Self {
+        Self { role, store, state: PerProcess::default() }
+    }
+
+    pub fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
+        let grant = self.store.grant(claim, deadline);
+        let grant = self.note(grant.and_then(|grant| claim.checked_lease(grant.start).map(|_| grant)))?;
+        let mut state = self.state();
+        if state.missed.get(claim.name).is_some_and(|&missed| missed <= grant.start) {
+            state.missed.remove(claim.name);
+            // Above the floor, it is another node that has raised the store.
+            state.repairs += u64::from(grant.start == claim.floor);
+        }
+        Ok(grant)
+    }
+
+    pub fn probe(&self, deadline: Instant) -> Result<()> {
+        self.note(self.store.probe(deadline))
+    }
+
+    pub fn why_down(&self) -> Option<Error> {
+        self.state().down.clone()
+    }
+
+    pub fn count_repair(&self) {
+        self.state().repairs += 1;
+    }
+
+    pub fn note_missed(&self, name: &str, mark: u64) {
+        let mut state = self.state();
+        let missed = state.missed.entry(name.to_owned()).or_default();
+        *missed = mark.max(*missed);
+    }
+
+    /// Finds out whether a store that was down is back, and hands it missed marks for about `time`.
+    pub fn catch_up(&self, time: Duration) {
+        let began = Instant::now();
+        self.store.maintain(began + time);
+        if self.why_down().is_some() {
+            let probed = self.store.probe(began + time);
+            // A store may answer and yet take no write, so a missed mark is the better test.
+            if probed.is_err() || self.state().missed.is_empty() {
+                return drop(self.note(probed));
+            }
+        }
+        while let Some((name, mark)) = self.next_missed() {
+            // Each gets the whole time, so that a long list cannot make a healthy store look down.
+            match self.grant(&Claim::new(&name, mark, 0), Instant::now() + time) {
+                Err(error) if error.scope() != Scope::Name => return,
+                // It refuses this name. The name's next lease tries again, and warns.
+                Err(_) => drop(self.state().missed.remove(&name)),
+                Ok(_) => {}
+            }
+            if began.elapsed() >= time {
+                return;
+            }
+        }
+    }
+
+    pub fn health(&self) -> StoreHealth {
+        let state = self.state();
+        StoreHealth {
+            behind: state.missed.len() as u64,
+            failures: state.failures,
+            repairs: state.repairs,
+            ..StoreHealth::new(&self.role, self.store.describe(), state.down.clone())
+        }
+    }
+
+    fn next_missed(&self) -> Option<(String, u64)> {
+        let mut state = self.state();
+        let mut later = state.missed.range::<String, _>((Excluded(&state.last_handed), Unbounded));
+        let (name, mark) = later.next().or(state.missed.first_key_value()).map(|(name, mark)| (name.clone(), *mark))?;
+        state.last_handed.clone_from(&name);
+        Some((name, mark))
+    }
+
+    /// A store that refuses one name has answered, and so is up.
+    fn note<T>(&self, outcome: Result<T>) -> Result<T> {
+        let failure = outcome.as_ref().err().filter(|error| error.kind() != ErrorKind::UnknownSequence);
+        let mut state = self.state();
+        state.failures += u64::from(failure.is_some());
+        state.down = failure.filter(|error| error.scope() != Scope::Name).cloned();
+        outcome
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        lock(self.state.get_or_make(Mutex::default))
+    }
+}

@@ -1,0 +1,163 @@
+//! Several stores that act as one: mirrors, or a front store with a ledger behind it.
+//!
+//! `round.rs` has the rule that makes a lease safe. This file repeats rounds until one is won.
+
+mod member;
+mod poll;
+mod quorum;
+mod round;
+mod twins;
+
+use std::time::{Duration, Instant};
+
+use super::{Grant, Store};
+use crate::error::{Error, ErrorKind, Result, Scope};
+use crate::lease::Claim;
+use crate::observe::Health;
+use crate::os::random;
+use member::Member;
+use poll::Poll;
+use quorum::Quorum;
+use round::{Overtaken, Round};
+use twins::TwinWatch;
+
+/// Keeps each mark in several stores, so that any one of them may be lost or rewound.
+pub struct Agreement {
+    members: Vec<Member>,
+    quorum: Quorum,
+    twins: TwinWatch,
+    sleep: fn(Duration),
+}
+
+/// A front store with a ledger behind it, as [`Agreement::new`] makes.
+pub type WithLedger = Agreement;
+
+/// What the config and the reports call each of `count` mirrored stores.
+pub(crate) fn mirror_roles(count: usize) -> impl Iterator<Item = String> {
+    (0..count).map(|index| if index == 0 { "store".to_owned() } else { format!("mirror{index}") })
+}
+
+impl Agreement {
+    /// Puts `ledger`, which must be durable, behind `store`. Leases go on while only `store` is down.
+    pub fn new(store: Box<dyn Store>, ledger: Box<dyn Store>) -> Self {
+        Self::of(vec![Member::new("store".into(), store), Member::new("ledger".into(), ledger)], Quorum::Ledger)
+    }
+
+    /// Leases from `store` and its `mirrors` together, for as long as more than half of them answer.
+    pub fn mirrored(store: Box<dyn Store>, mirrors: Vec<Box<dyn Store>>) -> Self {
+        let roles = mirror_roles(1 + mirrors.len());
+        let members = roles.zip([store].into_iter().chain(mirrors)).map(|(role, store)| Member::new(role, store));
+        Self::of(members.collect(), Quorum::Majority)
+    }
+
+    fn of(members: Vec<Member>, quorum: Quorum) -> Self {
+        Self { members, quorum, twins: TwinWatch::default(), sleep: std::thread::sleep }
+    }
+
+    /// For the simulation, in which no real time passes.
+    #[doc(hidden)]
+    pub fn without_pauses(self) -> Self {
+        Self { sleep: drop, ..self }
+    }
+
+    /// Tells a proposer that has missed or forgotten leases from one whose claims merely crossed
+    /// another node's. In the second case it proposed that node's lease too, and so is not below it.
+    fn proposer_is_behind(poll: &mut Poll<'_>, name: &str, lost: &Overtaken) -> Result<bool> {
+        if lost.mark <= lost.proposal.end {
+            return Ok(true);
+        }
+        Ok(poll.read(lost.proposer, name)?.is_some_and(|mark| mark < lost.mark))
+    }
+
+    /// Nodes that keep crossing each other's claims spread out. A round's own length sets the scale,
+    /// since it grows with the distance to the stores and with the crowd.
+    fn pause(&self, lost_rounds: u32, round_time: Duration, deadline: Instant) {
+        if lost_rounds >= 2 {
+            let longest = deadline.saturating_duration_since(Instant::now()) / 4;
+            (self.sleep)((round_time * (1 << (lost_rounds - 1).min(5))).min(longest).mul_f64(random::fraction()));
+        }
+    }
+}
+
+impl Store for Agreement {
+    fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
+        self.grant(claim, deadline).map(|grant| grant.start)
+    }
+
+    fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
+        self.twins.fail_if_found()?;
+        let mut poll = Poll::of_stores_that_are_up(&self.members, self.quorum, deadline)?;
+        let (mut claim, mut leader, mut lost_rounds, mut echoes) = (*claim, 0, 0, 0);
+        loop {
+            let began = Instant::now();
+            let lost = match round::run(&mut poll, &claim, leader, lost_rounds == 0)? {
+                Round::Won(lease) => {
+                    assert_eq!(claim.lease_from(lease.start), lease, "the caller would take more than was granted");
+                    return Ok(poll.into_grant(claim.name, lease));
+                }
+                Round::Lost(lost) => lost,
+            };
+            lost_rounds += 1;
+            claim.floor = lost.mark.max(lost.proposal.end);
+            if lost_rounds == 1 && Self::proposer_is_behind(&mut poll, claim.name, &lost)? {
+                // The next round raises it. The store that is ahead proposes, or else busy nodes
+                // that use only that store could overtake every round.
+                self.members[lost.proposer].count_repair();
+                leader = lost.by;
+            }
+            echoes = if lost.mark == lost.proposal.end { echoes + 1 } else { 0 };
+            if echoes >= 2 {
+                self.twins.test(&self.members[lost.proposer], &self.members[lost.by], &claim, deadline)?;
+            }
+            self.pause(lost_rounds, began.elapsed(), deadline);
+            if Instant::now() >= deadline {
+                let cause = format!("other nodes overtook this lease {lost_rounds} times in a row");
+                return Err(Error::unavailable(cause).with_scope(Scope::Name).with_fix("raise step or timeout"));
+            }
+        }
+    }
+
+    /// A store that is down is no failure while enough others answer. One that refuses our
+    /// credentials is, because that never mends itself.
+    fn probe(&self, deadline: Instant) -> Result<()> {
+        let mut poll = Poll::of_all_stores(&self.members, self.quorum, deadline);
+        for index in 0..self.members.len() {
+            match poll.probe(index) {
+                Err(error) if error.kind() == ErrorKind::Config => return Err(error),
+                _ => {}
+            }
+        }
+        poll.require_enough()
+    }
+
+    fn describe(&self) -> String {
+        let names: Vec<String> = self.members.iter().map(|member| member.store.describe()).collect();
+        names.join(if self.quorum == Quorum::Ledger { " with ledger " } else { " with mirror " })
+    }
+
+    fn is_durable(&self) -> bool {
+        self.members.iter().any(|member| member.store.is_durable())
+    }
+
+    /// Each store gets the whole time, so that a silent one cannot keep another from coming back.
+    fn maintain(&self, deadline: Instant) {
+        let time_for_each = deadline.saturating_duration_since(Instant::now());
+        self.members.iter().for_each(|member| member.catch_up(time_for_each));
+    }
+
+    fn health(&self) -> Health {
+        let stores: Vec<_> = self.members.iter().map(Member::health).collect();
+        // These totals tell of trouble that fails no claim. A ledger's does, and the sequences count it.
+        let spare = &stores[..if self.quorum == Quorum::Ledger { 1 } else { stores.len() }];
+        Health {
+            store_down: spare.iter().find_map(|store| store.error.clone()),
+            store_failures: spare.iter().map(|store| store.failures).sum(),
+            repairs: spare.iter().map(|store| store.repairs).sum(),
+            stores,
+        }
+    }
+
+    fn disconnect(&self) {
+        self.members.iter().for_each(|member| member.store.disconnect());
+    }
+}
