@@ -23,7 +23,7 @@ def test_an_administrators_connections_leave_a_demoted_primary(shell, pair, prox
         load.progress()
 
 
-@pytest.mark.parametrize("table", ["missing", "empty", "with_row"])
+@pytest.mark.parametrize("table", ["missing", "without_row", "with_row"])
 def test_a_read_only_server_is_not_written_to_by_an_administrator(shell, pair, table):
     if table != "missing":
         pair.primary.sql(TABLE.replace("idgen_sequence", table))

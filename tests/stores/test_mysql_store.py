@@ -166,7 +166,7 @@ def test_tls_is_used(shell, secure, host, options):
     ("options", "cause"),
     [
         ("ssl-mode=DISABLED", "error (3159|1045)"),
-        ("ssl-mode=VERIFY_IDENTITY&ssl-ca={ca}", "not valid for name"),
+        ("ssl-mode=VERIFY_IDENTITY&ssl-ca={ca}", "localhost.*not for 127.0.0.1"),
         ("ssl-mode=VERIFY_IDENTITY", "UnknownIssuer"),
         ("ssl-mode=VERIFY_CA&ssl-ca={other}", "UnknownIssuer"),
         ("ssl-ca={other}", "UnknownIssuer"),

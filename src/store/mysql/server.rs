@@ -8,8 +8,6 @@ use std::time::Instant;
 
 use mysql::consts::CapabilityFlags;
 use mysql::{Conn, DriverError, OptsBuilder, SslOpts};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::{self, PemObject};
 
 use super::connection::Connection;
 use super::errors::login_error;
@@ -18,7 +16,7 @@ use super::login::log_in;
 use crate::config::{self, Address, Url};
 use crate::error::{Error, Result};
 use crate::os;
-use crate::store::net::{crypto_provider, each_ip};
+use crate::store::net::{crypto_provider, each_ip, tls};
 
 #[derive(Clone, Copy, PartialEq)]
 enum SslMode {
@@ -40,8 +38,6 @@ const SSL_MODES: [(&str, SslMode); 5] = [
 const TLS_UNKNOWN: u8 = 0;
 const TLS_OFFERED: u8 = 1;
 const TLS_NOT_OFFERED: u8 = 2;
-
-const LARGEST_CA_FILE: u64 = 4 << 20;
 
 enum Place {
     Tcp(Address),
@@ -167,17 +163,9 @@ impl Server {
 /// Checks the file of `ssl-ca`. The crate reads all of it at each login, and accepts an empty one.
 fn ca_file(path: &str) -> Result<PathBuf> {
     let unreadable = |error: &dyn std::fmt::Display| Error::config(format_args!("cannot read ssl-ca={path}: {error}"));
-    let file = std::fs::metadata(path).map_err(|error| unreadable(&error))?;
-    if !file.is_file() {
-        return Err(unreadable(&"it is not a regular file"));
+    if tls::read_certificates("ssl-ca", path)?.is_empty() {
+        return Err(unreadable(&"it has no PEM certificate"));
     }
-    if file.len() > LARGEST_CA_FILE {
-        return Err(unreadable(&format_args!("it is larger than {} MiB", LARGEST_CA_FILE >> 20)));
-    }
-    match CertificateDer::from_pem_file(path) {
-        // Links are not followed here: a mounted secret's target changes when it is renewed.
-        Ok(_) => std::path::absolute(path).map_err(|error| unreadable(&error)),
-        Err(pem::Error::NoItemsFound) => Err(unreadable(&"it has no PEM certificate")),
-        Err(error) => Err(unreadable(&error)),
-    }
+    // Links are not followed here: a mounted secret's target changes when it is renewed.
+    std::path::absolute(path).map_err(|error| unreadable(&error))
 }
