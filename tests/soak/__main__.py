@@ -12,6 +12,7 @@ from pathlib import Path
 from support.common import TARGET
 
 from .run import Goal, soak
+from .setups import SETUPS
 
 
 def every(period):
@@ -43,23 +44,29 @@ def report(outcome, seed, seconds):
     print("\n".join(verdict.problems) or "No duplicate and no disorder.")
 
 
+def passes(setup_name, goal, seed):
+    folder = Path(tempfile.mkdtemp(prefix=f"history-{setup_name}-", dir=TARGET / "soak"))
+    print(f"\nSet-up {setup_name}, seed {seed}. The history is in {folder}, and is kept if the soak fails.")
+    began = time.monotonic()
+    outcome = soak(setup_name, goal, seed, folder, every(15))
+    report(outcome, seed, time.monotonic() - began)
+    if not outcome.verdict.problems:
+        shutil.rmtree(folder)
+    return not outcome.verdict.problems
+
+
 def main():
     parser = argparse.ArgumentParser(prog="soak", description=Goal.__doc__)
     parser.add_argument("--seed", type=int, default=random.randrange(2**32), help="fixes the faults, not the timing")
+    parser.add_argument("--setup", action="append", choices=SETUPS, help="may be repeated; default: all")
     for field in dataclasses.fields(Goal):
         parser.add_argument(f"--{field.name}", type=int, default=field.default, help="default: %(default)s")
     options = vars(parser.parse_args())
-    seed = options.pop("seed")
+    seed, names = options.pop("seed"), options.pop("setup") or SETUPS
 
     sys.stdout.reconfigure(line_buffering=True)
-    folder = Path(tempfile.mkdtemp(prefix="history-", dir=TARGET / "soak"))
-    print(f"Seed {seed}. The history is in {folder}, and is kept if the soak fails.")
-    began = time.monotonic()
-    outcome = soak(Goal(**options), seed, folder, every(15))
-    report(outcome, seed, time.monotonic() - began)
-    if outcome.verdict.problems:
-        sys.exit(1)
-    shutil.rmtree(folder)
+    passed = [passes(name, Goal(**options), seed) for name in names]
+    sys.exit(0 if all(passed) else 1)
 
 
 main()

@@ -1,16 +1,15 @@
 """One soak, from starting the servers to the verdict."""
 
 import contextlib
+import itertools
 import time
 from collections import Counter
 from dataclasses import dataclass
 
-from support.proxy import Proxy
-from support.servers import MariaDB, Redis
-
-from . import checker
+from . import checker, lanes
 from .clients import Clients
 from .nemesis import Nemesis
+from .setups import SETUPS
 
 # One client for each. Small leases make many of them, and unlike sizes make a wrong start overlap.
 STEPS = ("step=1 max_step=1000", "step=50 max_step=5000", "step=1000 max_step=10000", "step=20000 max_step=20000")
@@ -19,7 +18,7 @@ TIMEOUT = "timeout=500ms"
 
 @dataclass(frozen=True)
 class Goal:
-    """A soak goes on until it has all of these and a fault of every kind, or fails after `seconds`."""
+    """The soak of each set-up goes on until it has all of these and a fault of every kind, or fails after `seconds`."""
 
     ids: int = 1_000_000_000
     leases: int = 100_000
@@ -38,18 +37,15 @@ class Outcome:
     faults: Counter
 
 
-def soak(goal, seed, folder, progress=lambda seconds, counts, faults: None):
+def soak(setup_name, goal, seed, folder, progress=lambda seconds, counts, faults: None):
     with contextlib.ExitStack() as stack:
-        redis, mariadb = stack.enter_context(Redis()), stack.enter_context(MariaDB())
-        # Two routes to each server, so that a network fault parts some clients from it and not others.
-        stores, ledgers = ([stack.enter_context(Proxy(server)) for _ in range(2)] for server in (redis, mariadb))
-        routes = [f"store={store.url} ledger={ledger.url}" for store in stores for ledger in ledgers]
-        configs = [f"{route} {steps} {TIMEOUT}" for route, steps in zip(routes, STEPS, strict=True)]
+        setup = SETUPS[setup_name](stack.enter_context)
+        configs = [f"{route} {steps} {TIMEOUT}" for route, steps in zip(itertools.cycle(setup.routes), STEPS)]
         clients = stack.enter_context(Clients(configs, folder, seed))
         log = stack.enter_context(open(folder / "faults.log", "w", buffering=1))
 
         began = time.monotonic()
-        with Nemesis(redis, mariadb, stores + ledgers, clients, seed, log) as nemesis:
+        with Nemesis(setup.lanes | {"clients": lanes.of_clients(clients)}, seed, log) as nemesis:
             while (seconds := time.monotonic() - began) < goal.seconds:
                 clients.require_alive()
                 counts, faults = clients.tally(), nemesis.faults()
@@ -58,12 +54,12 @@ def soak(goal, seed, folder, progress=lambda seconds, counts, faults: None):
                     break
                 time.sleep(0.25)
         clients.finish()
-        marks = {name: int(mark) for name, mark in mariadb.sql("SELECT name, value FROM idgen_sequence")}
+        marks = setup.marks()
 
     outcome = Outcome(checker.check(folder), clients.tally(), nemesis.faults())
     for name, highest in outcome.verdict.highest.items():
         if highest > marks.get(name, 0):
-            outcome.verdict.problems.append(f"ledger behind: {name} issued {highest}, its mark is {marks.get(name)}")
+            outcome.verdict.problems.append(f"mark behind: {name} issued {highest}, its mark is {marks.get(name)}")
     if not goal.is_met(outcome.counts, outcome.faults):
         outcome.verdict.problems.append(f"out of time: did not reach {goal}")
     return outcome

@@ -13,13 +13,22 @@ from .run import Goal, soak
 def test_no_duplicate_or_disorder_under_every_kind_of_fault(tmp_path):
     seed = random.randrange(2**32)
     print(f"seed {seed}")
-    outcome = soak(Goal(ids=5_000_000, leases=1000, faults=20, seconds=180), seed, tmp_path)
+    outcome = soak("ledger", Goal(ids=5_000_000, leases=1000, faults=20, seconds=180), seed, tmp_path)
 
     assert outcome.verdict.problems == []
     assert outcome.verdict.ids.total() >= 5_000_000
     assert all(outcome.verdict.ids[method] for method in history.METHODS)
     assert outcome.verdict.ordered_across_threads > 0
     assert outcome.counts["repairs"] > 0 and outcome.counts["lease_failures"] > 0
+
+
+def test_no_duplicate_through_switchovers_under_an_administrators_account(tmp_path):
+    seed = random.randrange(2**32)
+    print(f"seed {seed}")
+    outcome = soak("switchover", Goal(ids=1_000_000, leases=1000, faults=20, seconds=180), seed, tmp_path)
+
+    assert outcome.verdict.problems == []
+    assert outcome.faults["mariadb.switchover"] > 0 and outcome.counts["lease_failures"] > 0
 
 
 def test_duplicates_from_a_flushed_lone_redis_are_caught_in_a_killed_clients_history(redis, tmp_path):
