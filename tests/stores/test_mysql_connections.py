@@ -3,13 +3,17 @@
 import contextlib
 import os
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pymysql
 import pytest
+from support.certs import Authority, self_signed
 from support.common import wait_until
 from support.deployments import MariaDBOverTls
 from support.hosts import Failure
+from support.idgen_command import run
 from support.load import failure_of, next_once_recovered, once_available
 from support.mysql import ON_DEMAND, TABLE, DrippingProxy, check, connections_of, session, status
 from support.servers import MariaDB
@@ -23,14 +27,13 @@ def plain():
         yield server
 
 
-@pytest.mark.parametrize("tls", ["absent", "required"])
-def test_the_default_ssl_mode_breaks_off_no_handshake(shell, plain, cleanup, tls):
-    server = plain if tls == "absent" else cleanup(MariaDBOverTls())
+@pytest.mark.parametrize("kind", ["plain", "tls"])
+def test_the_default_ssl_mode_breaks_off_no_handshake(plain, cleanup, kind):
+    server = plain if kind == "plain" else cleanup(MariaDBOverTls())
     url, aborted = server.new_database(), status(server, "Aborted_connects")
-    for number in range(3):
-        host = shell(f"store={url} {ON_DEMAND}")
-        assert host.next("orders") == 100 * number + 1
-        host.close()
+    with ThreadPoolExecutor(40) as pool:
+        outcomes = set(pool.map(lambda _: run(f"store={url} timeout=60s", "next"), range(40)))
+    assert outcomes == {(0, f"{number}\n") for number in range(1, 41)}
     wait_until(lambda: connections_of(server) == 0)
     assert status(server, "Aborted_connects") == aborted
 
@@ -60,15 +63,16 @@ def test_init_waits_for_room_on_a_full_server(shell, plain, limit):
         assert opening.result().next(user) == 1
 
 
-def test_max_connections_caps_a_generator_and_an_idle_one_holds_none(shell, plain, proxy):
+@pytest.mark.parametrize(("cap", "most"), [("&max_connections=2", 2), ("", 20)])
+def test_max_connections_caps_a_generator_and_an_idle_one_holds_none(shell, plain, proxy, cap, most):
     line = proxy(plain, plain.new_database(), delay=0.002)
-    host = shell(f"store={line.url}?max_connections=2&ssl-mode=DISABLED {ON_DEMAND} timeout=30s")
+    host = shell(f"store={line.url}?ssl-mode=DISABLED{cap} {ON_DEMAND} timeout=30s")
     names = [f"name{number}" for number in range(20)]
     for name in names:
         failure_of("WOULD_BLOCK", host.try_next, name)
     assert [host.next(name) for name in names] == [1] * 20
-    assert line.accepted <= 2
-    wait_until(lambda: line.open == 0)
+    assert line.accepted <= most
+    wait_until(lambda: line.open == 0, 10)
 
 
 @pytest.mark.parametrize(("options", "logged_in"), [("", True), ("?ssl-mode=DISABLED", False)])
@@ -94,6 +98,45 @@ def test_a_first_greeting_that_drips_is_given_up_on(plain, cleanup):
     line = cleanup(DrippingProxy(plain))
     line.dripping = True
     assert "timed out" in check(f"store={line.url} timeout=1s")
+
+
+@pytest.mark.parametrize("lookup", [3, 4])
+def test_a_hung_lookup_for_tls_is_given_up_on(shell, cleanup, tmp_path, lookup):
+    """Each login with VERIFY_IDENTITY looks the host up twice: in idgen, and in the client library."""
+    shim, source = tmp_path / "shim.so", Path(__file__).with_name("hung_lookup.c")
+    subprocess.run(["cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", source, "-o", shim, "-ldl"], check=True)
+    url = cleanup(MariaDBOverTls()).url.replace("127.0.0.1", "localhost")
+    host = shell(f"store={url} timeout=3s", {"LD_PRELOAD": str(shim), "HUNG_LOOKUP": str(lookup)})
+    host.discard()
+    assert next_once_recovered(host, "orders") == 1
+    assert host.stats()["sequences"][0]["lease_failures"] > 0
+
+
+def test_a_server_whose_encryption_is_too_old_is_told_apart_from_one_that_is_down(shell, cleanup, tmp_path):
+    server = MariaDB()
+    if server.oracle and server.version < (8, 0):
+        setup = Path(os.environ["IDGEN_TEST_MYSQLD"]).with_name("mysql_ssl_rsa_setup")
+        subprocess.run([setup, f"--datadir={tmp_path}"], check=True, capture_output=True)
+        cert, key = tmp_path / "server-cert.pem", tmp_path / "server-key.pem"
+    else:
+        # The one cipher on offer needs another kind of key, so the two sides share none.
+        cert, key = Authority(tmp_path).issue("mysql")
+        server.args = ["--tls-version=TLSv1.2", "--ssl-cipher=ECDHE-RSA-AES128-GCM-SHA256"]
+    server.args += [f"--ssl-cert={cert}", f"--ssl-key={key}"]
+    url = cleanup(server).url
+    assert "ssl-mode=DISABLED" in failure_of("CONFIG", shell, url)
+    assert re.search("mend: .*ssl-mode=DISABLED", check(url))
+    assert shell(f"{url}?ssl-mode=DISABLED").next("orders") == 1
+
+
+@pytest.mark.parametrize(
+    ("extensions", "cause"), [([], "X.509 version 1"), (["basicConstraints=critical,CA:TRUE"], "CA:TRUE")]
+)
+def test_a_tls_certificate_that_cannot_be_verified_is_explained(shell, cleanup, tmp_path, extensions, cause):
+    cert, key = self_signed(tmp_path, *extensions)
+    url = cleanup(MariaDB(f"--ssl-cert={cert}", f"--ssl-key={key}")).url
+    assert re.search(f"{cause}.*make one with", failure_of("CONFIG", shell, f"{url}?ssl-ca={cert}"))
+    assert shell(f"{url}?ssl-mode=REQUIRED").next("orders") == 1
 
 
 @pytest.mark.parametrize(("kind", "cause"), [("fifo", "not a regular file"), ("huge", "larger than")])

@@ -71,9 +71,10 @@ def test_check_names_an_asynchronous_replica_and_a_writable_one(pair):
 
 def test_stalled_commits_cost_one_lease_and_one_connection_a_name(shell, cleanup):
     server = cleanup(MariaDB("--log-bin=binlog", "--server-id=1"))
-    semi_sync = "rpl_semi_sync_source" if server.oracle else "rpl_semi_sync_master"
+    role = "source" if server.oracle and server.version >= (8, 0) else "master"
+    semi_sync = f"rpl_semi_sync_{role}"
     if server.oracle:
-        server.sql("INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'")
+        server.sql(f"INSTALL PLUGIN {semi_sync} SONAME 'semisync_{role}.so'")
     server.sql(f"{TABLE}; INSERT INTO idgen_sequence VALUES ('a', 0), ('b', 0), ('c', 0), ('d', 0)")
     host = once_available(shell, f"store={server.url} {ON_DEMAND} timeout=1s")
     server.sql(f"SET GLOBAL {semi_sync}_timeout = 1000000000; SET GLOBAL {semi_sync}_enabled = 1")

@@ -43,10 +43,22 @@ def test_a_trigger_may_be_added_under_load(shell, database, sql):
     assert max(load.ids) <= int(sql("SELECT value FROM idgen_sequence")[0][0]) <= len(load.ids) + 100
 
 
-@pytest.mark.parametrize(("when", "first"), [("BEFORE INSERT", 1001), ("BEFORE UPDATE", 1001)])
-def test_a_trigger_may_raise_the_mark(shell, database, sql, when, first):
+def test_a_client_that_falls_silent_under_a_trigger_loses_its_lock(shell, shared_mariadb, database, sql, proxy):
+    sql(trigger("AFTER UPDATE", AUDIT))
+    line = proxy(shared_mariadb, database)
+    silent = shell(f"store={line.url}?ssl-mode=DISABLED {ON_DEMAND} timeout=60s")
+    line.hold_requests(b"COMMIT")
+    failure_of("WOULD_BLOCK", silent.try_next, "orders")
+    wait_until(lambda: line.held)
+    assert shell(f"store={database} {ON_DEMAND} timeout=30s").next("orders") == 1
+    line.release()
+    assert next_once_recovered(silent, "orders") == 101
+
+
+@pytest.mark.parametrize("when", ["BEFORE INSERT", "BEFORE UPDATE"])
+def test_a_trigger_may_raise_the_mark(shell, database, sql, when):
     sql(trigger(when, "SET NEW.value = GREATEST(NEW.value, 1000)"))
-    assert shell(f"store={database} {ON_DEMAND}").next("orders") == first
+    assert shell(f"store={database} {ON_DEMAND}").next("orders") == 1001
 
 
 def test_no_id_is_issued_above_a_mark_that_a_trigger_holds_down(shell, database, sql):
@@ -90,13 +102,15 @@ def test_the_trial_of_check_leaves_nothing_behind(database, sql, engine):
     assert sql("SELECT * FROM idgen_sequence") == []
 
 
-def test_a_refused_name_keeps_the_connection(shell, shared_mariadb, database, sql, proxy):
+def test_a_refused_name_keeps_the_connection_and_is_not_retried(shell, shared_mariadb, database, sql, proxy):
     sql(LEAF)
     line = proxy(shared_mariadb, database)
     host = shell(f"store={line.url}?layout=leaf&max_connections=1&ssl-mode=DISABLED")
     for _ in range(5):
         failure_of("INVALID", host.next, "ORDERS")
     assert host.next("orders") == 500
+    # Retries that nobody asked for would keep the connection from going idle.
+    wait_until(lambda: line.open == 0, 10)
     assert line.accepted == 1
 
 
@@ -120,3 +134,5 @@ def test_a_forgotten_layout_is_named_by_check_and_by_the_lease(shell, database, 
     assert "layout=" not in check(f"{database}?layout=leaf").partition("answers")[2]
     host = shell(database)
     assert host.next("invoices") == host.next("orders") == 1
+    warned = wait_until(lambda: [event for event in host.events() if "layout=leaf" in event["message"]])
+    assert [(event["name"], event["status"]) for event in warned] == [("orders", "OK")]

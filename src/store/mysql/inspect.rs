@@ -77,8 +77,9 @@ fn crash_risks(settings: &Settings, table: &Table, engine: &str) -> Vec<Risk> {
 /// These are only possible harms, since a server cannot say whether a replica will ever be promoted.
 fn replication_risks(connection: &mut Connection, settings: &Settings) -> Result<Vec<Risk>> {
     let mut risks = Vec::new();
-    // MariaDB and MySQL 5.7 tell any account that they replicate; later MySQL takes REPLICATION CLIENT.
-    let is_replica = settings.is("Slave_running", "ON") || has_rows(connection, "SHOW REPLICA STATUS")? == Some(true);
+    // MariaDB tells any account that it replicates; MySQL takes REPLICATION CLIENT.
+    let is_replica = settings.is("Slave_running", "ON")
+        || has_rows(connection, ["SHOW REPLICA STATUS", "SHOW SLAVE STATUS"])? == Some(true);
     if is_replica && settings.is("read_only", "OFF") {
         let problem = "the server is a replica but takes writes, so IDs repeat if its primary leases too";
         risks.push(Risk::new(Harm::Possible, problem, format!("{USE_THE_PRIMARY}, and set read_only=1 on replicas")));
@@ -91,7 +92,7 @@ fn replication_risks(connection: &mut Connection, settings: &Settings) -> Result
     if settings.is("log_bin", "ON") && !waits_for_replicas {
         let has_replicas = match settings.0.get("Slaves_connected") {
             Some(count) => Some(count != "0"),
-            None => has_rows(connection, "SHOW REPLICAS")?.or(has_rows(connection, "SHOW SLAVE HOSTS")?),
+            None => has_rows(connection, ["SHOW REPLICAS", "SHOW SLAVE HOSTS"])?,
         };
         let subject = match has_replicas {
             Some(true) => "the server has an asynchronous replica",
@@ -105,9 +106,15 @@ fn replication_risks(connection: &mut Connection, settings: &Settings) -> Result
     Ok(risks)
 }
 
-/// `None` if the server does not know the statement, or the account may not run it.
-fn has_rows(connection: &mut Connection, statement: &str) -> Result<Option<bool>> {
-    Ok(connection.rows_if_allowed::<mysql::Row>(statement)?.map(|rows| !rows.is_empty()))
+/// Runs a statement that has a newer and an older spelling. `None` if the server knows neither, or
+/// the account may not run it.
+fn has_rows(connection: &mut Connection, spellings: [&str; 2]) -> Result<Option<bool>> {
+    for statement in spellings {
+        if let Some(rows) = connection.rows_if_allowed::<mysql::Row>(statement)? {
+            return Ok(Some(!rows.is_empty()));
+        }
+    }
+    Ok(None)
 }
 
 /// Creates a scratch name and leases from it, in a transaction that is rolled back. Where nothing
