@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pymysql
 import pytest
-from support.certs import Authority, self_signed
+from support.certs import NEW_CERTIFICATE, Authority, self_signed
 from support.common import wait_until
 from support.deployments import MariaDBOverTls
 from support.hosts import Failure
@@ -115,9 +115,10 @@ def test_a_hung_lookup_for_tls_is_given_up_on(shell, cleanup, tmp_path, lookup):
 def test_a_server_whose_encryption_is_too_old_is_told_apart_from_one_that_is_down(shell, cleanup, tmp_path):
     server = MariaDB()
     if server.oracle and server.version < (8, 0):
-        setup = Path(os.environ["IDGEN_TEST_MYSQLD"]).with_name("mysql_ssl_rsa_setup")
-        subprocess.run([setup, f"--datadir={tmp_path}"], check=True, capture_output=True)
-        cert, key = tmp_path / "server-cert.pem", tmp_path / "server-key.pem"
+        # Its TLS library reads only RSA keys, in their old form.
+        cert, key = tmp_path / "rsa.crt", tmp_path / "rsa.key"
+        subprocess.run(["openssl", "genrsa", "-traditional", "-out", key, "2048"], check=True)
+        subprocess.run([*NEW_CERTIFICATE, "-key", key, "-subj", "/CN=mysql", "-out", cert], check=True)
     else:
         # The one cipher on offer needs another kind of key, so the two sides share none.
         cert, key = Authority(tmp_path).issue("mysql")
