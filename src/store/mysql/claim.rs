@@ -122,12 +122,13 @@ impl Attempt<'_> {
         self.connection.execute(&format!("SET wait_timeout = {IDLE_TRANSACTION_SECONDS}"))?;
         self.connection.execute("BEGIN")?;
         let outcome = self.update_in_transaction();
-        match &outcome {
-            Ok(_) => drop(self.connection.execute("COMMIT")?),
-            Err(failure) if failure.error.scope() == Scope::Name => drop(self.connection.execute("ROLLBACK")?),
+        let ending = match &outcome {
+            Ok(_) => "COMMIT",
+            Err(failure) if failure.error.scope() == Scope::Name => "ROLLBACK",
             // The pool closes the connection, and that rolls back.
-            Err(_) => {}
-        }
+            Err(_) => return outcome,
+        };
+        self.connection.execute(ending)?;
         outcome
     }
 
