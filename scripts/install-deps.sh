@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing for a goal: "build" (the library and a C program) or "test" (everything).
+# Installs what is missing for a goal: "build" (the library and a C program), "test" (`make test`),
+# "sql" (the SQL plugins) or "proxies" (`make test-proxies`).
 set -euo pipefail
 export PATH="$PATH:/usr/sbin:$HOME/.cargo/bin"
 

@@ -1,11 +1,13 @@
 """One Redis server: logins, databases, sockets, TLS and keys."""
 
+import itertools
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import idgen_command
 from support.certs import Authority
+from support.common import ROOT
 from support.deployments import AWKWARD_PASSWORD, RedisOnSocket, RedisOverTls, RedisWithAcl
 from support.load import UNBUFFERED, failure_of, next_once_recovered, once_available
 from support.process import HOST
@@ -84,6 +86,13 @@ def test_refused_writes_are_explained_and_outlasted(lone, redis, fault, mend, ca
     assert next_once_recovered(host, "orders") == 1
 
 
+def test_a_claim_that_moves_nothing_fails_where_a_lease_would(lone, redis):
+    redis.command("SET", "idgen:orders", 41)
+    host = once_available(lone, redis.url, "timeout=500ms")
+    redis.command("CONFIG", "SET", "min-replicas-to-write", 1)
+    assert "NOREPLICAS" in failure_of("UNAVAILABLE", host.advance, "orders", 7)
+
+
 def test_dropped_connections_and_scripts_cost_no_id(shell, redis):
     host = shell(f"store={redis.url} ledger=none {UNBUFFERED}")
     for number in range(1, 4):
@@ -110,6 +119,38 @@ def test_a_lease_clears_an_expiry(lone, redis):
     redis.command("SET", "idgen:orders", 41, "EX", 3600)
     assert lone(redis.url).next("orders") == 42
     assert redis.command("TTL", "idgen:orders") == -1
+
+
+@pytest.mark.parametrize("holds", ["last", "next"])
+def test_a_claim_that_moves_nothing_writes_nothing(lone, redis, holds):
+    redis.command("SET", "idgen:orders", 41, "EX", 3600)
+    changes = redis.command("INFO", "persistence")
+    url = f"{redis.url}?holds={holds}"
+    lone(url).advance("orders", 7)
+    failure_of("EXHAUSTED", lone(url, "max_id=30").next, "orders")
+    failure_of("EXHAUSTED", lone(url, "max_id=50").reserve, "orders", 10)
+    assert redis.command("INFO", "persistence") == changes
+    assert redis.command("GET", "idgen:orders") == "41" and redis.command("TTL", "idgen:orders") > 0
+    assert lone(url, "max_id=50").reserve("orders", 9) == 42
+    assert redis.command("TTL", "idgen:orders") == -1
+
+
+@pytest.mark.parametrize("holds", ["last", "next"])
+@pytest.mark.parametrize("max_id", [10, 2**63 - 1])
+def test_the_script_follows_the_formula_of_a_claim_around_max_id(redis, max_id, holds):
+    script = (ROOT / "src/store/redis/claim.lua").read_text()
+    near = [number for number in (0, max_id - 3, max_id - 2, max_id - 1, max_id, max_id + 1) if number < 2**63]
+    for mark, floor, count, least in itertools.product([None, *near], near, [0, 1, 3], [1, 3]):
+        start = max(mark or 0, floor)
+        end = min(start + count, max_id) if start + least <= max_id else start
+        is_in_use = end > start or end == floor > 0
+        stored = min(end + 1, 2**63 - 1) if holds == "next" and is_in_use else end
+
+        redis.command(*(["DEL", "key"] if mark is None else ["SET", "key", mark, "EX", 3600]))
+        arguments = [floor, count, max_id, max_id - count, max_id + 1 - least, 1, holds]
+        got = redis.command("EVAL", script, 1, "key", *arguments), redis.command("GET", "key")
+        assert got == (str(start), str(stored)), (mark, floor, count, least)
+        assert (redis.command("TTL", "key") > 0) == (stored == mark), (mark, floor, count, least)
 
 
 def test_tls_refuses_a_server_from_another_authority(lone, cleanup, tmp_path):

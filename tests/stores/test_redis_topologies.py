@@ -80,6 +80,13 @@ def test_a_sentinel_that_names_a_dead_primary_is_passed_over(shell, sentinel, re
     assert shell(f"store={sentinel.url} ledger=none").next("orders") == 1
 
 
+def test_check_calls_a_failover_a_danger_unless_there_is_a_ledger(sentinel, database):
+    for url in (sentinel.url, sentinel.primary().url):
+        status, report = idgen_command.run(f"store={url} ledger=none", "check")
+        assert status == 1 and "failover can repeat IDs" in report
+        assert idgen_command.run(f"store={url} ledger={database}", "check")[0] == 0
+
+
 def test_a_wrong_sentinel_url_is_explained(shell, cleanup):
     sentinel = cleanup(Sentinel(secured=True))
     for right, wrong, cause in [

@@ -3,6 +3,7 @@
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 from support import idgen_command
@@ -107,6 +108,28 @@ def test_holds_next_keeps_the_node_above_every_id_in_use(shell, znode):
     for floor, stored in [(7, 41), (41, 42), (41, 42), (50, 51), (2**63 - 1, 2**63 - 1)]:
         shell(f"{znode}?holds=next").advance("orders", floor)
         assert idgen_command.listed(znode) == {"orders": stored}
+
+
+@pytest.mark.parametrize("holds", ["last", "next"])
+def test_a_claim_that_moves_nothing_writes_nothing(shell, shared_zookeeper, znode, holds):
+    shell(znode).advance("orders", 41)
+    url = f"{znode}?holds={holds}"
+    shell(url).advance("orders", 7)
+    failure_of("EXHAUSTED", shell(f"{url} max_id=30").next, "orders")
+    failure_of("EXHAUSTED", shell(f"{url} max_id=50").reserve, "orders", 10)
+    assert idgen_command.run(url, "check")[0] == 0
+    assert b"dataVersion = 0\n" in zk_cli(shared_zookeeper, f"stat {urlsplit(znode).path}/orders")
+    assert shell(f"{url} max_id=50").reserve("orders", 9) == 42
+
+
+def test_check_names_every_node_that_cannot_be_written(shell, shared_zookeeper, znode):
+    host = shell(znode)
+    for number in range(300):
+        host.advance(str(number), 1)
+    zk_cli(shared_zookeeper, *(f"setAcl {urlsplit(znode).path}/{name} world:anyone:r" for name in (0, 299)))
+    status, report = idgen_command.run(znode, "check")
+    assert status == 1 and "2 danger(s)" in report
+    assert 'sequence "0" cannot be leased' in report and 'sequence "299" cannot be leased' in report
 
 
 def test_sessions_are_closed_with_no_trace_in_the_log(shell, zookeeper):

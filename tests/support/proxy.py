@@ -12,6 +12,7 @@ class Proxy:
     """Listens from the moment it is made. `.url` is the server's (or the given `url`), by way of the proxy.
 
     delay     seconds added to each request
+    drip      seconds before each byte of a reply; a reply that has begun to drip goes on so after `heal`
     accepted  how many connections have been made
     held      how many requests and replies are being held back now
     requests  how many requests have arrived, whatever became of them
@@ -23,7 +24,7 @@ class Proxy:
         self.port = self._holder.getsockname()[1]
         self.address = f"{HOST}:{self.port}"
         self.url = (url or server.url).replace(f":{server.port}", f":{self.port}")
-        self.delay = delay
+        self.delay, self.drip = delay, 0.0
         self.accepted = self.held = self.requests = 0
         self._rewrite = None
         self._changed = threading.Condition()
@@ -84,7 +85,7 @@ class Proxy:
 
     def heal(self):
         """Ends every fault."""
-        self.delay, self._silent, self._rewrite = 0.0, False, None
+        self.delay, self.drip, self._silent, self._rewrite = 0.0, 0.0, False, None
         self.release()
         if not self._listener:
             self._listen()
@@ -142,7 +143,7 @@ class Proxy:
                     data = data.replace(*self._rewrite) if self._rewrite else data
                 if not lost.is_set():
                     self._wait_while_held(kind, data, source)
-                    sink.sendall(data)
+                    _send(sink, data, self.drip if kind == "reply" else 0)
         if not (lost.is_set() or self._silent):
             _shut(sink, socket.SHUT_WR)
 
@@ -155,6 +156,12 @@ class Proxy:
                 self.held += 1
                 self._changed.wait_for(may_pass)
                 self.held -= 1
+
+
+def _send(sink, data, pause):
+    for part in [bytes([byte]) for byte in data] if pause else [data]:
+        time.sleep(pause)
+        sink.sendall(part)
 
 
 def _shut(end, how=socket.SHUT_RDWR):

@@ -19,29 +19,34 @@ if type(replication) == 'string' and replication:find('\nrole:slave', 1, true) t
   return redis.error_reply('READONLY the server is a replica')
 end
 
-local mark = redis.call('GET', KEYS[1])
-if not mark then
-  if create == '0' then return false end
-  mark = '0'
-end
+local stored = redis.call('GET', KEYS[1])
+if not stored and create == '0' then return false end
+local mark = stored or '0'
 if not (mark == '0' or mark:match('^[1-9]%d*$')) or above(mark, LARGEST) then
   return redis.error_reply('NOTAMARK')
 end
 
 local start = above(floor, mark) and floor or mark
-if not above(first_failing_start, start) then
-  set(start)
-elseif above(start, last_full_start) then
+local gets_ids = count ~= '0' and above(first_failing_start, start)
+if gets_ids and above(start, last_full_start) then
   set(max_id)
-else
+elseif gets_ids then
   set(start)
   redis.call('INCRBY', KEYS[1], count)
+elseif start ~= stored then
+  set(start)
+else
+  -- Nothing moves, so the key keeps its expiry: it may be another program's. With NX this SET changes
+  -- nothing, but fails wherever a lease would, so a server that takes no writes never seems well.
+  redis.call('SET', KEYS[1], start, 'NX')
 end
 
 -- Other programs hand out the stored number itself, so it must be above the lease and the floor.
-if holds == 'next' then
-  local stored = redis.call('GET', KEYS[1])
-  local is_in_use = stored ~= start or (stored == floor and floor ~= '0')
-  if is_in_use and stored ~= LARGEST then redis.call('INCRBY', KEYS[1], 1) end
+if holds == 'next' and (gets_ids or (start == floor and floor ~= '0')) then
+  local in_use = redis.call('GET', KEYS[1])
+  if in_use ~= LARGEST then
+    set(in_use)
+    redis.call('INCRBY', KEYS[1], 1)
+  end
 end
 return start

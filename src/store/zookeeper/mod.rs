@@ -20,8 +20,6 @@ use session::{ClosingBudget, Session};
 
 /// No sequence's node has this name, because `escape` leaves no bare `%`.
 const TRIAL_NODE: &str = "%trial";
-/// `inspect` has only `timeout`, and each node that it tries costs the ensemble an entry in its log.
-const MOST_NODES_TRIED: usize = BATCH_SIZE;
 
 struct ZooKeeper {
     servers: Vec<Address>,
@@ -118,18 +116,24 @@ impl ZooKeeper {
 }
 
 impl Store for ZooKeeper {
-    /// A stale read is harmless: the write that follows it fails on the node's version.
+    /// A server may be behind its leader. A write after a stale read fails on the node's version, and
+    /// an answer that needs no write is given only once the server has caught up.
     fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
         let path = self.path_of(claim.name);
         self.connected(deadline, |session, deadline| {
             let mut caught_up = false;
             loop {
                 let node = session.get(&path, deadline)?;
-                let lease = claim.lease_from(node.as_ref().map_or(Ok(0), |node| mark_in(node, &path))?);
-                let data = self.number_after(claim, lease).to_be_bytes();
+                let mark = node.as_ref().map_or(Ok(0), |node| mark_in(node, &path))?;
+                let lease = claim.lease_from(mark);
+                let number = self.number_after(claim, lease);
+                let data = number.to_be_bytes();
                 match node.map(|node| node.version) {
                     // To the server this version means "any", so the write could undo another client's.
                     Some(-1) => return Err(corrupt(format_args!("the version of {path} has wrapped around"))),
+                    Some(_) if number == mark && caught_up => return Ok(lease.start),
+                    // The trial goes through the leader, and shows `idgen check` a node that cannot be written.
+                    Some(_) if number == mark => caught_up = session.try_set(&path, deadline).map(|()| true)?,
                     Some(version) if session.set(&path, &data, version, deadline)? => return Ok(lease.start),
                     Some(_) => {}
                     None if claim.create && session.create(&path, &data, Access::Owner, deadline)? => {
@@ -141,7 +145,6 @@ impl Store for ZooKeeper {
                         }
                     }
                     None if caught_up => return Err(unknown_sequence()),
-                    // This server may be behind its leader, and not have heard of the node yet.
                     None => caught_up = session.sync(&path, deadline).map(|()| true)?,
                 }
             }
@@ -180,20 +183,13 @@ impl Store for ZooKeeper {
         self.probe(deadline)?;
         self.connected(deadline, |session, deadline| {
             let parents = self.missing_parents(session, deadline)?;
-            let new_node = session.try_create(&parents, &format!("{}/{TRIAL_NODE}", self.root), deadline);
-            let names = self.names(session, deadline)?;
-            let paths: Vec<String> = names.iter().take(MOST_NODES_TRIED).map(|name| self.path_of(name)).collect();
-            let old_nodes = session.try_set_all(&paths, deadline)?.into_iter().collect();
-
-            let mut risks = Vec::new();
-            for (what, trial) in [("it cannot create a sequence", new_node), ("it cannot raise a mark", old_nodes)] {
-                match trial {
-                    Err(error) if error.scope() == Scope::Connection => return Err(error),
-                    Err(error) => risks.push(Risk::of_failed_trial(what, &error, "see the server's log")),
-                    Ok(()) => {}
+            match session.try_create(&parents, &format!("{}/{TRIAL_NODE}", self.root), deadline) {
+                Ok(()) => Ok(Vec::new()),
+                Err(error) if error.scope() == Scope::Connection => Err(error),
+                Err(error) => {
+                    Ok(vec![Risk::of_failed_trial("it cannot create a sequence", &error, "see the server's log")])
                 }
             }
-            Ok(risks)
         })
     }
 

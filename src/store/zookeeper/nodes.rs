@@ -83,13 +83,11 @@ impl Session {
         trial_outcome(self.call(MULTI, request, deadline)?, path)
     }
 
-    /// Finds out if each node could be written; the server checks the ACL before the version. The
+    /// Finds out if the node could be written; the server checks the ACL before the version. The
     /// write is in a transaction twice, so that it fails even on a node that has that very version.
-    pub fn try_set_all(&mut self, paths: &[String], deadline: Instant) -> Result<Vec<Result<()>>> {
-        let trial =
-            |path: &String| transaction(std::iter::repeat_n((SET_DATA, set_request(path, &[], WRONG_VERSION)), 2));
-        let answers = self.call_all(MULTI, paths.iter().map(trial), deadline)?;
-        Ok(answers.into_iter().zip(paths).map(|(answer, path)| trial_outcome(answer, path)).collect())
+    pub fn try_set(&mut self, path: &str, deadline: Instant) -> Result<()> {
+        let request = transaction(std::iter::repeat_n((SET_DATA, set_request(path, &[], WRONG_VERSION)), 2));
+        trial_outcome(self.call(MULTI, request, deadline)?, path)
     }
 
     fn create_request(&self, path: &str, data: &[u8], access: Access) -> Request {
