@@ -97,7 +97,13 @@ def test_zookeeper_serves_as_a_ledger(shell, redis, znode):
 
 @pytest.mark.parametrize(
     ("url", "cause"),
-    [("zk://{}", "path"), ("zk://{}/a//b", "path"), ("zk://{}/a/../b", "path"), ("zk://app@{}/ids", "password"), ("zk://{}/ids?holds=first", "last or next")],
+    [
+        ("zk://{}", "path"),
+        ("zk://{}/a//b", "path"),
+        ("zk://{}/a/../b", "path"),
+        ("zk://app@{}/ids", "password"),
+        ("zk://{}/ids?holds=first", "last or next"),
+    ],
 )
 def test_a_bad_url_is_explained(shell, shared_zookeeper, url, cause):
     assert cause in failure_of("CONFIG", shell, url.format(shared_zookeeper.address))
@@ -169,8 +175,10 @@ def test_init_gets_into_a_full_server_once_there_is_room(shell, cleanup, proxy):
         assert opening.result().next("orders") == 1
 
 
-def test_a_read_only_server_leases_nothing_and_is_called_so(shell, cleanup):
+@pytest.mark.parametrize("local_sessions", ["false", "true"])
+def test_a_read_only_server_leases_nothing_and_is_called_so(shell, cleanup, local_sessions):
     alone = Ensemble().nodes[0]
+    alone.args += [f"localSessionsEnabled={local_sessions}"]
     alone.env["JAVA_TOOL_OPTIONS"] = "-Dreadonlymode.enabled=true"
     cleanup(alone)
     assert "Mode: read-only" in alone.report("srvr")

@@ -18,6 +18,7 @@ use crate::store::net::{Link, handshake_error, io_error};
 use crate::store::pool;
 
 const SESSION_TIMEOUT_MS: i32 = 30_000;
+const ANSWER_HEADER_BYTES: usize = 16;
 const LARGEST_REPLY: usize = 64 << 20;
 const LONGEST_CLOSING: Duration = Duration::from_millis(250);
 
@@ -86,6 +87,11 @@ impl Session {
         // A read-only server says what it is only to a client that offers to take one. It hangs up on others.
         self.link.write_all(&Request::default().bytes(hello.flag(true).0).0).map_err(handshake_error)?;
         let mut welcome = self.read_frame(handshake_error)?;
+        if welcome.0.len() == ANSWER_HEADER_BYTES {
+            // A read-only server without local sessions sends an ordinary answer, with its error code.
+            let (_xid, _zxid, code) = (welcome.int()?, welcome.raw(8)?, welcome.int()?);
+            return Err(codes::error_for(code, "/"));
+        }
         let (_version, timeout, _id, _password) = (welcome.int()?, welcome.int()?, welcome.raw(8)?, welcome.bytes()?);
         if timeout <= 0 {
             return Err(Error::unavailable("the server refused a session"));
