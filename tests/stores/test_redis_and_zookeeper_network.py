@@ -10,8 +10,8 @@ from support.deployments import DEPLOYMENTS
 from support.load import UNBUFFERED, failure_of, next_once_recovered, once_available
 from support.process import HOST
 
-# What a claim's write has and no other request does. For ZooKeeper it is setData's number and the next length's start.
-WRITES = {"redis": b"EVAL", "zk": b"\0\0\0\5\0\0\0"}
+# The bytes by which a claim for 1000 IDs above 1 is told from one that only reads the mark.
+WRITES = {"redis": b"$4\r\n1000\r\n", "zk": (1001).to_bytes(8, "big")}
 
 
 @pytest.fixture(params=["redis", "zk"])
@@ -56,15 +56,14 @@ def test_a_reply_that_drips_is_given_up_on(shell, line):
 
 def test_writes_that_stall_and_then_all_land_burn_about_one_lease(shell, line):
     config = f"store={line.url} ledger=none step=1000 max_id={2**31 - 1}"
-    shell(config).advance("orders", 1)
     host = once_available(shell, f"{config} timeout=300ms")
+    once_available(lambda: host.advance("orders", 1) or True)
     line.hold_requests(WRITES[line.url.partition(":")[0]])
-    while line.held < 6:
-        failure_of("UNAVAILABLE", host.next, "orders")
+    wait_until(lambda: failure_of("UNAVAILABLE", host.next, "orders") and line.held >= 6, what="six stalled writes")
     host.kill()
     line.release()
     wait_until(lambda: line.open == 0)
-    assert 1 < idgen_command.listed(config)["orders"] <= 2001
+    assert idgen_command.listed(config)["orders"] in (1001, 2001)
 
 
 def test_max_connections_caps_a_generator(shell, line):
