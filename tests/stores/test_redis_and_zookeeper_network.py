@@ -66,6 +66,15 @@ def test_writes_that_stall_and_then_all_land_burn_about_one_lease(shell, line):
     assert idgen_command.listed(config)["orders"] in (1001, 2001)
 
 
+def test_a_refused_name_keeps_the_connection_and_holds_no_place(shell, line):
+    host = shell(f"store={line.url} ledger=none create=false max_sequences=2 {UNBUFFERED}")
+    for number in range(10):
+        failure_of("UNKNOWN_SEQUENCE", host.next, f"typo{number}")
+    assert line.accepted == 1
+    host.advance("orders", 41)
+    assert host.next("orders") == 42
+
+
 def test_max_connections_caps_a_generator(shell, line):
     host = shell(f"store={line.url}?max_connections=2 ledger=none timeout=60s")
     line.delay = 0.02

@@ -6,7 +6,7 @@ import pytest
 from support import idgen_command
 from support.common import RELEASE
 from support.deployments import Cluster, Sentinel
-from support.load import SMALL_LEASES, Load, failure_of
+from support.load import SMALL_LEASES, Load, failure_of, once_available
 from support.process import HOST
 from support.servers import Redis, RedisError, wait_until
 
@@ -138,6 +138,17 @@ def test_a_cluster_is_used_after_its_only_listed_node_is_gone(shell, cluster):
     assert "redis+cluster://" in failure_of("CONFIG", shell(f"store={listed.url} ledger=none").next, "orders")
     listed.kill()
     assert host.next("orders") == 1
+
+
+def test_a_dead_cluster_node_stops_only_its_own_names(shell, cluster):
+    for node in cluster.nodes:
+        node.command("CONFIG", "SET", "cluster-require-full-coverage", "no")
+    dead = cluster.owner(KEY)
+    others = [name for name in map(str, range(12)) if cluster.owner(f"idgen:{name}") is not dead]
+    host = once_available(shell, f"store={cluster.url} ledger=none timeout=1s")
+    dead.kill()
+    assert f"node {dead.address}" in failure_of("UNAVAILABLE", host.next, "orders")
+    assert {host.next(name) for name in others} == {1}
 
 
 def test_a_cluster_replica_takes_over_under_load(shell, cluster, cleanup, database):
