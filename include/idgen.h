@@ -124,6 +124,11 @@ typedef struct idgen_event {
 typedef void (*idgen_listener)(const struct idgen_event *event, void *user);
 
 /**
+ * Frees a listener's `user`.
+ */
+typedef void (*idgen_release)(void *user);
+
+/**
  * Success.
  */
 #define IDGEN_OK 0
@@ -285,6 +290,15 @@ void idgen_free(struct idgen_t *g);
  * NULL). The old listener then stays.
  */
 idgen_status idgen_set_listener(struct idgen_t *g, idgen_listener listener, void *user);
+
+/**
+ * Like `idgen_set_listener`, but the library owns `user`. It calls `release` once: when the
+ * listener has ended, or at once if the call fails or `listener` is NULL.
+ */
+idgen_status idgen_set_listener_v2(struct idgen_t *g,
+                                   idgen_listener listener,
+                                   void *user,
+                                   idgen_release release);
 
 /**
  * Like `idgen_init`, with the same failures. The caller owns the string in `message`.

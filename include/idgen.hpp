@@ -8,7 +8,6 @@
 #ifndef IDGEN_HPP
 #define IDGEN_HPP
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -75,39 +74,15 @@ inline std::string c_text(std::string_view text, const char* what, idgen_status 
     return std::string(text);
 }
 
-/// What a generator shares with its sequences.
-struct state {
-    std::atomic<listener*> current_listener{nullptr};
-    idgen_t* handle = nullptr;
-
-    ~state() {
-        idgen_free(handle);
-        delete current_listener.load();
+inline void tell(const event* told, void* user) noexcept {
+    try {
+        (*static_cast<listener*>(user))(*told);
+    } catch (...) {
+        // The exception is dropped: the library's thread has no caller to pass it to.
     }
+}
 
-    static void tell(const event* told, void* user) noexcept {
-        if (listener* current = static_cast<state*>(user)->current_listener.load()) {
-            try {
-                (*current)(*told);
-            } catch (...) {
-                // The exception is dropped: the library's thread has no caller to pass it to.
-            }
-        }
-    }
-
-    /// Sets the listener, or removes it if `fresh` is null, and destroys the old one once it has returned.
-    idgen_status replace_listener(std::unique_ptr<listener> fresh) noexcept {
-        const idgen_listener relay = fresh ? tell : nullptr;
-        // This call is refused inside a listener or after close, before anything has changed.
-        if (const idgen_status refusal = idgen_set_listener(handle, relay, this)) return refusal;
-        // Of several threads that replace at once, each gets a different old listener to destroy.
-        // A lock could ensure that too, but a forked child might inherit it held.
-        const std::unique_ptr<listener> old(current_listener.exchange(fresh.release()));
-        // This call waits for the old listener. If another thread has closed meanwhile, a removal does.
-        if (idgen_set_listener(handle, relay, this) != IDGEN_OK) replace_listener(nullptr);
-        return IDGEN_OK;
-    }
-};
+inline void release(void* user) noexcept { delete static_cast<listener*>(user); }
 
 }  // namespace detail
 
@@ -193,8 +168,10 @@ public:
     explicit generator(std::string_view config) : generator(detail::c_text(config, "config", IDGEN_CONFIG).c_str()) {}
 
     /// The same; a null pointer means $IDGEN_CONFIG.
-    explicit generator(const char* config) : state_(std::make_shared<detail::state>()) {
-        detail::check(idgen_init(config, &state_->handle));
+    explicit generator(const char* config) {
+        idgen_t* opened;
+        detail::check(idgen_init(config, &opened));
+        state_.reset(opened, idgen_free);
     }
 
     /// Opens the config in $IDGEN_CONFIG.
@@ -248,9 +225,8 @@ public:
     /// removes it, even after close. Once this returns, the old listener is not running and has been
     /// destroyed. What a listener throws is dropped.
     void set_listener(listener replacement) {
-        if (!state_) throw error(IDGEN_INVALID, "the generator is NULL");
-        auto fresh = replacement ? std::make_unique<listener>(std::move(replacement)) : nullptr;
-        detail::check(state_->replace_listener(std::move(fresh)));
+        auto* fresh = replacement ? new listener(std::move(replacement)) : nullptr;
+        detail::check(idgen_set_listener_v2(handle(), fresh ? detail::tell : nullptr, fresh, detail::release));
     }
 
     /// Wakes waiting callers, stops the threads, and waits for the listener and destroys it. Later
@@ -258,11 +234,11 @@ public:
     void close() noexcept {
         if (!state_) return;
         idgen_close(handle());
-        state_->replace_listener(nullptr);
+        idgen_set_listener(handle(), nullptr, nullptr);
     }
 
 private:
-    idgen_t* handle() const noexcept { return state_ ? state_->handle : nullptr; }
+    idgen_t* handle() const noexcept { return state_.get(); }
 
     std::string text(idgen_status (*read)(idgen_t*, char**)) const {
         char* made;
@@ -270,7 +246,7 @@ private:
         return std::unique_ptr<char, detail::deleter<idgen_string_free>>(made).get();
     }
 
-    std::shared_ptr<detail::state> state_;
+    std::shared_ptr<idgen_t> state_;
 };
 
 }  // namespace idgen

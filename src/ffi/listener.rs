@@ -62,7 +62,40 @@ pub unsafe extern "C" fn idgen_set_listener(
     listener: idgen_listener,
     user: *mut c_void,
 ) -> idgen_status {
-    let user = user.expose_provenance();
+    // SAFETY: the same contract, with nothing to release.
+    unsafe { idgen_set_listener_v2(g, listener, user, None) }
+}
+
+/// Frees a listener's `user`.
+pub type idgen_release = Option<unsafe extern "C" fn(user: *mut c_void)>;
+
+struct User(usize, idgen_release);
+
+impl User {
+    fn pointer(&self) -> *mut c_void {
+        std::ptr::with_exposed_provenance_mut(self.0)
+    }
+}
+
+impl Drop for User {
+    fn drop(&mut self) {
+        if let Some(release) = self.1 {
+            // SAFETY: the host gave this function for this pointer.
+            unsafe { release(self.pointer()) }
+        }
+    }
+}
+
+/// Like `idgen_set_listener`, but the library owns `user`. It calls `release` once: when the
+/// listener has ended, or at once if the call fails or `listener` is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_set_listener_v2(
+    g: *mut idgen_t,
+    listener: idgen_listener,
+    user: *mut c_void,
+    release: idgen_release,
+) -> idgen_status {
+    let user = User(user.expose_provenance(), release);
     let adapt = |listener: unsafe extern "C" fn(*const idgen_event, *mut c_void)| -> Listener {
         Box::new(move |event: &Event<'_>| {
             let name = c_string(event.name);
@@ -79,7 +112,7 @@ pub unsafe extern "C" fn idgen_set_listener(
                 message: message.as_ptr(),
             };
             // SAFETY: the host keeps its function and `user` valid until the listener is replaced.
-            unsafe { listener(&event, std::ptr::with_exposed_provenance_mut(user)) }
+            unsafe { listener(&event, user.pointer()) }
         })
     };
     // SAFETY: `g` is NULL or a live generator.

@@ -10,6 +10,7 @@ listener is detached at exit, and none is attached after that.
 import atexit
 import contextlib
 import ctypes
+import itertools
 import os
 import weakref
 from collections.abc import Callable, Iterator
@@ -37,7 +38,7 @@ class Handle:
         _native.check(_native.init(config, opened))
         self._address = opened.value or 0
         self.pointer = Pointer(self._address)
-        self.listener: Listener | None = None
+        self.listeners: dict[int, Listener | None] = {}
         self.greenlets = _gevent.ListenerGreenlets()
         self._pointers = {self._address: self.pointer}
         # The generator is not freed at exit, since daemon threads may still be drawing.
@@ -69,36 +70,42 @@ class Handle:
                 return
             _listening[self._address] = weakref.ref(self)
             relay = None if listener is None else _tell
-            # The first call is refused inside a listener or after close, before anything has changed.
-            # The second waits for the old listener to return.
-            self.check(_native.set_listener(self.pointer.argument, relay, self._address))
-            self.listener = listener
-            self.check(_native.set_listener(self.pointer.argument, relay, self._address))
+            key = next(_keys)
+            self.listeners[key], _owners[key] = listener, self
+            self.check(_native.set_listener_v2(self.pointer.argument, relay, key, _forget))
 
-    def tell(self, event: Event) -> None:
-        listener = self.listener
+    def tell(self, key: int, event: Event) -> None:
+        listener = self.listeners.get(key)
         # A greenlet may start after the listener has been replaced, so it looks again.
-        if listener is not None and not self.greenlets.spawn(lambda: self.listener is listener and listener(event)):
+        if listener is not None and not self.greenlets.spawn(lambda: key in self.listeners and listener(event)):
             listener(event)
 
     def close(self) -> None:
         _native.close(self.pointer.argument)
-        self.listener = None
+        self.listeners.clear()
         # Waits for a running listener to return. Inside a listener the call is refused, which does no harm.
         _native.set_listener(self.pointer.argument, None, None)
 
 
 _listening: dict[int, weakref.ref[Handle]] = {}
+_owners: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
+_keys = itertools.count(1)
 _exit_holders: set[Any] = set()
 _exiting = False
 
 
-def _tell_listener(raw: "ctypes._Pointer[_native.RawEvent]", address: int) -> None:
+def _tell_listener(raw: "ctypes._Pointer[_native.RawEvent]", key: int) -> None:
     # This reference keeps the handle from being collected while the listener runs. Freeing it would wait for the
     # listener, which may itself be waiting for a lock that the collecting thread holds, such as logging's.
-    handle = _listening[address]()
+    handle = _owners.get(key)
     if handle and (event := read_event(raw.contents)):
-        handle.tell(event)
+        handle.tell(key, event)
+
+
+@_native.RawRelease
+def _forget(key: int) -> None:
+    if handle := _owners.pop(key, None):
+        handle.listeners.pop(key, None)
 
 
 # All generators share this C callback, so that it is never freed while a thread is inside it.

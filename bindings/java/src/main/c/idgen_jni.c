@@ -14,8 +14,14 @@ typedef struct {
     idgen_t *generator;
     JavaVM *vm;
     jweak owner;
-    jmethodID deliver;
+    jmethodID deliver, forget;
 } peer;
+
+/* One listener: its generator, and its key in that generator's map. */
+typedef struct {
+    peer *self;
+    jlong key;
+} registration;
 
 static peer *peer_of(jlong handle) { return (peer *)(intptr_t)handle; }
 static idgen_t *generator_of(jlong handle) { return peer_of(handle)->generator; }
@@ -66,7 +72,8 @@ static JNIEnv *attach(JavaVM *vm) {
 }
 
 static void deliver(const idgen_event *event, void *user) {
-    peer *self = user;
+    registration *entry = user;
+    peer *self = entry->self;
     JNIEnv *env = attach(self->vm);
     if (!env) return;
     /* This thread never returns to Java, so nothing else would release its local references. */
@@ -75,8 +82,9 @@ static void deliver(const idgen_event *event, void *user) {
         jbyteArray name = owner ? to_bytes(env, event->name) : NULL;
         jbyteArray message = name ? to_bytes(env, event->message) : NULL;
         if (message) {
-            (*env)->CallVoidMethod(env, owner, self->deliver, event->type, event->phase, name, (jlong)event->number,
-                                   (jlong)event->queued_ns, (jlong)event->duration_ns, event->status, message);
+            (*env)->CallVoidMethod(env, owner, self->deliver, entry->key, event->type, event->phase, name,
+                                   (jlong)event->number, (jlong)event->queued_ns, (jlong)event->duration_ns,
+                                   event->status, message);
         }
         (*env)->PopLocalFrame(env, NULL);
     }
@@ -84,13 +92,28 @@ static void deliver(const idgen_event *event, void *user) {
     (*env)->ExceptionClear(env);
 }
 
-JNIEXPORT void JNICALL Java_io_idgen_Native_listen(JNIEnv *env, jclass native, jlong handle, jboolean on) {
+static void release(void *user) {
+    registration *entry = user;
+    JNIEnv *env = attach(entry->self->vm);
+    jobject owner = env ? (*env)->NewLocalRef(env, entry->self->owner) : NULL;
+    if (owner) (*env)->CallVoidMethod(env, owner, entry->self->forget, entry->key);
+    if (owner) (*env)->ExceptionClear(env);
+    free(entry);
+}
+
+JNIEXPORT void JNICALL Java_io_idgen_Native_listen(JNIEnv *env, jclass native, jlong handle, jlong key) {
     pthread_once(&attachment_once, make_attachment_key);
-    if (on && attachment_error) {
+    if (key && attachment_error) {
         fail(env, native, IDGEN_INTERNAL, "cannot set a listener: the process has no thread-local key left");
         return;
     }
-    succeeded(env, native, idgen_set_listener(generator_of(handle), on ? deliver : NULL, peer_of(handle)));
+    registration *entry = malloc(sizeof *entry);
+    if (!entry) {
+        fail(env, native, IDGEN_INTERNAL, "out of native memory");
+        return;
+    }
+    *entry = (registration){peer_of(handle), key};
+    succeeded(env, native, idgen_set_listener_v2(generator_of(handle), key ? deliver : NULL, entry, release));
 }
 
 JNIEXPORT void JNICALL Java_io_idgen_Native_stopListening(JNIEnv *env, jclass native, jlong handle) {
@@ -122,8 +145,9 @@ JNIEXPORT jlong JNICALL Java_io_idgen_Native_open(JNIEnv *env, jclass native, jo
         return 0;
     }
     (*env)->GetJavaVM(env, &self->vm);
-    self->deliver = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, owner), "deliver", "(II[BJJJI[B)V");
-    self->owner = self->deliver ? (*env)->NewWeakGlobalRef(env, owner) : NULL;
+    self->deliver = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, owner), "deliver", "(JII[BJJJI[B)V");
+    self->forget = self->deliver ? (*env)->GetMethodID(env, (*env)->GetObjectClass(env, owner), "forget", "(J)V") : NULL;
+    self->owner = self->forget ? (*env)->NewWeakGlobalRef(env, owner) : NULL;
     if (self->owner && init(env, native, config, &self->generator)) return (jlong)(intptr_t)self;
     free_peer(env, self);
     return 0;

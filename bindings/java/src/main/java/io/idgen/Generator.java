@@ -6,6 +6,7 @@ import java.lang.System.Logger.Level;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
@@ -27,7 +28,8 @@ public final class Generator implements AutoCloseable {
 
     private final Map<String, Sequence> sequences = new ConcurrentHashMap<>();
     private final long handle;
-    private volatile Consumer<? super Event> listener;
+    private final Map<Long, Consumer<? super Event>> listeners = new ConcurrentHashMap<>();
+    private final AtomicLong lastKey = new AtomicLong();
 
     private Generator(byte[] config) {
         NativeLibrary.load();
@@ -145,20 +147,25 @@ public final class Generator implements AutoCloseable {
      */
     public void setListener(Consumer<? super Event> listener) {
         try {
-            // The first call is refused inside a listener or after close, before anything has changed.
-            // The second waits for the old listener to return.
-            Native.listen(handle, listener != null);
-            this.listener = listener;
-            Native.listen(handle, listener != null);
+            long key = listener == null ? 0 : lastKey.incrementAndGet();
+            if (listener != null) {
+                listeners.put(key, listener);
+            }
+            Native.listen(handle, key);
         } finally {
             reachabilityFence(this);
         }
     }
 
+    /** Called from C once a listener has ended. */
+    private void forget(long key) {
+        listeners.remove(key);
+    }
+
     /** Passes an event to the listener. Called from C, on the library's threads. */
-    private void deliver(
+    private void deliver(long key,
             int type, int phase, byte[] name, long number, long queuedNs, long durationNs, int status, byte[] message) {
-        Consumer<? super Event> current = listener;
+        Consumer<? super Event> current = listeners.get(key);
         if (current == null || !Event.isKnown(type)) {
             return;
         }
@@ -177,7 +184,7 @@ public final class Generator implements AutoCloseable {
     @Override
     public void close() {
         try {
-            listener = null;
+            listeners.clear();
             Native.close(handle);
             sequences.values().forEach(Sequence::voidBlocks);
             Native.stopListening(handle);

@@ -21,7 +21,7 @@ final class Native {
     static native byte[] metrics(long generator);
 
     /** Turns the sending of events to the owner on or off, and waits for those that are being delivered now. */
-    static native void listen(long generator, boolean on);
+    static native void listen(long generator, long key);
 
     /** Waits for the events that are being delivered, and ends them. Does nothing inside a listener. */
     static native void stopListening(long generator);
