@@ -124,7 +124,7 @@ typedef struct idgen_event {
 typedef void (*idgen_listener)(const struct idgen_event *event, void *user);
 
 /**
- * Frees a listener's `user`.
+ * Frees a listener's `user`. It runs outside the library's locks, and must return normally.
  */
 typedef void (*idgen_release)(void *user);
 
@@ -292,13 +292,22 @@ void idgen_free(struct idgen_t *g);
 idgen_status idgen_set_listener(struct idgen_t *g, idgen_listener listener, void *user);
 
 /**
- * Like `idgen_set_listener`, but the library owns `user`. It calls `release` once: when the
- * listener has ended, or at once if the call fails or `listener` is NULL.
+ * Like `idgen_set_listener`, with the same failures, but the library owns `user`, even if the call
+ * fails. It calls `release(user)` once, unless `release` is NULL, when the listener is not running
+ * and never runs again:
+ *
+ * - inside this call, if it fails or `listener` is NULL;
+ * - otherwise inside the call that replaces or removes the listener, or inside `idgen_free`, on
+ *   the thread that makes that call. `idgen_close` and the process's exit release nothing;
+ * - if the listener frees its own generator, on the listener's thread once it has returned.
+ *
+ * A forked child releases its own copy of `user` in the same way, unless the listener was running
+ * at the fork: that call never returns in the child, so the copy is never released.
  */
-idgen_status idgen_set_listener_v2(struct idgen_t *g,
-                                   idgen_listener listener,
-                                   void *user,
-                                   idgen_release release);
+idgen_status idgen_set_owned_listener(struct idgen_t *g,
+                                      idgen_listener listener,
+                                      void *user,
+                                      idgen_release release);
 
 /**
  * Like `idgen_init`, with the same failures. The caller owns the string in `message`.

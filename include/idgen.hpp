@@ -171,7 +171,7 @@ public:
     explicit generator(const char* config) {
         idgen_t* opened;
         detail::check(idgen_init(config, &opened));
-        state_.reset(opened, idgen_free);
+        handle_.reset(opened, idgen_free);
     }
 
     /// Opens the config in $IDGEN_CONFIG.
@@ -182,7 +182,7 @@ public:
     generator& operator=(generator&& other) noexcept {
         if (this != &other) {
             close();
-            state_ = std::move(other.state_);
+            handle_ = std::move(other.handle_);
         }
         return *this;
     }
@@ -205,7 +205,7 @@ public:
     [[nodiscard]] idgen::sequence sequence(const char* name = nullptr) const {
         idgen_seq_t* found;
         detail::check(idgen_sequence(handle(), name, &found));
-        return idgen::sequence(std::shared_ptr<idgen_seq_t>(state_, found));
+        return idgen::sequence(std::shared_ptr<idgen_seq_t>(handle_, found));
     }
 
     [[nodiscard]] idgen::sequence sequence(std::string_view name) const {
@@ -226,19 +226,20 @@ public:
     /// destroyed. What a listener throws is dropped.
     void set_listener(listener replacement) {
         auto* fresh = replacement ? new listener(std::move(replacement)) : nullptr;
-        detail::check(idgen_set_listener_v2(handle(), fresh ? detail::tell : nullptr, fresh, detail::release));
+        detail::check(idgen_set_owned_listener(handle(), fresh ? detail::tell : nullptr, fresh, detail::release));
     }
 
     /// Wakes waiting callers, stops the threads, and waits for the listener and destroys it. Later
     /// calls throw IDGEN_CLOSED. Safe while other threads draw, and more than once.
     void close() noexcept {
-        if (!state_) return;
+        if (!handle_) return;
         idgen_close(handle());
+        // Inside a listener this is refused, and the listener stays until the destructor runs.
         idgen_set_listener(handle(), nullptr, nullptr);
     }
 
 private:
-    idgen_t* handle() const noexcept { return state_.get(); }
+    idgen_t* handle() const noexcept { return handle_.get(); }
 
     std::string text(idgen_status (*read)(idgen_t*, char**)) const {
         char* made;
@@ -246,7 +247,7 @@ private:
         return std::unique_ptr<char, detail::deleter<idgen_string_free>>(made).get();
     }
 
-    std::shared_ptr<idgen_t> state_;
+    std::shared_ptr<idgen_t> handle_;
 };
 
 }  // namespace idgen

@@ -63,39 +63,33 @@ pub unsafe extern "C" fn idgen_set_listener(
     user: *mut c_void,
 ) -> idgen_status {
     // SAFETY: the same contract, with nothing to release.
-    unsafe { idgen_set_listener_v2(g, listener, user, None) }
+    unsafe { idgen_set_owned_listener(g, listener, user, None) }
 }
 
-/// Frees a listener's `user`.
+/// Frees a listener's `user`. It runs outside the library's locks, and must return normally.
 pub type idgen_release = Option<unsafe extern "C" fn(user: *mut c_void)>;
 
-struct User(usize, idgen_release);
-
-impl User {
-    fn pointer(&self) -> *mut c_void {
-        std::ptr::with_exposed_provenance_mut(self.0)
-    }
-}
-
-impl Drop for User {
-    fn drop(&mut self) {
-        if let Some(release) = self.1 {
-            // SAFETY: the host gave this function for this pointer.
-            unsafe { release(self.pointer()) }
-        }
-    }
-}
-
-/// Like `idgen_set_listener`, but the library owns `user`. It calls `release` once: when the
-/// listener has ended, or at once if the call fails or `listener` is NULL.
+/// Like `idgen_set_listener`, with the same failures, but the library owns `user`, even if the call
+/// fails. It calls `release(user)` once, unless `release` is NULL, when the listener is not running
+/// and never runs again:
+///
+/// - inside this call, if it fails or `listener` is NULL;
+/// - otherwise inside the call that replaces or removes the listener, or inside `idgen_free`, on
+///   the thread that makes that call. `idgen_close` and the process's exit release nothing;
+/// - if the listener frees its own generator, on the listener's thread once it has returned.
+///
+/// A forked child releases its own copy of `user` in the same way, unless the listener was running
+/// at the fork: that call never returns in the child, so the copy is never released.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn idgen_set_listener_v2(
+pub unsafe extern "C" fn idgen_set_owned_listener(
     g: *mut idgen_t,
     listener: idgen_listener,
     user: *mut c_void,
     release: idgen_release,
 ) -> idgen_status {
-    let user = User(user.expose_provenance(), release);
+    // Every path drops this inside the guard, so `release` can neither be cancelled nor overwrite
+    // this call's error message.
+    let user = OwnedUser { address: user.expose_provenance(), release };
     let adapt = |listener: unsafe extern "C" fn(*const idgen_event, *mut c_void)| -> Listener {
         Box::new(move |event: &Event<'_>| {
             let name = c_string(event.name);
@@ -111,10 +105,32 @@ pub unsafe extern "C" fn idgen_set_listener_v2(
                 status: event.error.map_or(IDGEN_OK, |error| error.kind() as idgen_status),
                 message: message.as_ptr(),
             };
-            // SAFETY: the host keeps its function and `user` valid until the listener is replaced.
+            // SAFETY: the host keeps its function and `user` valid until this closure is dropped.
             unsafe { listener(&event, user.pointer()) }
         })
     };
     // SAFETY: `g` is NULL or a live generator.
     guard(|| generator(unsafe { g.as_ref() })?.replace_listener(listener.map(adapt)))
+}
+
+/// The host's `user`, which is released when this is dropped.
+struct OwnedUser {
+    /// Not a pointer, since the library's threads share it.
+    address: usize,
+    release: idgen_release,
+}
+
+impl OwnedUser {
+    fn pointer(&self) -> *mut c_void {
+        std::ptr::with_exposed_provenance_mut(self.address)
+    }
+}
+
+impl Drop for OwnedUser {
+    fn drop(&mut self) {
+        if let Some(release) = self.release {
+            // SAFETY: the host gave this function for this pointer, and no call of the listener is left.
+            unsafe { release(self.pointer()) }
+        }
+    }
 }

@@ -242,6 +242,26 @@ void threads_may_replace_the_listener_while_events_flow() {
     CHECK(told.use_count() == 2);
 }
 
+void a_refused_listener_is_destroyed_and_the_error_keeps_its_message() {
+    const auto token = std::make_shared<int>();
+    idgen::generator g(store);
+    g.close();
+    CHECK_THROWS(g.set_listener([token](auto&) {}), IDGEN_CLOSED, "closed");
+    const auto moved = std::move(g);
+    CHECK_THROWS(g.set_listener([token](auto&) {}), IDGEN_INVALID, "generator");
+    CHECK(token.use_count() == 1);
+}
+
+void a_listener_that_closed_its_generator_goes_with_the_destructor() {
+    const auto token = std::make_shared<int>();
+    {
+        idgen::generator g(store);
+        g.set_listener([&g, token, orders = g.sequence("orders")](auto&) { g.close(); });
+        CHECK_THROWS(g.next("orders"), IDGEN_CLOSED, "closed");
+    }
+    CHECK(token.use_count() == 1);
+}
+
 #define NAMED(behaviour) {#behaviour, behaviour}
 
 const std::map<std::string, void (*)()> behaviours = {
@@ -260,6 +280,8 @@ const std::map<std::string, void (*)()> behaviours = {
     NAMED(a_listener_may_close_but_not_wait),
     NAMED(whatever_ends_a_listener_waits_for_it_and_destroys_it),
     NAMED(threads_may_replace_the_listener_while_events_flow),
+    NAMED(a_refused_listener_is_destroyed_and_the_error_keeps_its_message),
+    NAMED(a_listener_that_closed_its_generator_goes_with_the_destructor),
 };
 
 }  // namespace

@@ -84,6 +84,51 @@ def test_after_close_a_listener_can_be_removed_but_not_set(generator):
         generator.set_listener(print)
 
 
+@pytest.mark.parametrize("ending", ["replace", "remove", "close", "refuse"])
+def test_a_listener_that_has_ended_is_let_go(generator, ending):
+    def listener(event):
+        pass
+
+    ended = weakref.ref(listener)
+    if ending == "refuse":
+        generator.close()
+        with pytest.raises(idgen.ClosedError):
+            generator.set_listener(listener)
+    else:
+        generator.set_listener(listener)
+        generator.next()
+    del listener
+    if ending == "close":
+        generator.close()
+    elif ending != "refuse":
+        generator.set_listener(repr if ending == "replace" else None)
+    wait_until(lambda: gc.collect() >= 0 and ended() is None)
+
+
+@pytest.mark.parametrize("ending", ["generator.close()", "generator.set_listener(None)"])
+def test_the_interpreter_may_exit_while_a_daemon_thread_ends_a_listener(python, ending):
+    code = f"""if True:
+        import atexit, sys, threading, time, idgen
+
+        class Lingerer:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)  # The right outcome is that nothing happens, so there is no condition to wait for.
+                self.generator.close()
+
+        entered, may_return = threading.Event(), threading.Event()
+        generator = idgen.Generator("file:ids")
+        generator.set_listener(lambda event: (entered.set(), may_return.wait(), time.sleep(0.05)))
+        generator.sequence().try_next()
+        entered.wait()
+        threading.Thread(target=lambda: {ending}, daemon=True).start()
+        time.sleep(0.6)  # Nothing shows that the thread has begun to wait. If it has not, the test still passes.
+        atexit.register(may_return.set)
+        sys.lingerer = Lingerer()
+        sys.lingerer.generator = generator
+    """
+    assert python("-c", code).finish() == ""
+
+
 def test_only_the_newest_listener_is_told(generator):
     old, new = [], []
     generator.set_listener(old.append)

@@ -4,7 +4,8 @@
 could use it has gone.
 
 A library thread that enters Python after the interpreter has begun to shut down takes the process down. So every
-listener is detached at exit, and none is attached after that.
+listener is detached at exit, and none is attached after that. Ending a listener enters Python too, to release it, so
+each call that may end one holds up the exit.
 """
 
 import atexit
@@ -38,6 +39,8 @@ class Handle:
         _native.check(_native.init(config, opened))
         self._address = opened.value or 0
         self.pointer = Pointer(self._address)
+        # By the key that the library has as `user`. Nothing global refers to a listener, or one that uses its
+        # generator would keep it from being collected.
         self.listeners: dict[int, Listener | None] = {}
         self.greenlets = _gevent.ListenerGreenlets()
         self._pointers = {self._address: self.pointer}
@@ -68,11 +71,13 @@ class Handle:
         with _holding_up_exit():
             if _exiting:
                 return
-            _listening[self._address] = weakref.ref(self)
-            relay = None if listener is None else _tell
+            # The address of a generator that has been collected must not be used at exit.
+            if listener is not None and self.pointer.argument is not None:
+                _listening.add(self._address)
             key = next(_keys)
             self.listeners[key], _owners[key] = listener, self
-            self.check(_native.set_listener_v2(self.pointer.argument, relay, key, _forget))
+            relay = None if listener is None else _tell
+            self.check(_native.set_owned_listener(self.pointer.argument, relay, key, _forget))
 
     def tell(self, key: int, event: Event) -> None:
         listener = self.listeners.get(key)
@@ -83,11 +88,12 @@ class Handle:
     def close(self) -> None:
         _native.close(self.pointer.argument)
         self.listeners.clear()
-        # Waits for a running listener to return. Inside a listener the call is refused, which does no harm.
-        _native.set_listener(self.pointer.argument, None, None)
+        # Waits for a running listener to return. A refusal, inside a listener or after collection, does no harm.
+        with contextlib.suppress(WouldBlockError, ClosedError):
+            self.set_listener(None)
 
 
-_listening: dict[int, weakref.ref[Handle]] = {}
+_listening: set[int] = set()
 _owners: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
 _keys = itertools.count(1)
 _exit_holders: set[Any] = set()
@@ -102,14 +108,14 @@ def _tell_listener(raw: "ctypes._Pointer[_native.RawEvent]", key: int) -> None:
         handle.tell(key, event)
 
 
-@_native.RawRelease
-def _forget(key: int) -> None:
+def _forget_listener(key: int) -> None:
     if handle := _owners.pop(key, None):
         handle.listeners.pop(key, None)
 
 
-# All generators share this C callback, so that it is never freed while a thread is inside it.
+# All generators share these C callbacks, so that neither is freed while a thread is inside it.
 _tell = _native.RawListener(_tell_listener)
+_forget = _native.RawRelease(_forget_listener)
 
 
 def _release(address: int, pointers: dict[int, Pointer]) -> None:
@@ -124,7 +130,7 @@ def _release(address: int, pointers: dict[int, Pointer]) -> None:
             with contextlib.suppress(RuntimeError):
                 _gevent.start_os_thread(lambda: _release(address, pointers))
             return
-        _listening.pop(address, None)
+        _listening.discard(address)
     _native.free(address)
 
 

@@ -49,7 +49,7 @@ seq_reserve = _declare(_releasing_gil, "seq_reserve", c_void_p, c_int64, POINTER
 seq_reserve_up_to = _declare(_releasing_gil, "seq_reserve_up_to", c_void_p, c_int64, POINTER(c_int64), POINTER(c_int64))
 seq_advance = _declare(_releasing_gil, "seq_advance", c_void_p, c_int64)
 set_listener = _declare(_releasing_gil, "set_listener", c_void_p, c_void_p, c_void_p)
-set_listener_v2 = _declare(_releasing_gil, "set_listener_v2", c_void_p, c_void_p, c_void_p, c_void_p)
+set_owned_listener = _declare(_releasing_gil, "set_owned_listener", c_void_p, c_void_p, c_void_p, c_void_p)
 close = _declare(_releasing_gil, "close", c_void_p, result=None)
 free = _declare(_releasing_gil, "free", c_void_p, result=None)
 

@@ -14,10 +14,10 @@ typedef struct {
     idgen_t *generator;
     JavaVM *vm;
     jweak owner;
-    jmethodID deliver, forget;
+    jmethodID deliver, release;
 } peer;
 
-/* One listener: its generator, and its key in that generator's map. */
+/* A listener's `user`, which the library owns: the generator, and the listener's key in Generator.listeners. */
 typedef struct {
     peer *self;
     jlong key;
@@ -92,28 +92,29 @@ static void deliver(const idgen_event *event, void *user) {
     (*env)->ExceptionClear(env);
 }
 
+/* Runs inside the call from Java that ends the listener. The owner is gone if that call is the cleaner's. */
 static void release(void *user) {
     registration *entry = user;
     JNIEnv *env = attach(entry->self->vm);
     jobject owner = env ? (*env)->NewLocalRef(env, entry->self->owner) : NULL;
-    if (owner) (*env)->CallVoidMethod(env, owner, entry->self->forget, entry->key);
-    if (owner) (*env)->ExceptionClear(env);
+    if (owner) {
+        (*env)->CallVoidMethod(env, owner, entry->self->release, entry->key);
+        (*env)->ExceptionClear(env);
+    }
     free(entry);
 }
 
 JNIEXPORT void JNICALL Java_io_idgen_Native_listen(JNIEnv *env, jclass native, jlong handle, jlong key) {
     pthread_once(&attachment_once, make_attachment_key);
-    if (key && attachment_error) {
-        fail(env, native, IDGEN_INTERNAL, "cannot set a listener: the process has no thread-local key left");
-        return;
+    registration *entry = key && !attachment_error ? malloc(sizeof *entry) : NULL;
+    if (entry) {
+        *entry = (registration){peer_of(handle), key};
+        succeeded(env, native, idgen_set_owned_listener(generator_of(handle), deliver, entry, release));
+    } else if (key) {
+        fail(env, native, IDGEN_INTERNAL, "cannot set a listener: the process has no memory or thread-local key left");
+    } else {
+        succeeded(env, native, idgen_set_listener(generator_of(handle), NULL, NULL));
     }
-    registration *entry = malloc(sizeof *entry);
-    if (!entry) {
-        fail(env, native, IDGEN_INTERNAL, "out of native memory");
-        return;
-    }
-    *entry = (registration){peer_of(handle), key};
-    succeeded(env, native, idgen_set_listener_v2(generator_of(handle), key ? deliver : NULL, entry, release));
 }
 
 JNIEXPORT void JNICALL Java_io_idgen_Native_stopListening(JNIEnv *env, jclass native, jlong handle) {
@@ -145,9 +146,10 @@ JNIEXPORT jlong JNICALL Java_io_idgen_Native_open(JNIEnv *env, jclass native, jo
         return 0;
     }
     (*env)->GetJavaVM(env, &self->vm);
-    self->deliver = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, owner), "deliver", "(JII[BJJJI[B)V");
-    self->forget = self->deliver ? (*env)->GetMethodID(env, (*env)->GetObjectClass(env, owner), "forget", "(J)V") : NULL;
-    self->owner = self->forget ? (*env)->NewWeakGlobalRef(env, owner) : NULL;
+    jclass type = (*env)->GetObjectClass(env, owner);
+    self->deliver = (*env)->GetMethodID(env, type, "deliver", "(JII[BJJJI[B)V");
+    self->release = self->deliver ? (*env)->GetMethodID(env, type, "release", "(J)V") : NULL;
+    self->owner = self->release ? (*env)->NewWeakGlobalRef(env, owner) : NULL;
     if (self->owner && init(env, native, config, &self->generator)) return (jlong)(intptr_t)self;
     free_peer(env, self);
     return 0;

@@ -28,6 +28,7 @@ public final class Generator implements AutoCloseable {
 
     private final Map<String, Sequence> sequences = new ConcurrentHashMap<>();
     private final long handle;
+    /** C has only their keys: a reference from C to a listener that uses its generator would pin both for ever. */
     private final Map<Long, Consumer<? super Event>> listeners = new ConcurrentHashMap<>();
     private final AtomicLong lastKey = new AtomicLong();
 
@@ -157,14 +158,14 @@ public final class Generator implements AutoCloseable {
         }
     }
 
-    /** Called from C once a listener has ended. */
-    private void forget(long key) {
+    /** Called from C once a listener has ended, or has been refused. */
+    private void release(long key) {
         listeners.remove(key);
     }
 
     /** Passes an event to the listener. Called from C, on the library's threads. */
-    private void deliver(long key,
-            int type, int phase, byte[] name, long number, long queuedNs, long durationNs, int status, byte[] message) {
+    private void deliver(long key, int type, int phase, byte[] name, long number, long queuedNs, long durationNs,
+            int status, byte[] message) {
         Consumer<? super Event> current = listeners.get(key);
         if (current == null || !Event.isKnown(type)) {
             return;

@@ -20,7 +20,7 @@ final class Native {
 
     static native byte[] metrics(long generator);
 
-    /** Turns the sending of events to the owner on or off, and waits for those that are being delivered now. */
+    /** Sends events to the owner with this key, or none if it is 0. Waits for those that are being delivered now. */
     static native void listen(long generator, long key);
 
     /** Waits for the events that are being delivered, and ends them. Does nothing inside a listener. */

@@ -6,12 +6,14 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -138,6 +140,48 @@ class ListenerTest extends Fixture {
             ids.sequence().reserve(100_000);
         }
         assertEquals(List.of(), List.copyOf(events));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"replaced", "removed", "closed", "refused"})
+    void aListenerThatHasEndedCanBeCollected(String how) throws Exception {
+        var ids = open("");
+        Consumer<Event> listener = events::add;
+        var ended = new WeakReference<>(listener);
+        if (how.equals("refused")) {
+            ids.close();
+            assertFails(Status.CLOSED, "closed", () -> ids.setListener(ended.get()));
+        } else {
+            ids.setListener(listener);
+            ids.next();
+        }
+        listener = null;
+        switch (how) {
+            case "replaced" -> ids.setListener(event -> {});
+            case "removed" -> ids.setListener(null);
+            case "closed" -> ids.close();
+            default -> {}
+        }
+        await(() -> {
+            System.gc();
+            return ended.get() == null;
+        });
+    }
+
+    @Test
+    void theLastOfSeveralThreadsListenersOutlivesACollection() throws Exception {
+        var ids = open("");
+        for (var setter : inThreads(4, () -> {
+            for (int round = 0; round < 2000; round++) {
+                ids.setListener(events::add);
+            }
+            return null;
+        })) {
+            setter.get();
+        }
+        System.gc();
+        ids.next("orders");
+        assertEquals("orders", nextEvent(Event.Type.REFILL).name());
     }
 
     @Test
