@@ -52,6 +52,87 @@ fn stores_are_found_where_the_url_says() {
 }
 
 #[test]
+fn other_clients_urls_lead_to_the_same_place() {
+    let cases = [
+        (
+            "jdbc:mysql://h/db?user=app&password=pw&useSSL=false&serverTimezone=UTC&characterEncoding=utf8",
+            "mysql://h/db",
+        ),
+        ("JDBC:MariaDB://h:3307/db?user=me@azure&amp;password=", "mysql://h:3307/db"),
+        ("r2dbc:mysql://app@h/db", "mysql://h/db"),
+        ("mariadb://app@h/db", "mysql://h/db"),
+        ("mysql+pymysql://app:pw@h/db?charset=utf8mb4", "mysql://h/db"),
+        ("trilogy://app@h/db?pool=5", "mysql://h/db"),
+        ("valkey://h?db=3 ledger=none", "redis://h/3"),
+        ("valkey://h/3?db=3&socket_timeout=1 ledger=none", "redis://h/3"),
+        ("valkey+cluster://a,b ledger=none", "redis+cluster://a,b"),
+        ("valkey+sentinel://a/primary?db=3 ledger=none", "redis+sentinel://a/primary/3"),
+        ("unix:///run/redis.sock?db=3 ledger=none", "redis+unix:///run/redis.sock"),
+    ];
+    for (text, place) in cases {
+        let config = text.parse::<Config>().unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        assert_eq!(config.open_store().unwrap().describe(), place);
+    }
+}
+
+#[test]
+fn what_cannot_be_honoured_in_another_clients_url_gets_its_cause() {
+    let cases = [
+        ("jdbc:postgresql://h/db", "PostgreSQL cannot be a store"),
+        ("sqlite:///ids.db", "use a folder"),
+        ("app:pw@tcp(h:3306)/db", "Go's MySQL driver"),
+        ("jdbc:mysql:replication://a,b/db", "several hosts"),
+        ("jdbc:mysql://a,b/db?user=app", "several hosts"),
+        ("redis-sentinel://h/0", "redis+sentinel://"),
+        ("mysql://app@h/db?useSSL=false&requireSSL=true", "disagree about TLS"),
+        ("mysql://app@h/db?sslMode=REQUIRED&verifyServerCertificate=true", "disagree about TLS"),
+        ("mysql://app@h/db?useSSL=maybe", "true or false"),
+        ("mysql://app@h/db?trustCertificateKeyStoreUrl=file:x", "only from a PEM file"),
+        ("mysql://app@h/db?ssl_cert=x", "client certificates"),
+        ("mysql://app@h/db?allowPublicKeyRetrieval=false", "RSA key"),
+        ("mysql://app@h/db?enabledTLSProtocols=TLSv1.3", "always both allowed"),
+        ("mysql://app@h/db?sessionVariables=x", "unknown URL parameter \"sessionvariables\""),
+        ("mysql://app@h/db?user=other", "user is given twice"),
+        ("mysql://app:pw@h/db?password_env=PW", "password is given twice"),
+        ("mysql://app@h/db?password_env=IDGEN_NEVER_SET", "IDGEN_NEVER_SET is not set"),
+        ("mysql://app:p@ss/w%rd@h/db", "password_env=NAME"),
+        ("rediss://h?ssl_cert_reqs=none ledger=none", "always checked"),
+        ("redis://h?ssl_cert_reqs=required ledger=none", "needs TLS"),
+        ("rediss://h?ssl=false ledger=none", "the scheme asks for TLS"),
+        ("redis://h/1?db=2 ledger=none", "different databases"),
+        ("redis://h?username=app ledger=none", "needs a password"),
+        ("mysql://app@h/db?password=pw setp=5", "did you mean \"step\""),
+        ("file:x?password_env=PW", "unknown URL parameter"),
+    ];
+    for (text, cause) in cases {
+        assert!(refusal(text).contains(cause), "{text:?}: {}", refusal(text));
+    }
+}
+
+#[test]
+fn a_hint_is_given_only_when_it_is_close() {
+    for text in ["http://h/db", "mysql://app@h/db?cache=true", "redis://h?family=6 ledger=none", "file:x size=5"] {
+        assert!(refusal(text).contains("unknown") && !refusal(text).contains("did you mean"), "{}", refusal(text));
+    }
+}
+
+#[test]
+fn what_other_formats_leave_in_the_text_is_named() {
+    let cases = [
+        ("export IDGEN_CONFIG=file:x", "sets a variable"),
+        ("file:x \\\n step=5", "backslash"),
+        (">-\n  file:x", "YAML"),
+        ("mysql://app@h/db?table=t &layout=leaf", "cut by white space"),
+        ("store=“file:x”", "curly quote"),
+        ("\"file:x step=5\"", "runs on into a key=value pair"),
+        ("file:x,step=5", "runs on into a key=value pair"),
+    ];
+    for (text, cause) in cases {
+        assert!(refusal(text).contains(cause), "{text:?}: {}", refusal(text));
+    }
+}
+
+#[test]
 fn a_bad_config_gets_its_cause() {
     let cases = [
         ("", "names no store"),
@@ -135,6 +216,9 @@ fn no_slip_in_a_password_shows_it() {
         "store='mysql://app:{}@h/d'",
         "redis://:{}@h ledger=none",
         "file:x\nledger = zk://u:{}@h/p",
+        "jdbc:mysql://h/d?user=app&password={}&useSSL=false",
+        "redis://h?password={} ledger=none",
+        "mysql://app@h/d?password_env={}",
         "file:x stpe=mysql://app:{}@h/d",
         "file:x step=mysql://app:{}@h/d",
     ];

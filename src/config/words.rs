@@ -1,7 +1,7 @@
 //! Splits config text into pairs.
 
 use super::url::is_in_scheme;
-use super::{KEYS, dialects, slips, unknown};
+use super::{KEYS, dialects, slips, suggestion, unknown};
 use crate::error::{Error, Result};
 
 pub struct Pair {
@@ -24,7 +24,8 @@ pub fn pairs(text: &str) -> Result<Vec<Pair>> {
             let after_url =
                 pairs.last().is_some_and(|pair: &Pair| pair.value.contains("://") && !pair.value.contains('@'));
             let in_password = after_url && rest.contains('@');
-            let (key, value) = next_pair(&mut rest)
+            let follows_password = pairs.last().is_some_and(|pair| has_password_parameter(&pair.value));
+            let (key, value) = next_pair(&mut rest, follows_password)
                 .map_err(|error| if in_password && stray_at_sign(rest) { split_url() } else { error })
                 .map_err(|error| if several_lines { error.at(format_args!("line {line}")) } else { error })?;
             pairs.push(Pair { key, value, line });
@@ -43,8 +44,21 @@ fn stray_at_sign(text: &str) -> bool {
     text.split("://").next().is_some_and(|head| head.contains('@'))
 }
 
+fn has_password_parameter(url: &str) -> bool {
+    url.split_once('?').is_some_and(|(_, query)| query.to_ascii_lowercase().contains("passw"))
+}
+
+/// A key that `follows_password` is not shown: it may be the rest of a password that has a space.
+fn unknown_key(key: &str, follows_password: bool) -> Error {
+    if !follows_password {
+        return unknown("key", key, &KEYS);
+    }
+    Error::config("unknown key after a URL with a password")
+        .with_fix(format_args!("write a space in a password as %20; {}", suggestion(key, &KEYS)))
+}
+
 /// Moves `text` past the pair, unless it fails.
-fn next_pair(text: &mut &str) -> Result<(String, String)> {
+fn next_pair(text: &mut &str, follows_password: bool) -> Result<(String, String)> {
     let mut rest = *text;
     if let Some(slip) = slips::in_place_of_pair(rest) {
         return Err(slip);
@@ -54,7 +68,7 @@ fn next_pair(text: &mut &str) -> Result<(String, String)> {
     } else {
         let (key, after) = split_key(rest).ok_or_else(|| not_a_pair(rest))?;
         if !KEYS.contains(&key.to_ascii_lowercase().as_str()) {
-            return Err(unknown("key", key, &KEYS));
+            return Err(unknown_key(key, follows_password));
         }
         rest = after.trim_start();
         let another_pair = split_key(rest).is_some_and(|(key, _)| KEYS.contains(&key.to_ascii_lowercase().as_str()));

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -167,9 +168,23 @@ def test_check_finds_the_fault_and_leaves_nothing(store, start, fault, finding):
     assert os.listdir(store) == []
 
 
+def test_check_fails_a_folder_that_cannot_be_renamed_in(start):
+    check = start("check", FOLDER_FAULTS="no_rename")
+    assert "DANGER   store: a trial lease failed" in output(check) and check.returncode == 1
+
+
+def test_processes_that_race_for_every_lease_all_succeed_and_waste_few(store, shell):
+    hosts = [shell(f"file:{store} step=1 max_step=1 timeout=60s") for _ in range(4)]
+    with ThreadPoolExecutor(len(hosts)) as pool:
+        drawn = [id for ids in pool.map(lambda host: host.draw("a", 300), hosts) for id in ids]
+    assert len(set(drawn)) == 1200
+    assert max(drawn) < 2400
+
+
 def with_own_mounts(script, folder):
     command = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh", IDGEN]
-    return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(command, cwd=folder, check=False, **pipes).stdout
 
 
 def test_check_finds_a_folder_that_goes_with_its_container(tmp_path):
@@ -178,6 +193,11 @@ def test_check_finds_a_folder_that_goes_with_its_container(tmp_path):
         export IDGEN_CONFIG=file:root/ids; "$1" next; "$1" next; "$1" check"""
     report = with_own_mounts(script, tmp_path)
     assert report.startswith("1\n2\n") and "DANGER   store: the folder is on overlayfs" in report
+
+
+def test_check_finds_a_folder_in_memory(tmp_path):
+    report = with_own_mounts('mkdir ids; mount -t tmpfs tmpfs ids; "$1" --config file:ids check', tmp_path)
+    assert "DANGER   store: the folder is in memory" in report
 
 
 def test_a_read_only_mount_is_listed_but_fails_check_and_draws(store):
@@ -234,7 +254,7 @@ def test_its_creator_opens_a_sequence_of_version_1_0_0_to_others(shared, mode, g
     shared.root(f"chmod {mode} ids")
     assert shared.next(ALICE, "a") == "1"
     shared.root(f"chgrp {group} ids/a; chmod {mode} ids/a")
-    for arguments in ("next a", "advance a 0"):
+    for arguments in ("next a", "advance a 0", "check"):
         refused = shared.run(BOB, arguments)
         assert refused.returncode == 1 and "chmod -t" in refused.stdout
     assert shared.next(BOB, "b") == "1"

@@ -1,8 +1,11 @@
 """Config as people paste it from other clients and from env files, against real servers."""
 
 import os
+import subprocess
+import sys
 
 import pytest
+from support.common import RELEASE
 from support.deployments import AWKWARD_PASSWORD, MariaDBOverTls, RedisOverTls, RedisWithAcl, Sentinel
 from support.load import failure_of
 
@@ -33,8 +36,9 @@ def test_every_spelling_of_a_mysql_url_reaches_one_sequence(shell, shared_mariad
         f"mysql+mysqldb://app:secret@/{place.partition('/')[2]}?unix_socket={shared_mariadb.socket}",
         f"mysql2://app:secret@{place}?encoding=utf8mb4&pool=5&reconnect=true",
     ]
-    assert [shell(f"{url} step=1 runway=0s prefetch=0%").reserve("a", 1) > 0 for url in urls] == [True] * len(urls)
-    assert int(shared_mariadb.sql("SELECT value FROM idgen_sequence", database)[0][0]) >= len(urls)
+    drawn = [shell(url).next("a") for url in urls]
+    assert drawn == sorted(set(drawn))
+    assert int(shared_mariadb.sql("SELECT value FROM idgen_sequence", database)[0][0]) >= drawn[-1]
 
 
 @pytest.mark.parametrize(
@@ -149,7 +153,10 @@ def test_a_refused_login_names_what_an_env_file_left_on_the_password(shell, data
         {"IDGEN_CONFIG": "'{url} max_id=7'\r"},
         {"IDGEN_CONFIG": "store={url}\n  max_id=7\n"},
         {"IDGEN_CONFIG": "${{URL}} max_id=${{MAX}}", "URL": '"{url}"\r', "MAX": "7\n"},
-        {"IDGEN_CONFIG": "jdbc:mysql://${{PLACE}}?user=app&password=secret&user=&x@ max_id=7", "PLACE": "{place}\r"},
+        {
+            "IDGEN_CONFIG": "jdbc:mysql://${{PLACE}}?user=app&password=secret&program_name= max_id=7",
+            "PLACE": "{place}\r",
+        },
     ],
 )
 def test_what_env_files_add_changes_nothing(shell, database, variables):
@@ -157,6 +164,31 @@ def test_what_env_files_add_changes_nothing(shell, database, variables):
     host = shell(None, {name: value.format(**parts) for name, value in variables.items()})
     assert host.draw("a", 7) == [1, 2, 3, 4, 5, 6, 7]
     failure_of("EXHAUSTED", host.next, "a")
+
+
+def test_a_variable_for_the_host_is_not_taken_for_a_password_when_an_at_sign_follows(shell, shared_mariadb, database):
+    shared_mariadb.sql("CREATE USER 'me@env' IDENTIFIED BY 'secret'; GRANT ALL ON `ids%`.* TO 'me@env'")
+    host = shell("jdbc:mysql://${PLACE}?user=me@env&password=secret", {"PLACE": database.partition("@")[2]})
+    assert host.next("a") == 1
+
+
+def test_a_variable_of_120_mb_is_refused_for_the_price_of_one_copy():
+    # No process can be started with so large a variable, so the host sets it itself.
+    code = """if True:
+        import ctypes, resource, sys
+        size, libc, library = 120_000_000, ctypes.CDLL(None), ctypes.CDLL(sys.argv[1])
+        entry = ctypes.create_string_buffer(b"BIG=", size + 5)
+        ctypes.memset(ctypes.byref(entry, 4), ord("/"), size)
+        libc.putenv(entry)
+        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        before = peak()
+        library.idgen_init(b"mysql://app:${BIG}@127.0.0.1:1/ids", ctypes.byref(ctypes.c_void_p()))
+        library.idgen_last_error.restype = ctypes.c_char_p
+        print((peak() - before) / size, library.idgen_last_error().decode())
+    """
+    output = subprocess.check_output([sys.executable, "-c", code, RELEASE / "libidgen.so"], text=True, timeout=60)
+    copies, message = output.split(maxsplit=1)
+    assert float(copies) < 1.2 and "BIG has 120000000 bytes, and the limit is 64 KiB" in message
 
 
 def test_variables_have_a_limit(shell):
