@@ -9,11 +9,9 @@ from support.certs import Authority
 from support.deployments import AWKWARD_PASSWORD, MariaDBOverTls
 from support.hosts import Failure
 from support.load import SMALL_LEASES, Load, failure_of, next_once_recovered, once_available
+from support.mysql import ON_DEMAND, TABLE
 from support.process import find_program
 from support.servers import MariaDB, wait_until
-from support.snippets import snippets
-
-TABLE = snippets("docs/mysql.md", "sql")[0].partition(";")[0]
 
 
 @pytest.fixture
@@ -138,6 +136,19 @@ def test_odd_server_defaults_change_nothing(shell, mariadb):
     assert int(mariadb.sql("SELECT value FROM idgen_sequence LIMIT 1")[0][0]) >= max(load.ids)
 
 
+@pytest.mark.parametrize("completion", ["CHAIN", "RELEASE"])
+def test_a_plain_commit_or_rollback_is_enough_whatever_the_completion_type(shell, mariadb, completion):
+    """Vitess lacks the clauses that override `completion_type`."""
+    mariadb.sql(f"{TABLE}; CREATE TRIGGER t AFTER UPDATE ON idgen_sequence FOR EACH ROW SET @x = 1")
+    mariadb.sql(f"SET GLOBAL completion_type = '{completion}', GLOBAL log_output = 'TABLE', GLOBAL general_log = 1")
+    host = shell(f"store={mariadb.url} {ON_DEMAND}")
+    assert host.draw("orders", 150) == list(range(1, 151))
+    assert host.stats()["sequences"][0]["lease_failures"] == 0
+    assert mariadb.sql("SELECT value FROM idgen_sequence") == [("200",)]
+    endings = "SELECT argument FROM mysql.general_log WHERE argument LIKE 'COMMIT%' OR argument LIKE 'ROLLBACK%'"
+    assert set(mariadb.sql(endings)) == {("COMMIT",), ("ROLLBACK",)}
+
+
 def test_an_idle_connection_that_the_server_closed_is_replaced(shell, mariadb):
     mariadb.sql("SET GLOBAL wait_timeout = 1")
     host = shell(mariadb.url)
@@ -166,7 +177,7 @@ def test_tls_is_used(shell, secure, host, options):
     ("options", "cause"),
     [
         ("ssl-mode=DISABLED", "error (3159|1045)"),
-        ("ssl-mode=VERIFY_IDENTITY&ssl-ca={ca}", "not valid for name"),
+        ("ssl-mode=VERIFY_IDENTITY&ssl-ca={ca}", "localhost.*not for 127.0.0.1"),
         ("ssl-mode=VERIFY_IDENTITY", "UnknownIssuer"),
         ("ssl-mode=VERIFY_CA&ssl-ca={other}", "UnknownIssuer"),
         ("ssl-ca={other}", "UnknownIssuer"),

@@ -4,12 +4,14 @@
 could use it has gone.
 
 A library thread that enters Python after the interpreter has begun to shut down takes the process down. So every
-listener is detached at exit, and none is attached after that.
+listener is detached at exit, and none is attached after that. Ending a listener enters Python too, to release it, so
+each call that may end one holds up the exit.
 """
 
 import atexit
 import contextlib
 import ctypes
+import itertools
 import os
 import weakref
 from collections.abc import Callable, Iterator
@@ -37,7 +39,9 @@ class Handle:
         _native.check(_native.init(config, opened))
         self._address = opened.value or 0
         self.pointer = Pointer(self._address)
-        self.listener: Listener | None = None
+        # By the key that the library has as `user`. Nothing global refers to a listener, or one that uses its
+        # generator would keep it from being collected.
+        self.listeners: dict[int, Listener | None] = {}
         self.greenlets = _gevent.ListenerGreenlets()
         self._pointers = {self._address: self.pointer}
         # The generator is not freed at exit, since daemon threads may still be drawing.
@@ -67,42 +71,51 @@ class Handle:
         with _holding_up_exit():
             if _exiting:
                 return
-            _listening[self._address] = weakref.ref(self)
+            # The address of a generator that has been collected must not be used at exit.
+            if listener is not None and self.pointer.argument is not None:
+                _listening.add(self._address)
+            key = next(_keys)
+            self.listeners[key], _owners[key] = listener, self
             relay = None if listener is None else _tell
-            # The first call is refused inside a listener or after close, before anything has changed.
-            # The second waits for the old listener to return.
-            self.check(_native.set_listener(self.pointer.argument, relay, self._address))
-            self.listener = listener
-            self.check(_native.set_listener(self.pointer.argument, relay, self._address))
+            self.check(_native.set_owned_listener(self.pointer.argument, relay, key, _forget))
 
-    def tell(self, event: Event) -> None:
-        listener = self.listener
+    def tell(self, key: int, event: Event) -> None:
+        listener = self.listeners.get(key)
         # A greenlet may start after the listener has been replaced, so it looks again.
-        if listener is not None and not self.greenlets.spawn(lambda: self.listener is listener and listener(event)):
+        if listener is not None and not self.greenlets.spawn(lambda: key in self.listeners and listener(event)):
             listener(event)
 
     def close(self) -> None:
         _native.close(self.pointer.argument)
-        self.listener = None
-        # Waits for a running listener to return. Inside a listener the call is refused, which does no harm.
-        _native.set_listener(self.pointer.argument, None, None)
+        self.listeners.clear()
+        # Waits for a running listener to return. A refusal, inside a listener or after collection, does no harm.
+        with contextlib.suppress(WouldBlockError, ClosedError):
+            self.set_listener(None)
 
 
-_listening: dict[int, weakref.ref[Handle]] = {}
+_listening: set[int] = set()
+_owners: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
+_keys = itertools.count(1)
 _exit_holders: set[Any] = set()
 _exiting = False
 
 
-def _tell_listener(raw: "ctypes._Pointer[_native.RawEvent]", address: int) -> None:
+def _tell_listener(raw: "ctypes._Pointer[_native.RawEvent]", key: int) -> None:
     # This reference keeps the handle from being collected while the listener runs. Freeing it would wait for the
     # listener, which may itself be waiting for a lock that the collecting thread holds, such as logging's.
-    handle = _listening[address]()
+    handle = _owners.get(key)
     if handle and (event := read_event(raw.contents)):
-        handle.tell(event)
+        handle.tell(key, event)
 
 
-# All generators share this C callback, so that it is never freed while a thread is inside it.
+def _forget_listener(key: int) -> None:
+    if handle := _owners.pop(key, None):
+        handle.listeners.pop(key, None)
+
+
+# All generators share these C callbacks, so that neither is freed while a thread is inside it.
 _tell = _native.RawListener(_tell_listener)
+_forget = _native.RawRelease(_forget_listener)
 
 
 def _release(address: int, pointers: dict[int, Pointer]) -> None:
@@ -117,7 +130,7 @@ def _release(address: int, pointers: dict[int, Pointer]) -> None:
             with contextlib.suppress(RuntimeError):
                 _gevent.start_os_thread(lambda: _release(address, pointers))
             return
-        _listening.pop(address, None)
+        _listening.discard(address)
     _native.free(address)
 
 

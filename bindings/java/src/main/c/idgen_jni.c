@@ -14,8 +14,14 @@ typedef struct {
     idgen_t *generator;
     JavaVM *vm;
     jweak owner;
-    jmethodID deliver;
+    jmethodID deliver, release;
 } peer;
+
+/* A listener's `user`, which the library owns: the generator, and the listener's key in Generator.listeners. */
+typedef struct {
+    peer *self;
+    jlong key;
+} registration;
 
 static peer *peer_of(jlong handle) { return (peer *)(intptr_t)handle; }
 static idgen_t *generator_of(jlong handle) { return peer_of(handle)->generator; }
@@ -66,7 +72,8 @@ static JNIEnv *attach(JavaVM *vm) {
 }
 
 static void deliver(const idgen_event *event, void *user) {
-    peer *self = user;
+    registration *entry = user;
+    peer *self = entry->self;
     JNIEnv *env = attach(self->vm);
     if (!env) return;
     /* This thread never returns to Java, so nothing else would release its local references. */
@@ -75,8 +82,9 @@ static void deliver(const idgen_event *event, void *user) {
         jbyteArray name = owner ? to_bytes(env, event->name) : NULL;
         jbyteArray message = name ? to_bytes(env, event->message) : NULL;
         if (message) {
-            (*env)->CallVoidMethod(env, owner, self->deliver, event->type, event->phase, name, (jlong)event->number,
-                                   (jlong)event->queued_ns, (jlong)event->duration_ns, event->status, message);
+            (*env)->CallVoidMethod(env, owner, self->deliver, entry->key, event->type, event->phase, name,
+                                   (jlong)event->number, (jlong)event->queued_ns, (jlong)event->duration_ns,
+                                   event->status, message);
         }
         (*env)->PopLocalFrame(env, NULL);
     }
@@ -84,13 +92,29 @@ static void deliver(const idgen_event *event, void *user) {
     (*env)->ExceptionClear(env);
 }
 
-JNIEXPORT void JNICALL Java_io_idgen_Native_listen(JNIEnv *env, jclass native, jlong handle, jboolean on) {
-    pthread_once(&attachment_once, make_attachment_key);
-    if (on && attachment_error) {
-        fail(env, native, IDGEN_INTERNAL, "cannot set a listener: the process has no thread-local key left");
-        return;
+/* Runs inside the call from Java that ends the listener. The owner is gone if that call is the cleaner's. */
+static void release(void *user) {
+    registration *entry = user;
+    JNIEnv *env = attach(entry->self->vm);
+    jobject owner = env ? (*env)->NewLocalRef(env, entry->self->owner) : NULL;
+    if (owner) {
+        (*env)->CallVoidMethod(env, owner, entry->self->release, entry->key);
+        (*env)->ExceptionClear(env);
     }
-    succeeded(env, native, idgen_set_listener(generator_of(handle), on ? deliver : NULL, peer_of(handle)));
+    free(entry);
+}
+
+JNIEXPORT void JNICALL Java_io_idgen_Native_listen(JNIEnv *env, jclass native, jlong handle, jlong key) {
+    pthread_once(&attachment_once, make_attachment_key);
+    registration *entry = key && !attachment_error ? malloc(sizeof *entry) : NULL;
+    if (entry) {
+        *entry = (registration){peer_of(handle), key};
+        succeeded(env, native, idgen_set_owned_listener(generator_of(handle), deliver, entry, release));
+    } else if (key) {
+        fail(env, native, IDGEN_INTERNAL, "cannot set a listener: the process has no memory or thread-local key left");
+    } else {
+        succeeded(env, native, idgen_set_listener(generator_of(handle), NULL, NULL));
+    }
 }
 
 JNIEXPORT void JNICALL Java_io_idgen_Native_stopListening(JNIEnv *env, jclass native, jlong handle) {
@@ -122,8 +146,10 @@ JNIEXPORT jlong JNICALL Java_io_idgen_Native_open(JNIEnv *env, jclass native, jo
         return 0;
     }
     (*env)->GetJavaVM(env, &self->vm);
-    self->deliver = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, owner), "deliver", "(II[BJJJI[B)V");
-    self->owner = self->deliver ? (*env)->NewWeakGlobalRef(env, owner) : NULL;
+    jclass type = (*env)->GetObjectClass(env, owner);
+    self->deliver = (*env)->GetMethodID(env, type, "deliver", "(JII[BJJJI[B)V");
+    self->release = self->deliver ? (*env)->GetMethodID(env, type, "release", "(J)V") : NULL;
+    self->owner = self->release ? (*env)->NewWeakGlobalRef(env, owner) : NULL;
     if (self->owner && init(env, native, config, &self->generator)) return (jlong)(intptr_t)self;
     free_peer(env, self);
     return 0;
