@@ -1,4 +1,4 @@
-//! What a sequence may be called.
+//! What a sequence may be called, and the names of the marks that the library keeps for it.
 
 use crate::error::{Error, Result};
 
@@ -18,4 +18,35 @@ pub fn validate(name: &[u8]) -> Result<&str> {
         return Err(Error::invalid(format_args!("the sequence name {name:?} has a control character")));
     }
     Ok(name)
+}
+
+/// Joins a sequence's name and the label of one of the library's own marks, such as a period or a
+/// slot. No user's name has a control character, and a tab is one that MySQL's collations do not ignore.
+const BEFORE_LABEL: char = '\t';
+/// Own marks must fit where names do. The longest label is a slot's: `slot ` and up to 19 digits.
+const MAX_BYTES_WITH_OWN_MARKS: usize = 100;
+
+pub fn require_room_for_own_marks(name: &str) -> Result<()> {
+    match name.len() {
+        ..=MAX_BYTES_WITH_OWN_MARKS => Ok(()),
+        bytes => Err(Error::invalid(format_args!(
+            "a sequence with a kind or a reset has a name of at most {MAX_BYTES_WITH_OWN_MARKS} bytes, not {bytes}"
+        ))),
+    }
+}
+
+/// The name under which the library keeps a further mark of `sequence`.
+pub fn own_mark(sequence: &str, label: impl std::fmt::Display) -> String {
+    format!("{sequence}{BEFORE_LABEL}{label}")
+}
+
+/// The sequence that a mark belongs to, and the label if it is one of the library's own marks.
+pub fn split_mark(mark: &str) -> (&str, Option<&str>) {
+    mark.split_once(BEFORE_LABEL).map_or((mark, None), |(sequence, label)| (sequence, Some(label)))
+}
+
+/// The name of a mark, if it is a sequence's or one of the library's own.
+pub fn of_mark(bytes: &[u8]) -> Option<&str> {
+    let mark = str::from_utf8(bytes).ok().filter(|mark| mark.len() <= MAX_BYTES)?;
+    mark.splitn(2, BEFORE_LABEL).all(|part| validate(part.as_bytes()).is_ok()).then_some(mark)
 }

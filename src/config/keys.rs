@@ -1,6 +1,8 @@
 //! The table of config keys. A new key is one row here, and one field of the settings.
 
-use super::{Plan, SequenceSettings, Url, values};
+use super::draft::Draft;
+use super::format::Format;
+use super::{Plan, Url, values};
 use crate::error::{Error, Result};
 
 const MOST_MIRRORS: usize = 4;
@@ -9,7 +11,7 @@ const MOST_MIRRORS: usize = 4;
 #[derive(Clone, Copy)]
 pub enum Setter {
     Generator(fn(&mut Plan, &str) -> Result<()>),
-    Sequence(fn(&mut SequenceSettings, &str) -> Result<()>),
+    Sequence(fn(&mut Draft, &str) -> Result<()>),
 }
 
 use Setter::{Generator, Sequence};
@@ -18,14 +20,27 @@ const TABLE: &[(&str, Setter)] = &[
     ("store", Generator(|plan, text| Url::parse(text).map(|url| plan.store = Some(url)))),
     ("ledger", Generator(set_ledger)),
     ("mirror", Generator(add_mirror)),
-    ("step", Sequence(|settings, text| values::number(text).map(|step| settings.step = step))),
-    ("max_step", Sequence(|settings, text| values::number(text).map(|step| settings.max_step = step))),
-    ("prefetch", Sequence(|settings, text| values::percentage(text).map(|part| settings.prefetch = part))),
-    ("runway", Sequence(|settings, text| values::duration(text).map(|time| settings.runway = time))),
     ("timeout", Generator(|plan, text| values::duration(text).map(|time| plan.generator.timeout = time))),
-    ("max_id", Sequence(|settings, text| values::number(text).map(|id| settings.max_id = id))),
-    ("create", Sequence(|settings, text| values::boolean(text).map(|create| settings.create = create))),
     ("max_sequences", Generator(|plan, text| values::number(text).map(|most| plan.generator.max_sequences = most))),
+    ("step", Sequence(|draft, text| values::number(text).map(|step| draft.step = Some(step)))),
+    ("max_step", Sequence(|draft, text| values::number(text).map(|step| draft.leasing.max_step = step))),
+    ("prefetch", Sequence(|draft, text| values::percentage(text).map(|part| draft.leasing.prefetch = part))),
+    ("runway", Sequence(|draft, text| values::duration(text).map(|time| draft.leasing.runway = time))),
+    ("max_id", Sequence(|draft, text| values::number(text).map(|id| draft.leasing.max_id = id))),
+    ("create", Sequence(|draft, text| values::boolean(text).map(|create| draft.leasing.create = create))),
+    ("start", Sequence(|draft, text| values::number(text).map(|id| draft.share.start = id))),
+    ("increment", Sequence(|draft, text| values::number(text).map(|gap| draft.share.increment = gap))),
+    ("offset", Sequence(|draft, text| values::number(text).map(|offset| draft.share.offset = offset))),
+    ("order", Sequence(Draft::set_order)),
+    ("kind", Sequence(Draft::set_kind)),
+    ("bits", Sequence(|draft, text| draft.layout.set_bits(text))),
+    ("epoch", Sequence(|draft, text| draft.layout.set_epoch(text))),
+    ("tick", Sequence(|draft, text| draft.layout.set_tick(text))),
+    ("slots", Sequence(|draft, text| draft.layout.set_slots(text))),
+    ("key", Sequence(Draft::set_key)),
+    ("format", Sequence(|draft, text| Format::parse(text).map(|format| draft.text.format = format))),
+    ("reset", Sequence(|draft, text| draft.text.set_reset(text))),
+    ("zone", Sequence(|draft, text| draft.text.set_zone(text))),
 ];
 
 pub const KEYS: [&str; TABLE.len()] = {

@@ -1,69 +1,39 @@
 //! Turns config text into plain values, and opens nothing. No message made here repeats text that
 //! could be part of a password.
+//!
+//! `words` splits the text, `plan` goes through it with the table in `keys`, and `draft` checks each
+//! section's keys against each other to make a [`Profile`].
 
 mod dialects;
+mod draft;
 mod env;
+mod format;
 mod hints;
 mod keys;
+mod layout;
 mod passwords;
+mod plan;
+mod profile;
+mod sections;
 mod settings;
 mod slips;
+mod text;
 mod tls_mode;
 mod url;
 mod values;
 mod words;
 
 pub use env::variable;
+pub use format::Number;
 use hints::suggestion;
 pub use hints::unknown;
-use keys::{KEYS, Setter};
+use keys::KEYS;
+pub use layout::{Layout, utc};
+pub use plan::Plan;
+pub use profile::{Kind, Profile, Secret, Share};
+pub use sections::Sections;
 pub use settings::{GeneratorSettings, SequenceSettings, Settings};
+pub use text::{LONGEST_TEXT, Reset, Text};
 pub use url::{Address, Url};
 
-use crate::error::{Error, Result};
-
 const MAX_BYTES: usize = 64 * 1024;
-
-/// Everything that a config says.
-#[derive(Clone, Debug, Default)]
-pub struct Plan {
-    pub store: Option<Url>,
-    pub ledger: Option<Url>,
-    pub mirrors: Vec<Url>,
-    /// Whether it says `ledger=none`.
-    pub accepts_lost_marks: bool,
-    pub generator: GeneratorSettings,
-    pub sequences: SequenceSettings,
-}
-
-impl Plan {
-    pub fn read(text: &str) -> Result<Self> {
-        if text.len() > MAX_BYTES {
-            return Err(Error::config(format_args!("the config has {} bytes; the limit is 64 KiB", text.len())));
-        }
-        let (mut plan, mut seen) = (Self::default(), Vec::new());
-        let has_lines = text.trim_end().contains(['\n', '\r']);
-        for words::Pair { key, value, line } in words::pairs(text)? {
-            let outcome = match seen.contains(&key) && !keys::may_repeat(&key) {
-                true => Err(Error::config("the key is given twice; keep one")),
-                false => plan.set(&key, &value),
-            };
-            outcome.map_err(|error| error.at(if has_lines { format!("line {line}: {key}") } else { key.clone() }))?;
-            seen.push(key);
-        }
-        plan.sequences.validate()?;
-        plan.generator.validate()?;
-        Ok(plan)
-    }
-
-    fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        let value = env::expand(value)?;
-        if value.is_empty() {
-            return Err(Error::config("the value is empty"));
-        }
-        match keys::setter(key)? {
-            Setter::Generator(set) => set(self, &value),
-            Setter::Sequence(set) => set(&mut self.sequences, &value),
-        }
-    }
-}

@@ -1,7 +1,9 @@
 //! The config's tuning keys as plain values: those of the generator, and those of a sequence.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::Sections;
 use crate::error::{Error, Result};
 use crate::lease::MAX_ID;
 
@@ -15,9 +17,8 @@ pub struct GeneratorSettings {
     pub max_sequences: u64,
 }
 
-/// What a sequence goes by. [`Settings`] describes the fields.
+/// How a sequence leases. [`Settings`] describes the fields.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs, reason = "public only through `internals`")]
 pub struct SequenceSettings {
     pub step: u64,
     pub max_step: u64,
@@ -26,6 +27,8 @@ pub struct SequenceSettings {
     pub max_id: u64,
     pub create: bool,
     pub lease_ahead: bool,
+    /// `order=strict`: nothing is buffered, and a caller gets IDs only from a claim that began after it came.
+    pub is_strict: bool,
 }
 
 impl Default for GeneratorSettings {
@@ -44,6 +47,7 @@ impl Default for SequenceSettings {
             max_id: MAX_ID,
             create: true,
             lease_ahead: true,
+            is_strict: false,
         }
     }
 }
@@ -56,17 +60,19 @@ impl GeneratorSettings {
 }
 
 impl SequenceSettings {
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// An error comes with the key that is to blame.
+    pub(super) fn check(&self) -> Result<(), (&'static str, Error)> {
         let Self { step, max_step, max_id, .. } = *self;
-        require_count("step", step)?;
-        require_count("max_step", max_step)?;
-        require_count("max_id", max_id)?;
+        for (key, value) in [("max_step", max_step), ("step", step), ("max_id", max_id)] {
+            require_count(key, value).map_err(|error| (key, error))?;
+        }
         if step > max_step {
             let cause = format!("step ({step}) is above max_step ({max_step})");
-            return Err(Error::config(cause).with_fix("lower one or raise the other"));
+            return Err(("step", Error::config(cause).with_fix("lower one or raise the other")));
         }
-        require((0.0..=1.0).contains(&self.prefetch), "prefetch must be from 0% to 100%")?;
-        require(self.runway <= LONGEST, "runway must be at most a year")
+        let prefetch = require((0.0..=1.0).contains(&self.prefetch), "prefetch must be from 0% to 100%");
+        prefetch.map_err(|error| ("prefetch", error))?;
+        require(self.runway <= LONGEST, "runway must be at most a year").map_err(|error| ("runway", error))
     }
 }
 
@@ -79,7 +85,7 @@ fn require_count(key: &str, value: u64) -> Result<()> {
 }
 
 /// How a generator sizes its leases and how long it waits. Each field is the config key of the
-/// same name.
+/// same name, as it stands before the config's first section.
 // This is the public view, of both kinds of settings in one. The library works with the two above.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -103,26 +109,40 @@ pub struct Settings {
     /// No config key. The `idgen` command turns it off, so that it leases only what it prints.
     #[doc(hidden)]
     pub lease_ahead: bool,
+    /// The rest of what the config says about sequences.
+    #[doc(hidden)]
+    pub sections: Sections,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self::join(GeneratorSettings::default(), SequenceSettings::default())
+        Self::join(GeneratorSettings::default(), Sections::default())
     }
 }
 
 impl Settings {
-    pub(crate) fn join(generator: GeneratorSettings, sequence: SequenceSettings) -> Self {
+    pub(crate) fn join(generator: GeneratorSettings, sections: Sections) -> Self {
         let GeneratorSettings { timeout, max_sequences } = generator;
-        let SequenceSettings { step, max_step, prefetch, runway, max_id, create, lease_ahead } = sequence;
-        Self { step, max_step, prefetch, runway, timeout, max_id, create, max_sequences, lease_ahead }
+        let SequenceSettings { step, max_step, prefetch, runway, max_id, create, lease_ahead, is_strict: _ } =
+            sections.default.leasing;
+        Self { step, max_step, prefetch, runway, timeout, max_id, create, max_sequences, lease_ahead, sections }
     }
 
     /// Fails if a value is out of range.
-    pub(crate) fn split(&self) -> Result<(GeneratorSettings, SequenceSettings)> {
-        let Self { step, max_step, prefetch, runway, timeout, max_id, create, max_sequences, lease_ahead } = *self;
+    pub(crate) fn split(self) -> Result<(GeneratorSettings, Sections)> {
+        let Self { step, max_step, prefetch, runway, timeout, max_id, create, max_sequences, lease_ahead, mut sections } =
+            self;
+        let default = Arc::make_mut(&mut sections.default);
+        let max_id = default.text.iter().fold(max_id, |max_id, text| max_id.min(text.format.number.limit()));
+        default.leasing = SequenceSettings { step, max_step, prefetch, runway, max_id, create, ..default.leasing };
+        default.leasing.check().map_err(|(_, error)| error)?;
+        require(default.share.first() <= max_id, "start must be at most max_id")?;
+        if !lease_ahead {
+            for profile in sections.profiles_mut() {
+                profile.leasing = SequenceSettings { step: 1, max_step: 1, lease_ahead, ..profile.leasing };
+            }
+        }
         let generator = GeneratorSettings { timeout, max_sequences };
-        let sequence = SequenceSettings { step, max_step, prefetch, runway, max_id, create, lease_ahead };
-        sequence.validate().and_then(|()| generator.validate()).map(|()| (generator, sequence))
+        generator.validate().map(|()| (generator, sections))
     }
 }

@@ -1,8 +1,10 @@
-//! Splits config text into pairs.
+//! Splits config text into pairs and sections.
 
+use super::sections::Selector;
 use super::url::is_in_scheme;
 use super::{KEYS, dialects, slips, suggestion, unknown};
 use crate::error::{Error, Result};
+use crate::name;
 
 pub struct Pair {
     /// One of [`KEYS`].
@@ -11,27 +13,71 @@ pub struct Pair {
     pub line: usize,
 }
 
-pub fn pairs(text: &str) -> Result<Vec<Pair>> {
+pub struct Section {
+    pub selector: Selector,
+    pub line: usize,
+    pub pairs: Vec<Pair>,
+}
+
+/// Gives the pairs before the first section, and the sections.
+pub fn split(text: &str) -> Result<(Vec<Pair>, Vec<Section>)> {
     let text = slips::without_outer_quotes(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
     let several_lines = text.trim_end().contains(['\n', '\r']);
-    let mut pairs = Vec::new();
+    let (mut top, mut sections) = (Vec::new(), Vec::<Section>::new());
     for (mut rest, line) in text.split(['\n', '\r']).zip(1..) {
         loop {
             rest = rest.trim_start();
             if rest.is_empty() || rest.starts_with('#') {
                 break;
             }
-            let after_url =
-                pairs.last().is_some_and(|pair: &Pair| pair.value.contains("://") && !pair.value.contains('@'));
-            let in_password = after_url && rest.contains('@');
-            let follows_password = pairs.last().is_some_and(|pair| has_password_parameter(&pair.value));
-            let (key, value) = next_pair(&mut rest, follows_password)
-                .map_err(|error| if in_password && stray_at_sign(rest) { split_url() } else { error })
-                .map_err(|error| if several_lines { error.at(format_args!("line {line}")) } else { error })?;
-            pairs.push(Pair { key, value, line });
+            let previous: Option<&Pair> = sections.last().map_or(&top, |section| &section.pairs).last();
+            let after_url = previous.is_some_and(|pair| pair.value.contains("://") && !pair.value.contains('@'));
+            let may_be_in_password = after_url && stray_at_sign(rest);
+            let locate = |error: Error, section: Option<&Section>| {
+                let error = if may_be_in_password { split_url() } else { error };
+                match section {
+                    Some(section) => error.at(format_args!("line {line}: {}", section.selector)),
+                    None if several_lines => error.at(format_args!("line {line}")),
+                    None => error,
+                }
+            };
+            if rest.starts_with('[') {
+                let selector = next_selector(&mut rest).map_err(|error| locate(error, None))?;
+                sections.push(Section { selector, line, pairs: Vec::new() });
+                continue;
+            }
+            let follows_secret = previous.is_some_and(|pair| pair.key == "key" || has_password_parameter(&pair.value));
+            let (key, value) = next_pair(&mut rest, follows_secret).map_err(|error| locate(error, sections.last()))?;
+            sections.last_mut().map_or(&mut top, |section| &mut section.pairs).push(Pair { key, value, line });
         }
     }
-    Ok(pairs)
+    Ok((top, sections))
+}
+
+/// Reads `[name]`, `[prefix*]` or `["any name"]`, and moves `text` past it.
+fn next_selector(text: &mut &str) -> Result<Selector> {
+    let wrong = |cause: &str| Error::config(cause).with_fix(r#"write [name], [prefix*], or ["any name"] in quotes"#);
+    let mut rest = text[1..].trim_start();
+    if let Some(slip) = slips::curly_quote(rest) {
+        return Err(slip);
+    }
+    let selector = if rest.starts_with(['"', '\'']) {
+        Selector::Exact(next_quoted(&mut rest)?)
+    } else {
+        let word;
+        (word, rest) = rest.split_at(rest.find(|c: char| c == ']' || c.is_whitespace()).unwrap_or(rest.len()));
+        let prefix = word.strip_suffix('*');
+        if prefix.unwrap_or(word).contains(['*', '[', ',', '=', '$', '"', '\'']) {
+            return Err(wrong("a section's name has one of * [ , = $ or a quote"));
+        }
+        prefix.map_or_else(|| Selector::Exact(word.to_owned()), |prefix| Selector::Prefix(prefix.to_owned()))
+    };
+    *text = rest.trim_start().strip_prefix(']').ok_or_else(|| wrong("expected ] after a section's name"))?;
+    match &selector {
+        Selector::Prefix(prefix) if prefix.is_empty() => {}
+        Selector::Exact(name) | Selector::Prefix(name) => drop(name::validate(name.as_bytes()).map_err(Error::config)?),
+    }
+    Ok(selector)
 }
 
 fn split_url() -> Error {
@@ -48,17 +94,19 @@ fn has_password_parameter(url: &str) -> bool {
     url.split_once('?').is_some_and(|(_, query)| query.to_ascii_lowercase().contains("passw"))
 }
 
-/// A key that `follows_password` is not shown: it may be the rest of a password that has a space.
-fn unknown_key(key: &str, follows_password: bool) -> Error {
-    if !follows_password {
+/// A key that `follows_secret` is not shown: it may be the rest of a secret that has a space.
+fn unknown_key(key: &str, follows_secret: bool) -> Error {
+    if !follows_secret {
         return unknown("key", key, &KEYS);
     }
-    Error::config("unknown key after a URL with a password")
-        .with_fix(format_args!("write a space in a password as %20; {}", suggestion(key, &KEYS)))
+    Error::config("unknown key after a URL with a password, or after key=").with_fix(format_args!(
+        "write a space in a password as %20, and quote a key that has one; {}",
+        suggestion(key, &KEYS)
+    ))
 }
 
 /// Moves `text` past the pair, unless it fails.
-fn next_pair(text: &mut &str, follows_password: bool) -> Result<(String, String)> {
+fn next_pair(text: &mut &str, follows_secret: bool) -> Result<(String, String)> {
     let mut rest = *text;
     if let Some(slip) = slips::in_place_of_pair(rest) {
         return Err(slip);
@@ -68,11 +116,11 @@ fn next_pair(text: &mut &str, follows_password: bool) -> Result<(String, String)
     } else {
         let (key, after) = split_key(rest).ok_or_else(|| not_a_pair(rest))?;
         if !KEYS.contains(&key.to_ascii_lowercase().as_str()) {
-            return Err(unknown_key(key, follows_password));
+            return Err(unknown_key(key, follows_secret));
         }
         rest = after.trim_start();
         let another_pair = split_key(rest).is_some_and(|(key, _)| KEYS.contains(&key.to_ascii_lowercase().as_str()));
-        if rest.len() < after.len() && (rest.starts_with('#') || another_pair) {
+        if rest.len() < after.len() && (rest.starts_with(['#', '[']) || another_pair) {
             rest = after;
         }
         key.to_ascii_lowercase()
@@ -108,18 +156,29 @@ fn not_a_pair(text: &str) -> Error {
     }
 }
 
-/// A word, or text in quotes, where a backslash keeps the quote or backslash after it.
+/// A word, or text in quotes.
 fn next_value(text: &mut &str) -> Result<String> {
     if let Some(slip) = slips::curly_quote(text) {
         return Err(slip);
     }
-    let Some(quote) = text.chars().next().filter(|c| ['"', '\''].contains(c)) else {
+    if !text.starts_with(['"', '\'']) {
         let value;
         (value, *text) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
         return Ok(value.to_owned());
-    };
-    let mut value = String::new();
-    let mut chars = text[1..].chars();
+    }
+    let value = next_quoted(text)?;
+    if text.starts_with(|c: char| !c.is_whitespace()) {
+        return Err(
+            Error::config("text follows the closing quote").with_fix("write a quote inside quotes as \\' or \\\"")
+        );
+    }
+    Ok(value)
+}
+
+/// `text` starts with a quote. Inside it, a backslash keeps the quote or backslash after it.
+fn next_quoted(text: &mut &str) -> Result<String> {
+    let (mut value, mut chars) = (String::new(), text.chars());
+    let quote = chars.next().unwrap_or_default();
     loop {
         match chars.next() {
             None => return Err(Error::config("a quote is not closed on its line")),
@@ -129,10 +188,5 @@ fn next_value(text: &mut &str) -> Result<String> {
         }
     }
     *text = chars.as_str();
-    if text.starts_with(|c: char| !c.is_whitespace()) {
-        return Err(
-            Error::config("text follows the closing quote").with_fix("write a quote inside quotes as \\' or \\\"")
-        );
-    }
     Ok(value)
 }

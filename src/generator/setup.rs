@@ -98,7 +98,7 @@ impl FromStr for Config {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let Plan { store, ledger, mirrors, accepts_lost_marks, generator, sequences } = Plan::read(text)?;
+        let Plan { store, ledger, mirrors, accepts_lost_marks, generator, sections } = Plan::read(text)?;
         let store =
             store.ok_or_else(|| Error::config("the config names no store: add one, such as store=file:./ids"))?;
         let has_ledger = ledger.is_some();
@@ -110,7 +110,7 @@ impl FromStr for Config {
             Some(ledger) => vec![("store".to_owned(), store), ("ledger".to_owned(), ledger)],
             None => store::mirror_roles(1 + mirrors.len()).zip([store].into_iter().chain(mirrors)).collect(),
         };
-        let config = Self { urls, has_ledger, settings: Settings::join(generator, sequences) };
+        let config = Self { urls, has_ledger, settings: Settings::join(generator, sections) };
         config.check_stores(accepts_lost_marks)?;
         Ok(config)
     }

@@ -2,19 +2,27 @@
 
 mod context;
 mod cursor;
+mod decoded;
+mod draw;
+mod extension;
 pub mod lanes;
 mod periodic_check;
 mod refill;
+mod upkeep;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub use context::Context;
 pub use cursor::Cursor;
+pub use decoded::Decoded;
+pub use extension::{Call, Source, Supply};
 
-use crate::buffer::{AtomicU64, Buffer, UnfinishedTake, Want};
+use crate::buffer::{AtomicU64, Buffer, Want};
+use crate::config::Profile;
 use crate::error::{Error, Result};
 use crate::os::PerProcess;
+use crate::text::Printer;
 
 /// A named sequence of one [`Generator`](crate::Generator). Clones are the same sequence, and any
 /// number of threads may share one. Once the generator is closed or dropped, calls get `Closed`.
@@ -28,11 +36,23 @@ struct Shared {
     /// The end of the last lease.
     floor: AtomicU64,
     context: Arc<Context>,
+    profile: Arc<Profile>,
+    origin: Origin,
+    printer: Option<Box<Printer>>,
+}
+
+/// Where a sequence's IDs come from.
+pub(crate) enum Origin {
+    /// They are the numbers in its buffer's leases.
+    Buffer(Box<dyn Supply>),
+    Source(Box<dyn Source>),
 }
 
 impl Sequence {
-    pub(crate) fn new(context: Arc<Context>, name: &str) -> Self {
-        Self(Arc::new(Shared { buffer: PerProcess::default(), name: name.into(), floor: AtomicU64::new(0), context }))
+    pub(crate) fn new(context: Arc<Context>, name: &str, profile: Arc<Profile>, origin: Origin) -> Self {
+        let printer = profile.text.as_ref().map(|text| Box::new(Printer::new(&profile, text)));
+        let floor = AtomicU64::new(profile.share.start - 1);
+        Self(Arc::new(Shared { buffer: PerProcess::default(), name: name.into(), floor, context, profile, origin, printer }))
     }
 
     /// The sequence's name.
@@ -47,36 +67,84 @@ impl Sequence {
         self.take().or_else(|unfinished| self.finish_take(unfinished, true))
     }
 
-    /// The next ID, or `WouldBlock` with a refill on its way. Never waits.
+    /// The next ID, or `WouldBlock` with a refill on its way. Never waits, and so never gives an ID
+    /// of a sequence with `order=strict`.
     #[inline]
     pub fn try_next(&self) -> Result<i64> {
         self.take().or_else(|unfinished| self.finish_take(unfinished, false))
     }
 
-    /// Takes `count` contiguous IDs, all or none.
+    /// The next ID as text, by the sequence's `format`. Waits as [`Sequence::next`] does.
+    pub fn next_text(&self) -> Result<String> {
+        self.draw_text(true)
+    }
+
+    /// Like [`Sequence::next_text`], but never waits, as [`Sequence::try_next`].
+    pub fn try_next_text(&self) -> Result<String> {
+        self.draw_text(false)
+    }
+
+    /// Fills `ids` with new IDs, within one `timeout`. Unlike [`Sequence::reserve`] it works for
+    /// every kind, so they need not be contiguous. After a failure, none of them may be used.
+    pub fn fill(&self, ids: &mut [i64]) -> Result<()> {
+        let call = Call::new(self, true);
+        match (self.source(), ids.len() as u64) {
+            (_, 0) => self.context().ensure_open(),
+            (Some(source), _) => source.fill(&call, ids),
+            (None, count) => {
+                let run = self.draw_run(count, count, &call)?;
+                ids.iter_mut().zip(run.start + 1..).for_each(|(id, next)| *id = next as i64);
+                Ok(())
+            }
+        }
+    }
+
+    /// Takes `count` contiguous IDs, all or none. `Invalid` for a sequence whose IDs are not contiguous.
     pub fn reserve(&self, count: i64) -> Result<RangeInclusive<i64>> {
-        self.take_many(count, count, true)
+        self.reserve_between(count, count, true)
     }
 
     /// Like [`Sequence::reserve`], but gets `WouldBlock` instead of waiting. The refill that it
     /// starts is an ordinary one, so a count above the step may need `reserve` itself.
     pub fn try_reserve(&self, count: i64) -> Result<RangeInclusive<i64>> {
-        self.take_many(count, count, false)
+        self.reserve_between(count, count, false)
     }
 
-    /// Takes from 1 to `most` contiguous IDs, and waits only when the buffers are empty.
+    /// Takes from 1 to `most` contiguous IDs, and waits only when the buffers are empty. A sequence
+    /// whose IDs are not contiguous gives one.
     pub fn reserve_up_to(&self, most: i64) -> Result<RangeInclusive<i64>> {
-        self.take_many(1, most, true)
+        match self.source() {
+            Some(_) if most >= 1 => self.next().map(|id| id..=id),
+            _ => self.reserve_between(1, most, true),
+        }
     }
 
     /// Raises the sequence so that this generator and every later lease issue only IDs above
     /// `floor`. Never lowers it, and creates it if need be. Buffered IDs are dropped on success.
+    ///
+    /// With `reset`, the floor is for the present period's `{n}`. A scrambled sequence has no order,
+    /// and takes only a floor below its `start`.
     pub fn advance(&self, floor: i64) -> Result<()> {
         // A floor above `max_id` is more likely a slip than a wish to end the sequence.
-        let max_id = self.context().sequence_settings.max_id;
+        let max_id = self.profile().leasing.max_id;
         let wrong = || Error::invalid(format_args!("the floor must be from 0 to max_id ({max_id}), not {floor}"));
         let floor = u64::try_from(floor).ok().filter(|&floor| floor <= max_id).ok_or_else(wrong)?;
-        self.request(Want::Floor(floor), true).map(drop)
+        let call = Call::new(self, true);
+        match self.source() {
+            Some(source) => source.advance(&call, floor),
+            None => self.request(Want::Floor(floor), &call).map(drop),
+        }
+    }
+
+    /// The time, slot and count in an ID of this sequence, or the counter's value behind it. It
+    /// only computes, and cannot tell whether the ID was issued.
+    pub fn decode(&self, id: i64) -> Result<Decoded> {
+        let wrong = || self.with_name(Error::invalid(format_args!("an ID is at least 1, not {id}")));
+        let id = u64::try_from(id).ok().filter(|&id| id >= 1).ok_or_else(wrong)?;
+        match self.source() {
+            Some(source) => source.decode(self, id).map_err(|error| self.with_name(error)),
+            None => Ok(Decoded::of_counter(id)),
+        }
     }
 
     /// A cursor for one thread that draws very many IDs.
@@ -85,50 +153,42 @@ impl Sequence {
         Ok(Cursor::new(self.clone()))
     }
 
-    /// The hot path. An error holds what [`Sequence::finish_take`] needs.
-    #[inline(always)]
-    pub(crate) fn take(&self) -> Result<i64, UnfinishedTake> {
-        self.0.buffer.get().ok_or(UnfinishedTake::UNTRIED)?.take().map(|id| id as i64)
-    }
-
-    #[cold]
-    pub(crate) fn finish_take(&self, unfinished: UnfinishedTake, may_wait: bool) -> Result<i64> {
-        let deadline = self.0.context.deadline().filter(|_| may_wait);
-        self.buffer().finish_take(self, unfinished, deadline).map(|id| id as i64).map_err(|error| self.with_name(error))
-    }
-
-    fn take_many(&self, least: i64, most: i64, may_wait: bool) -> Result<RangeInclusive<i64>> {
+    fn reserve_between(&self, least: i64, most: i64, may_wait: bool) -> Result<RangeInclusive<i64>> {
         if most < 1 {
             return Err(Error::invalid(format_args!("the count to reserve must be at least 1, not {most}")));
         }
-        if let Some(taken) = self.buffer().take_many(self, least as u64, most as u64) {
-            return Ok(taken.start as i64 + 1..=taken.end as i64);
+        if self.source().is_some() {
+            let error = Error::invalid("its IDs are not contiguous, so they cannot be reserved");
+            return Err(self.with_name(error.with_fix("use fill (take in Python)")));
         }
-        let first = self.request(Want::Ids(least as u64), may_wait)? as i64;
-        Ok(first..=first + (least - 1))
+        let run = self.draw_run(least as u64, most as u64, &Call::new(self, may_wait))?;
+        Ok(run.start as i64 + 1..=run.end as i64)
     }
 
-    fn request(&self, want: Want, may_wait: bool) -> Result<u64> {
-        let deadline = self.0.context.deadline().filter(|_| may_wait);
-        self.buffer().request(self, want, deadline).map_err(|error| self.with_name(error))
-    }
-
-    /// Puts the sequence's name in front of an error's message.
-    pub(crate) fn with_name(&self, error: Error) -> Error {
-        error.at(format_args!("sequence {:?}", self.name()))
+    /// The most bytes in the text of one of its IDs.
+    pub(crate) fn longest_text(&self) -> usize {
+        self.printer().map_or_else(|| self.profile().leasing.max_id.ilog10() as usize + 1, Printer::longest)
     }
 
     pub(crate) fn context(&self) -> &Context {
         &self.0.context
     }
 
+    pub(crate) fn profile(&self) -> &Profile {
+        &self.0.profile
+    }
+
     pub(crate) fn buffer(&self) -> &Buffer {
         self.0.buffer.get_or_make(|| Buffer::new(self))
     }
 
-    /// Runs `visit` if this process has used the sequence.
-    pub(crate) fn if_used<T>(&self, visit: impl FnOnce(&Buffer) -> T) -> Option<T> {
-        self.0.buffer.get().map(visit)
+    fn printer(&self) -> Option<&Printer> {
+        self.0.printer.as_deref()
+    }
+
+    #[inline(always)]
+    fn source(&self) -> Option<&dyn Source> {
+        if let Origin::Source(source) = &self.0.origin { Some(&**source) } else { None }
     }
 }
 

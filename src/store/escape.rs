@@ -12,8 +12,8 @@ pub fn escape(name: &str) -> String {
     let only_dots = name == "." || name == "..";
     let mut escaped = String::new();
     for c in name.chars() {
-        // ZooKeeper refuses the private use area, the specials and all beyond the basic plane.
-        if only_dots || matches!(c, '%' | '/' | '\u{e000}'..='\u{f8ff}' | '\u{fff0}'..) {
+        // ZooKeeper refuses control characters, the private use area, the specials and all beyond the basic plane.
+        if only_dots || matches!(c, '%' | '/' | '\t' | '\u{e000}'..='\u{f8ff}' | '\u{fff0}'..) {
             escaped.extend(c.to_string().bytes().map(percent_encoding::percent_encode_byte));
         } else {
             escaped.push(c);
@@ -28,7 +28,7 @@ pub fn unescape(escaped: &str) -> Option<String> {
         Some(encoded) => BASE64.decode(encoded).ok()?,
         None => percent_decode_str(escaped).collect(),
     };
-    crate::name::validate(&bytes).ok().filter(|name| escape(name) == escaped).map(String::from)
+    crate::name::of_mark(&bytes).filter(|name| escape(name) == escaped).map(String::from)
 }
 
 #[cfg(test)]
@@ -45,6 +45,7 @@ mod tests {
             ("a/b", "a%2Fb"),
             ("..", "%2E%2E"),
             ("5%", "5%25"),
+            ("a\tslot 7", "a%09slot 7"),
             ("🙂", "%F0%9F%99%82"),
         ];
         for (name, escaped) in pairs {

@@ -65,7 +65,7 @@ impl Redis {
             Ok(Value::ServerError(error)) if is_unknown_command(&error) => return Err(cannot_list()),
             reply => decode(reply?)?,
         };
-        let name_in = |key: &Vec<u8>| Some(crate::name::validate(key.get(self.prefix.len()..)?).ok()?.to_owned());
+        let name_in = |key: &Vec<u8>| Some(crate::name::of_mark(key.get(self.prefix.len()..)?)?.to_owned());
         Ok((next, keys.iter().filter_map(name_in).collect()))
     }
 

@@ -1,0 +1,110 @@
+//! Goes through a config's pairs and sections, and says where in the text an error is.
+
+use super::draft::{Blamed, Draft};
+use super::keys::{self, Setter};
+use super::sections::{Sections, Selector};
+use super::words::{self, Pair, Section};
+use super::{GeneratorSettings, MAX_BYTES, Profile, Url, env};
+use crate::error::{Error, Result};
+use crate::name;
+
+/// Everything that a config says.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub store: Option<Url>,
+    pub ledger: Option<Url>,
+    pub mirrors: Vec<Url>,
+    /// Whether it says `ledger=none`.
+    pub accepts_lost_marks: bool,
+    pub generator: GeneratorSettings,
+    pub sections: Sections,
+}
+
+/// The pairs of one section, or those before the first.
+struct Part<'a> {
+    pairs: &'a [Pair],
+    section: Option<&'a Section>,
+    has_lines: bool,
+}
+
+impl Plan {
+    pub fn read(text: &str) -> Result<Self> {
+        if text.len() > MAX_BYTES {
+            return Err(Error::config(format_args!("the config has {} bytes; the limit is 64 KiB", text.len())));
+        }
+        let (pairs, sections) = words::split(text)?;
+        let top = Part { pairs: &pairs, section: None, has_lines: text.trim_end().contains(['\n', '\r']) };
+        let mut plan = Self::default();
+        let defaults = top.apply(&mut plan, Draft::default())?;
+        plan.generator.validate()?;
+        plan.sections.default = top.finish(&defaults, &top)?.into();
+
+        let mut drafts = vec![defaults.clone()];
+        for (index, section) in sections.iter().enumerate() {
+            let part = Part { pairs: &section.pairs, section: Some(section), has_lines: true };
+            if sections[..index].iter().any(|earlier| earlier.selector == section.selector) {
+                return Err(part.locate(Error::config("the section is given twice").with_fix("join the two"), None));
+            }
+            let draft = part.apply(&mut plan, defaults.clone())?;
+            part.refuse_useless_keys(std::slice::from_ref(&draft))?;
+            plan.sections.add(section.selector.clone(), part.finish(&draft, &top)?);
+            drafts.push(draft);
+        }
+        // A default need not suit every kind, as long as some sequence takes it.
+        top.refuse_useless_keys(&drafts)?;
+        Ok(plan)
+    }
+}
+
+impl Part<'_> {
+    fn apply(&self, plan: &mut Plan, mut draft: Draft) -> Result<Draft> {
+        for (index, pair) in self.pairs.iter().enumerate() {
+            let mut set = || {
+                if !keys::may_repeat(&pair.key) && self.pairs[..index].iter().any(|earlier| earlier.key == pair.key) {
+                    return Err(Error::config("the key is given twice; keep one"));
+                }
+                let value = env::expand(&pair.value)?;
+                match keys::setter(&pair.key)? {
+                    _ if value.is_empty() => Err(Error::config("the value is empty")),
+                    Setter::Generator(_) if self.section.is_some() => {
+                        Err(Error::config("this key is for the whole generator").with_fix("move it before the first section"))
+                    }
+                    Setter::Generator(set) => set(plan, &value),
+                    Setter::Sequence(set) => set(&mut draft, &value),
+                }
+            };
+            set().map_err(|error| self.locate(error.at(&pair.key), Some(pair)))?;
+        }
+        Ok(draft)
+    }
+
+    fn refuse_useless_keys(&self, drafts: &[Draft]) -> Result<()> {
+        for pair in self.pairs {
+            let reasons: Option<Vec<_>> = drafts.iter().map(|draft| draft.why_useless(&pair.key)).collect();
+            if let Some(reasons) = reasons {
+                let error = Error::config(format_args!("{}: the key does nothing here: {}", pair.key, reasons[0]));
+                return Err(self.locate(error, Some(pair)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The key that is to blame may be a default, from `top`.
+    fn finish(&self, draft: &Draft, top: &Part<'_>) -> Result<Profile> {
+        let profile = draft.finish().map_err(|Blamed(key, error)| {
+            self.locate(error, self.pairs.iter().chain(top.pairs).find(|pair| pair.key == key))
+        })?;
+        if let Some(Section { selector: Selector::Exact(name), .. }) = self.section
+            && profile.has_marks_of_its_own()
+        {
+            name::require_room_for_own_marks(name).map_err(|error| self.locate(Error::config(error), None))?;
+        }
+        Ok(profile)
+    }
+
+    fn locate(&self, error: Error, pair: Option<&Pair>) -> Error {
+        let line = pair.map(|pair| pair.line).or(self.section.map(|section| section.line));
+        let error = self.section.iter().fold(error, |error, section| error.at(&section.selector));
+        line.filter(|_| self.has_lines).iter().fold(error, |error, line| error.at(format_args!("line {line}")))
+    }
+}

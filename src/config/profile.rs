@@ -1,0 +1,85 @@
+//! Everything that one sequence goes by, checked and in plain values.
+
+use std::fmt;
+
+use super::SequenceSettings;
+use super::layout::Layout;
+use super::text::Text;
+
+/// The settings of the sequences under one section, or of those under none.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Profile {
+    pub leasing: SequenceSettings,
+    pub share: Share,
+    pub kind: Kind,
+    /// None if the text is just the number.
+    pub text: Option<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Counter,
+    Time(Layout),
+    Scrambled(Secret),
+}
+
+/// A cipher's key, which no message or debug output shows.
+#[derive(Clone, PartialEq)]
+pub struct Secret(pub String);
+
+/// The IDs that a counter may issue: from `start` up, every `increment`-th.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Share {
+    pub start: u64,
+    pub increment: u64,
+    pub offset: u64,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self { leasing: SequenceSettings::default(), share: Share::ALL, kind: Kind::Counter, text: None }
+    }
+}
+
+impl Profile {
+    /// Whether its IDs are something else than numbers up to its mark, so that a node with other
+    /// settings could repeat them.
+    pub fn has_marks_of_its_own(&self) -> bool {
+        self.kind != Kind::Counter || self.text.as_ref().is_some_and(|text| text.reset.is_some())
+    }
+}
+
+impl Kind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Counter => "counter",
+            Self::Time(_) => "time",
+            Self::Scrambled(_) => "scrambled",
+        }
+    }
+}
+
+impl Share {
+    pub const ALL: Self = Self { start: 1, increment: 1, offset: 1 };
+
+    /// The lowest ID. It may be above `max_id`, but cannot overflow.
+    pub fn first(&self) -> u64 {
+        self.start + (self.offset % self.increment + self.increment - self.start % self.increment) % self.increment
+    }
+
+    /// How many of its IDs are at or below `id`.
+    pub fn count_up_to(&self, id: u64) -> u64 {
+        id.checked_sub(self.first()).map_or(0, |above| above / self.increment + 1)
+    }
+
+    /// Its `place`-th ID, counting from 1.
+    pub fn id_at(&self, place: u64) -> u64 {
+        self.first() + (place - 1) * self.increment
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("(a secret)")
+    }
+}

@@ -1,0 +1,141 @@
+//! Counters: the plain one, and one that issues only its share of the IDs that it leases.
+//!
+//! The buffer of a share counts places: 1 for the share's first ID, 2 for its second. Marks stay in
+//! the space of IDs, so nodes with different shares can lease from one mark.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use super::fingerprint::{self, Fingerprint};
+use crate::buffer::Want;
+use crate::config::{Profile, SequenceSettings, Share};
+use crate::error::{Error, ErrorKind, Result};
+use crate::lease::Claim;
+use crate::observe::SequenceStats;
+use crate::sequence::{Call, Context, Decoded, Sequence, Source, Supply};
+use crate::store::Grant;
+
+/// Leases from the mark that has the sequence's own name.
+pub struct PlainMark;
+
+impl Supply for PlainMark {
+    fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
+        let grant = context.store.grant(claim, deadline)?;
+        fingerprint::refuse_if_sealed(&*context.store, claim.name, grant.start, deadline).map(|()| grant)
+    }
+}
+
+/// The mark of a counter that is only part of a kind.
+pub struct OwnMark {
+    pub name: String,
+    pub fingerprint: Arc<Fingerprint>,
+    /// The lowest ID that the kind will make from it.
+    pub lowest_id: u64,
+    /// Whether it must start above what the sequence issued as a plain counter, where that fits.
+    pub continues_the_plain_mark: bool,
+}
+
+pub struct Counter {
+    places: Sequence,
+    share: Share,
+    max_id: u64,
+    /// The floor of an `advance`, which may lie between two of the share's IDs.
+    asked_floor: Arc<AtomicU64>,
+}
+
+struct ShareSupply {
+    share: Share,
+    own_mark: Option<OwnMark>,
+    max_id: u64,
+    asked_floor: Arc<AtomicU64>,
+}
+
+impl Counter {
+    pub fn new(context: &Arc<Context>, name: &str, profile: &Profile, own_mark: Option<OwnMark>) -> Self {
+        let (share, max_id, asked_floor) = (profile.share, profile.leasing.max_id, Arc::<AtomicU64>::default());
+        let leasing = SequenceSettings { max_id: share.count_up_to(max_id), ..profile.leasing };
+        let supply = ShareSupply { share, own_mark, max_id, asked_floor: asked_floor.clone() };
+        Self { places: super::inner(context, name, leasing, supply), share, max_id, asked_floor }
+    }
+
+    pub fn places(&self) -> &Sequence {
+        &self.places
+    }
+
+    /// The buffer's own message would speak of places.
+    fn in_terms_of_ids(&self, error: Error, count: usize) -> Error {
+        let cause = match count {
+            _ if error.kind() != ErrorKind::Exhausted => return error,
+            1 => format!("every number up to {} has been leased", self.max_id),
+            _ => format!("fewer than {count} numbers in a row are left up to {}", self.max_id),
+        };
+        self.places.with_name(Error::new(ErrorKind::Exhausted, cause))
+    }
+}
+
+impl Source for Counter {
+    fn next(&self, call: &Call<'_>) -> Result<u64> {
+        self.places.draw(call).map(|place| self.share.id_at(place)).map_err(|error| self.in_terms_of_ids(error, 1))
+    }
+
+    fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
+        let run = self.places.draw_run(ids.len() as u64, ids.len() as u64, call);
+        let first = run.map_err(|error| self.in_terms_of_ids(error, ids.len()))?.start + 1;
+        ids.iter_mut().zip(first..).for_each(|(id, place)| *id = self.share.id_at(place) as i64);
+        Ok(())
+    }
+
+    fn advance(&self, call: &Call<'_>, floor: u64) -> Result<()> {
+        self.asked_floor.fetch_max(floor, Relaxed);
+        self.places.request(Want::Floor(self.share.count_up_to(floor)), call).map(drop)
+    }
+
+    fn decode(&self, _: &Sequence, id: u64) -> Result<Decoded> {
+        Ok(Decoded::of_counter(id))
+    }
+
+    fn counters(&self) -> Vec<Sequence> {
+        vec![self.places.clone()]
+    }
+
+    fn stats(&self) -> Option<SequenceStats> {
+        let stats = self.places.stats()?;
+        Some(SequenceStats { mark: stats.mark.map(|place| self.share.last_of(place)), ..stats })
+    }
+}
+
+impl ShareSupply {
+    /// The claim whose lease holds exactly the IDs at the places that `claim` would get.
+    fn in_ids<'a>(&self, claim: &Claim<'a>) -> Claim<'a> {
+        let (share, asked_floor) = (self.share, self.asked_floor.load(Relaxed));
+        let is_asked = share.count_up_to(asked_floor) <= claim.floor;
+        Claim {
+            floor: share.last_of(claim.floor).max(if is_asked { asked_floor } else { 0 }),
+            count: claim.count.saturating_mul(share.increment),
+            least: (claim.least - 1).saturating_mul(share.increment).saturating_add(1),
+            max_id: share.id_at(claim.max_id),
+            increment: share.increment,
+            offset: share.offset,
+            ..*claim
+        }
+    }
+}
+
+impl Supply for ShareSupply {
+    fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
+        let in_ids = self.in_ids(claim);
+        let Grant { start, warning } = match &self.own_mark {
+            None => PlainMark.grant(context, &in_ids, deadline)?,
+            Some(OwnMark { name, fingerprint, lowest_id, continues_the_plain_mark }) => {
+                let heir = continues_the_plain_mark.then_some((&**name, self.max_id));
+                fingerprint.verify(&*context.store, claim.create, *lowest_id, heir, deadline)?;
+                context.store.grant(&Claim { name, create: true, ..in_ids }, deadline)?
+            }
+        };
+        let (place, end) = (self.share.count_up_to(start), in_ids.checked_lease(start)?.end);
+        assert_eq!(claim.lease_from(place).end, self.share.count_up_to(end), "a share's places and its lease differ");
+        Ok(Grant::new(place, warning))
+    }
+}

@@ -1,0 +1,201 @@
+//! Keeps nodes whose settings differ from issuing the same IDs under one name.
+//!
+//! The first lease of a kind writes two things. One is a fingerprint of its settings, which every
+//! later lease compares with its own. The other is a seal: the plain mark is raised to the last ID,
+//! so that no plain counter can lease from it again, not even one that knows nothing of kinds. A
+//! plain counter therefore need not look for a fingerprint until it finds its mark at the last ID.
+
+use std::time::{Duration, Instant};
+
+use sha2::{Digest, Sha256};
+
+use super::label;
+use crate::config::{Kind, Number, Profile, Share};
+use crate::error::{Error, ErrorKind, Result, Scope};
+use crate::lease::{Claim, MAX_ID};
+use crate::name::own_mark;
+use crate::os::PerProcess;
+use crate::os::sync::{Mutex, lock};
+use crate::store::Store;
+
+/// A fingerprint is the kind's number, followed by 15 digits of a hash of the settings.
+const HASH_LIMIT: u64 = 10u64.pow(15);
+/// With `order=strict` every draw is a lease, and comparing each time would halve the rate.
+const TRUSTED_FOR: Duration = Duration::from_secs(1);
+
+/// The kind that a stored fingerprint stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Agreed {
+    Time = 1,
+    Scrambled = 2,
+    Reset = 3,
+}
+
+pub struct Fingerprint {
+    sequence: String,
+    value: u64,
+    verified_at: PerProcess<Mutex<Option<Instant>>>,
+}
+
+/// None for a counter that leases from its plain mark. The text that is hashed is a stored format.
+pub fn of_profile(profile: &Profile) -> Option<u64> {
+    let Share { increment, .. } = profile.share;
+    let (kind, settings) = match &profile.kind {
+        Kind::Time(layout) => {
+            let bits = format!("{},{},{}", layout.time_bits, layout.slot_bits, layout.count_bits);
+            (Agreed::Time, format!("{bits} {} {}", layout.epoch_ms, layout.tick_ms))
+        }
+        Kind::Scrambled(key) => {
+            let count = profile.share.count_up_to(profile.leasing.max_id);
+            (Agreed::Scrambled, format!("{} {increment} {count} {}", profile.share.first(), key.0))
+        }
+        Kind::Counter => {
+            let text = profile.text.as_ref()?;
+            // The width is left out, so that it can be raised: texts of different lengths never meet.
+            let base = if text.format.number == Number::Base32 { 32 } else { 10 };
+            let (zone, [before, after]) = (text.zone.iana_name().unwrap_or("UTC"), &text.format.around);
+            (Agreed::Reset, format!("{} {zone} {base}\n{before}\n{after}", text.reset?.name()))
+        }
+    };
+    let hash = Sha256::digest(format!("idgen settings {settings}"));
+    Some(kind as u64 * HASH_LIMIT + hash.iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte)) % HASH_LIMIT)
+}
+
+/// None for a kind of a later version.
+pub fn agreed_kind(fingerprint: u64) -> Option<Agreed> {
+    [Agreed::Time, Agreed::Scrambled, Agreed::Reset].into_iter().find(|&kind| kind as u64 == fingerprint / HASH_LIMIT)
+}
+
+pub fn is_sealed(plain_mark: u64) -> bool {
+    plain_mark == MAX_ID
+}
+
+/// Tells a plain counter that has been replaced by a kind from one that is used up.
+pub fn refuse_if_sealed(store: &dyn Store, sequence: &str, plain_mark: u64, deadline: Instant) -> Result<()> {
+    if !is_sealed(plain_mark) || crate::name::require_room_for_own_marks(sequence).is_err() {
+        return Ok(());
+    }
+    match read(store, &own_mark(sequence, label::SETTINGS), deadline) {
+        Ok(Some(stored)) if agreed_kind(stored).is_some() => Err(differs(stored, None)),
+        Err(error) if error.kind() == ErrorKind::Unavailable => Err(error),
+        // Whichever it is, no ID is left.
+        _ => Ok(()),
+    }
+}
+
+impl Fingerprint {
+    pub fn new(sequence: &str, profile: &Profile) -> Self {
+        let value = of_profile(profile).expect("only kinds with marks of their own ask for a fingerprint");
+        Self { sequence: sequence.to_owned(), value, verified_at: PerProcess::default() }
+    }
+
+    /// Fails unless the name is this kind's, with these settings, or can become so. `lowest_id` is
+    /// the lowest that the kind would issue. `heir` is a mark, with its last number, that is to go on
+    /// from the plain one.
+    pub fn verify(
+        &self,
+        store: &dyn Store,
+        may_create: bool,
+        lowest_id: u64,
+        heir: Option<(&str, u64)>,
+        deadline: Instant,
+    ) -> Result<()> {
+        let verified_at = self.verified_at.get_or_make(Mutex::default);
+        let last_verified = *lock(verified_at);
+        if last_verified.is_some_and(|at| at.elapsed() < TRUSTED_FOR) {
+            return Ok(());
+        }
+        let stored = read(store, &self.mark(label::SETTINGS), deadline)?.filter(|&stored| stored != 0);
+        stored.map_or(Ok(()), |stored| self.require_same(stored))?;
+        // Another process may have died between writing the fingerprint and the seal.
+        if stored.is_none() || last_verified.is_none() {
+            let look = Claim { create: may_create || stored.is_some(), ..Claim::read(&self.sequence) };
+            let plain_mark = store.claim(&look, deadline)?;
+            let is_ours = is_sealed(plain_mark)
+                && (stored.is_some() || read(store, &self.mark(label::FLOOR), deadline)?.is_some());
+            if !is_ours {
+                require_above(plain_mark, lowest_id)?;
+            }
+            if stored.is_none() {
+                self.write(store, deadline)?;
+            }
+            if !is_ours {
+                self.seal(store, plain_mark, lowest_id, heir, deadline)?;
+            }
+        }
+        *lock(verified_at) = Some(Instant::now());
+        Ok(())
+    }
+
+    /// A claim that fits only on a mark of 0 makes a mark that can be written once.
+    fn write(&self, store: &dyn Store, deadline: Instant) -> Result<()> {
+        let name = self.mark(label::SETTINGS);
+        match store.claim(&Claim { least: self.value, max_id: self.value, ..Claim::new(&name, 0, self.value) }, deadline)? {
+            0 => Ok(()),
+            stored => self.require_same(stored),
+        }
+    }
+
+    fn seal(
+        &self,
+        store: &dyn Store,
+        plain_mark: u64,
+        lowest_id: u64,
+        heir: Option<(&str, u64)>,
+        deadline: Instant,
+    ) -> Result<()> {
+        let floor = self.mark(label::FLOOR);
+        let keep = |plain_mark| {
+            let heir = heir.filter(|&(_, last)| plain_mark <= last).map(|(name, _)| name);
+            heir.into_iter().chain([&*floor]).try_for_each(|name| store.claim(&Claim::new(name, plain_mark, 0), deadline).map(drop))
+        };
+        keep(plain_mark)?;
+        // It fits only while the mark is below `lowest_id`, since plain counters may be leasing still.
+        let all_the_rest = Claim { least: MAX_ID - (lowest_id.max(1) - 1), ..Claim::new(&self.sequence, 0, MAX_ID) };
+        match store.claim(&all_the_rest, deadline)? {
+            start if start == plain_mark || is_sealed(start) => Ok(()),
+            start => require_above(start, lowest_id).and_then(|()| keep(start)),
+        }
+    }
+
+    fn require_same(&self, stored: u64) -> Result<()> {
+        if stored == self.value { Ok(()) } else { Err(differs(stored, agreed_kind(self.value))) }
+    }
+
+    fn mark(&self, label: &str) -> String {
+        own_mark(&self.sequence, label)
+    }
+}
+
+fn read(store: &dyn Store, mark: &str, deadline: Instant) -> Result<Option<u64>> {
+    match store.claim(&Claim::read(mark), deadline) {
+        Err(error) if error.kind() == ErrorKind::UnknownSequence => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+fn require_above(plain_mark: u64, lowest_id: u64) -> Result<()> {
+    if plain_mark < lowest_id.max(1) {
+        return Ok(());
+    }
+    let cause = format!("it has leased IDs up to {plain_mark} as a plain counter, and these settings could repeat them");
+    Err(refusal(cause, "use a new name, or settings whose IDs all lie above that, such as a higher start"))
+}
+
+fn differs(stored: u64, ours: Option<Agreed>) -> Error {
+    let describe = |kind| match kind {
+        Agreed::Time => ("kind=time", "bits, epoch or tick"),
+        Agreed::Scrambled => ("kind=scrambled", "key, start, max_id, increment or offset"),
+        Agreed::Reset => ("a reset", "reset, zone or format"),
+    };
+    let (theirs, keys) = agreed_kind(stored).map_or(("a kind of a later version", ""), describe);
+    let cause = match ours.map(|ours| describe(ours).0) {
+        Some(ours) if ours == theirs => format!("this node's {keys} differs from that of its first lease"),
+        ours => format!("its first lease had {theirs}, but this node has {}", ours.unwrap_or("a plain counter")),
+    };
+    refusal(format!("{cause}, so IDs could repeat"), "give every node the same section for it, or use a new name")
+}
+
+fn refusal(cause: String, fix: &str) -> Error {
+    Error::config(cause).with_scope(Scope::Name).with_fix(fix)
+}

@@ -1,0 +1,56 @@
+//! The kinds of sequence. Each is a layer over the same buffer, claim, executor and fork handling.
+//!
+//! A plain counter is a buffer and nothing more. Every other kind is a [`Source`] that draws from
+//! inner sequences, whose [`Supply`] decides which mark their claims go to.
+
+mod counter;
+mod fingerprint;
+mod permutation;
+mod reset;
+mod scrambled;
+mod time;
+
+use std::sync::Arc;
+
+pub use fingerprint::{Agreed, agreed_kind, is_sealed, of_profile as fingerprint_of};
+
+use crate::config::{Kind, Profile, SequenceSettings};
+use crate::error::Result;
+use crate::name;
+use crate::sequence::{Context, Origin, Sequence, Source, Supply};
+
+/// The labels of the library's own marks. With the periods' names, they are a stored format.
+pub mod label {
+    /// The fingerprint of the sequence's settings.
+    pub const SETTINGS: &str = "settings";
+    /// The highest ID that the name issued as a plain counter, or that `advance` gave `kind=time`.
+    pub const FLOOR: &str = "floor";
+    /// The counter behind scrambled IDs.
+    pub const COUNT: &str = "count";
+    /// Followed by a number: the last tick leased in that slot.
+    pub const SLOT: &str = "slot ";
+}
+
+/// Makes the sequence that the config describes for `name`. It does not visit the store.
+pub fn open(context: &Arc<Context>, name: &str) -> Result<Sequence> {
+    let profile = context.sections.profile_of(name);
+    if profile.has_marks_of_its_own() {
+        name::require_room_for_own_marks(name)?;
+    }
+    let reset = profile.text.as_ref().and_then(|text| Some((text, text.reset?)));
+    let source: Option<Box<dyn Source>> = match (&profile.kind, reset) {
+        (Kind::Time(layout), _) => Some(Box::new(time::Time::new(context, name, profile, layout))),
+        (Kind::Scrambled(key), _) => Some(Box::new(scrambled::Scrambled::new(context, name, profile, key))),
+        (Kind::Counter, Some((text, reset))) => Some(Box::new(reset::Resetting::new(context, name, profile, text, reset))),
+        (Kind::Counter, None) if profile.share.increment == 1 => None,
+        (Kind::Counter, None) => Some(Box::new(counter::Counter::new(context, name, profile, None))),
+    };
+    let origin = source.map_or_else(|| Origin::Buffer(Box::new(counter::PlainMark)), Origin::Source);
+    Ok(Sequence::new(context.clone(), name, profile.clone(), origin))
+}
+
+/// A sequence that only its kind draws from. It bears the user's name, for events and errors.
+fn inner(context: &Arc<Context>, name: &str, leasing: SequenceSettings, supply: impl Supply + 'static) -> Sequence {
+    let profile = Arc::new(Profile { leasing, ..Profile::default() });
+    Sequence::new(context.clone(), name, profile, Origin::Buffer(Box::new(supply)))
+}

@@ -1,0 +1,230 @@
+//! `reset`: a counter that starts again in each period.
+//!
+//! Each period has a mark of its own, so nobody ever sets a shared counter back, and nodes whose
+//! clocks differ only use different marks for a while. One reading of the clock gives both the date
+//! in the text and the period, so the two cannot disagree.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use arc_swap::ArcSwapOption;
+
+use super::counter::{Counter, OwnMark};
+use super::fingerprint::Fingerprint;
+use crate::config::{Number, Profile, Reset, Text};
+use crate::error::{Error, Result};
+use crate::name::own_mark;
+use crate::observe::SequenceStats;
+use crate::os::PerProcess;
+use crate::os::sync::{Mutex, lock};
+use crate::sequence::{Call, Context, Decoded, Sequence, Source};
+use crate::text::{Dates, Printer};
+
+/// The next period is leased `runway` ahead, within these bounds.
+const SHORTEST_LEAD: Duration = Duration::from_secs(5);
+const LONGEST_LEAD: Duration = Duration::from_secs(15 * 60);
+
+pub struct Resetting {
+    context: Arc<Context>,
+    name: String,
+    profile: Arc<Profile>,
+    text: Text,
+    reset: Reset,
+    printer: Printer,
+    fingerprint: Arc<Fingerprint>,
+    local: PerProcess<Local>,
+}
+
+#[derive(Default)]
+struct Local {
+    present: ArcSwapOption<Present>,
+    periods: Mutex<Periods>,
+}
+
+/// What draws need for as long as the dates in the text stay the same.
+struct Present {
+    dates: Dates,
+    counter: Arc<Counter>,
+    is_a_number: bool,
+}
+
+#[derive(Default)]
+struct Periods {
+    /// The present period's, perhaps the next one's, and any that a caller is still drawing from.
+    counters: BTreeMap<String, Arc<Counter>>,
+    /// The sums of the counters that are gone.
+    past: SequenceStats,
+    last_draw_ms: u64,
+    is_watched: bool,
+}
+
+impl Resetting {
+    pub fn new(context: &Arc<Context>, name: &str, profile: &Arc<Profile>, text: &Text, reset: Reset) -> Self {
+        Self {
+            context: context.clone(),
+            name: name.to_owned(),
+            profile: profile.clone(),
+            text: text.clone(),
+            reset,
+            printer: Printer::new(profile, text),
+            fingerprint: Arc::new(Fingerprint::new(name, profile)),
+            local: PerProcess::default(),
+        }
+    }
+
+    fn with_present<T>(&self, call: &Call<'_>, work: impl FnOnce(&Present) -> Result<T>) -> Result<T> {
+        let local = self.local.get_or_make(Local::default);
+        match &*local.present.load() {
+            Some(present) if present.dates.hold_at(self.context.clock.unix_ms()) => work(present),
+            _ => work(&self.renew_present(local, call.sequence)),
+        }
+    }
+
+    #[cold]
+    fn renew_present(&self, local: &Local, sequence: &Sequence) -> Arc<Present> {
+        let mut periods = lock(&local.periods);
+        // Read under the lock, so that a slow thread cannot bring yesterday back.
+        let now = self.context.clock.unix_ms();
+        let dates = self.printer.dates_at(now);
+        let is_a_number = self.as_number(&dates, self.profile.leasing.max_id).is_some();
+        let present = Arc::new(Present { dates, counter: self.counter_at(&mut periods, now, 0.0), is_a_number });
+        local.present.store(Some(present.clone()));
+        periods.last_draw_ms = now;
+        self.drop_old_periods(&mut periods, now);
+        if !std::mem::replace(&mut periods.is_watched, true) {
+            sequence.watch();
+        }
+        present
+    }
+
+    /// A new counter's leases last about a second at `rate`, so that it need not grow from `step` again.
+    fn counter_at(&self, periods: &mut Periods, unix_ms: u64, rate: f64) -> Arc<Counter> {
+        let make = |period: &String| {
+            let mut profile = Profile::clone(&self.profile);
+            let (share, leasing) = (profile.share, &mut profile.leasing);
+            leasing.step = (rate as u64).min(share.count_up_to(leasing.max_id) / 100).clamp(leasing.step, leasing.max_step);
+            // Numbers rise from period to period only if the date begins with the year.
+            let rises = self.text.format.date_fields().starts_with(['Y', 'y']);
+            let mark = OwnMark {
+                name: own_mark(&self.name, period),
+                fingerprint: self.fingerprint.clone(),
+                lowest_id: self.as_number(&self.printer.dates_at(unix_ms), share.first()).filter(|_| rises).unwrap_or(1),
+                continues_the_plain_mark: true,
+            };
+            Arc::new(Counter::new(&self.context, &self.name, &profile, Some(mark)))
+        };
+        periods.counters.entry(self.period_at(unix_ms)).or_insert_with_key(make).clone()
+    }
+
+    fn drop_old_periods(&self, periods: &mut Periods, now: u64) {
+        let wanted = [self.period_at(now), self.period_at(now + self.lead_ms())];
+        let Periods { counters, past, .. } = periods;
+        counters.retain(|period, counter| {
+            let is_kept = wanted.contains(period) || Arc::strong_count(counter) > 1;
+            if !is_kept {
+                counter.places().rest();
+                counter.stats().inspect(|stats| past.add_totals(stats));
+            }
+            is_kept
+        });
+    }
+
+    fn period_at(&self, unix_ms: u64) -> String {
+        self.reset.period_at(&self.text.time_at(unix_ms))
+    }
+
+    fn lead_ms(&self) -> u64 {
+        self.profile.leasing.runway.clamp(SHORTEST_LEAD, LONGEST_LEAD).as_millis() as u64
+    }
+
+    /// The whole text as an ID, if it is all digits and fits, and no other text gives that ID.
+    fn as_number(&self, dates: &Dates, n: u64) -> Option<u64> {
+        let Number::Decimal(width) = self.text.format.number else { return None };
+        let text = self.printer.print_between(dates, n);
+        let is_plain = text.starts_with(|c: char| c.is_ascii_digit() && (c != '0' || width.is_some()));
+        text.parse::<i64>().ok().filter(|_| is_plain).map(|id| id as u64)
+    }
+
+    fn to_id(&self, present: &Present, n: u64) -> u64 {
+        self.as_number(&present.dates, n).expect("the largest number of the period fits, so a smaller one does")
+    }
+}
+
+fn not_a_number() -> Error {
+    Error::invalid("its numbers start again in each period, and its text is not a number that fits in 63 bits")
+        .with_fix("use next_text, or a format of digits alone, such as {date:%y%m%d}{n:8}")
+}
+
+impl Source for Resetting {
+    fn next(&self, call: &Call<'_>) -> Result<u64> {
+        self.with_present(call, |present| match present.is_a_number {
+            true => present.counter.next(call).map(|n| self.to_id(present, n)),
+            false => Err(call.sequence.with_name(not_a_number())),
+        })
+    }
+
+    fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
+        self.with_present(call, |present| {
+            if !present.is_a_number {
+                return Err(call.sequence.with_name(not_a_number()));
+            }
+            present.counter.fill(call, ids)?;
+            ids.iter_mut().for_each(|id| *id = self.to_id(present, *id as u64) as i64);
+            Ok(())
+        })
+    }
+
+    fn next_text(&self, call: &Call<'_>) -> Result<String> {
+        self.with_present(call, |present| Ok(self.printer.print_between(&present.dates, present.counter.next(call)?)))
+    }
+
+    fn advance(&self, call: &Call<'_>, floor: u64) -> Result<()> {
+        self.with_present(call, |present| present.counter.advance(call, floor))
+    }
+
+    fn decode(&self, _: &Sequence, id: u64) -> Result<Decoded> {
+        let dates = self.printer.dates_at(self.context.clock.unix_ms());
+        self.as_number(&dates, self.profile.leasing.max_id).ok_or_else(not_a_number)?;
+        let has_fixed_width = self.text.format.number != Number::Decimal(None);
+        let digits = format!("{id:0width$}", width = if has_fixed_width { self.printer.longest() } else { 0 });
+        let n = digits.get(dates.around[0].len()..digits.len().saturating_sub(dates.around[1].len()));
+        let n = n.and_then(|n| n.parse().ok()).filter(|n| (1..=self.profile.leasing.max_id).contains(n));
+        let n = n.filter(|_| digits.len() <= self.printer.longest());
+        n.map(Decoded::of_counter).ok_or_else(|| Error::invalid(format_args!("{id} does not have its format")))
+    }
+
+    fn counters(&self) -> Vec<Sequence> {
+        let places = |local: &Local| lock(&local.periods).counters.values().map(|counter| counter.places().clone()).collect();
+        self.local.get().map_or_else(Vec::new, places)
+    }
+
+    /// The levels are the present period's, and the totals are of all periods.
+    fn stats(&self) -> Option<SequenceStats> {
+        let periods = lock(&self.local.get()?.periods);
+        let present = self.period_at(self.context.clock.unix_ms());
+        let unused = || SequenceStats { name: self.name.clone(), ..SequenceStats::default() };
+        let mut stats = periods.counters.get(&present).and_then(|counter| counter.stats()).unwrap_or_else(unused);
+        let others = periods.counters.iter().filter(|(period, _)| **period != present);
+        others.filter_map(|(_, counter)| counter.stats()).for_each(|other| stats.add_totals(&other));
+        stats.add_totals(&periods.past);
+        Some(stats)
+    }
+
+    /// Leases the next period ahead, so that its first caller need not wait.
+    fn check(&self) -> bool {
+        let Some(local) = self.local.get() else { return false };
+        let (mut periods, now) = (lock(&local.periods), self.context.clock.unix_ms());
+        self.drop_old_periods(&mut periods, now);
+        let (then, leasing) = (now + self.lead_ms(), &self.profile.leasing);
+        let present = periods.counters.get(&self.period_at(now)).and_then(|counter| counter.stats());
+        if let Some(present) = present.filter(|present| present.mark.is_some() && leasing.lease_ahead && !leasing.is_strict)
+            && !periods.counters.contains_key(&self.period_at(then))
+        {
+            let next = self.counter_at(&mut periods, then, present.rate);
+            next.places().buffer().prefetch(next.places());
+        }
+        periods.is_watched = now.abs_diff(periods.last_draw_ms) <= self.lead_ms().max(leasing.runway.as_millis() as u64);
+        periods.is_watched
+    }
+}

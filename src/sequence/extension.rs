@@ -1,0 +1,70 @@
+//! The two places where the kinds in `kind/` plug into a sequence.
+
+use std::cell::OnceCell;
+use std::time::Instant;
+
+use super::{Context, Decoded, Sequence};
+use crate::error::Result;
+use crate::lease::Claim;
+use crate::observe::SequenceStats;
+use crate::store::Grant;
+
+/// Takes a buffer's claims to the store, perhaps under another name or in other units.
+pub trait Supply: Send + Sync {
+    fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant>;
+}
+
+/// Makes the IDs of a sequence that has no buffer of its own, from inner sequences that do.
+pub trait Source: Send + Sync {
+    /// The hot path. It runs outside the C ABI's guard, so it must not lock, allocate or panic.
+    fn take(&self) -> Option<u64> {
+        None
+    }
+
+    fn next(&self, call: &Call<'_>) -> Result<u64>;
+
+    fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
+        ids.iter_mut().try_for_each(|id| self.next(call).map(|next| *id = next as i64))
+    }
+
+    fn next_text(&self, call: &Call<'_>) -> Result<String> {
+        self.next(call).map(|id| call.sequence.print(id))
+    }
+
+    /// `floor` is at most `max_id`.
+    fn advance(&self, call: &Call<'_>, floor: u64) -> Result<()>;
+
+    fn decode(&self, sequence: &Sequence, id: u64) -> Result<Decoded>;
+
+    /// The inner sequences, which are discarded and closed with this one.
+    fn counters(&self) -> Vec<Sequence>;
+
+    /// Drops what it holds besides their buffers.
+    fn discard(&self) {}
+
+    /// None if this process has not used it.
+    fn stats(&self) -> Option<SequenceStats>;
+
+    /// Runs about once a second after [`Sequence::watch`], until it returns false.
+    fn check(&self) -> bool {
+        false
+    }
+}
+
+/// One call on a sequence. However many times it has to wait, it has one `timeout` in all.
+pub struct Call<'a> {
+    pub sequence: &'a Sequence,
+    may_wait: bool,
+    deadline: OnceCell<Option<Instant>>,
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn new(sequence: &'a Sequence, may_wait: bool) -> Self {
+        Self { sequence, may_wait, deadline: OnceCell::new() }
+    }
+
+    /// None if it may not wait. The clock is read only by a call that gets this far.
+    pub fn deadline(&self) -> Option<Instant> {
+        *self.deadline.get_or_init(|| self.sequence.context().deadline().filter(|_| self.may_wait))
+    }
+}
