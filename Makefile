@@ -64,4 +64,4 @@ check-rust: deps
 check-system: deps lib
 	$(PYTHON) -m pytest -n 3 --dist loadfile tests
 
--include bindings/*/rules.mk tests/*/rules.mk benches/*/rules.mk
+-include bindings/*/rules.mk tests/rules.mk tests/*/rules.mk tests/*/*/rules.mk benches/*/rules.mk

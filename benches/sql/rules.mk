@@ -1,4 +1,4 @@
 .PHONY: bench-sql
 bench: bench-sql
 bench-sql: sql deps
-	PYTHONPATH=tests $(PYTHON) benches/sql/insert.py $(BENCH_SQL_ARGS)
+	PYTHONPATH=tests:tests/bindings $(PYTHON) benches/sql/insert.py $(BENCH_SQL_ARGS)

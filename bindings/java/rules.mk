@@ -20,7 +20,7 @@ java-native: lib
 
 lint: lint-java
 lint-java: java
-	$(JAVAC_STRICT) -cp $(JAVA_JAR) -d target/java/lint examples/*.java tests/java/*.java tests/polyglot/*.java
+	$(JAVAC_STRICT) -cp $(JAVA_JAR) -d target/java/lint examples/*.java tests/bindings/java/*.java tests/bindings/polyglot/*.java
 	javadoc -quiet -Xdoclint:all -Werror -encoding UTF-8 -d target/java/apidocs \
 	  --source-path bindings/java/src/main/java --module io.idgen
 

@@ -23,7 +23,7 @@ def line(request, proxy):
 @pytest.fixture(scope="module")
 def resolver(tmp_path_factory):
     library = tmp_path_factory.mktemp("shim") / "hung_resolver.so"
-    source = ROOT / "tests/proxies/hung_resolver.c"
+    source = ROOT / "tests/stores/hung_resolver.c"
     subprocess.run(["cc", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", source, "-o", library], check=True)
     return library
 

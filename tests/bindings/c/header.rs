@@ -5,7 +5,7 @@ use idgen::{ErrorKind, EventType, Phase, ffi};
 #[test]
 fn the_committed_header_is_the_generated_one() {
     let generated = include_str!(concat!(env!("OUT_DIR"), "/idgen.h"));
-    assert!(include_str!("../include/idgen.h") == generated, "include/idgen.h is stale: run `make header`");
+    assert!(include_str!("../../../include/idgen.h") == generated, "include/idgen.h is stale: run `make header`");
 }
 
 #[test]

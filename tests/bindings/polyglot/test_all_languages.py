@@ -6,7 +6,7 @@ import sys
 
 from support.common import RELEASE, ROOT, TARGET
 
-PROGRAMS = ROOT / "tests/polyglot"
+PROGRAMS = ROOT / "tests/bindings/polyglot"
 NAME = "订单😀"
 ROUNDS = 20
 IDS_A_ROUND = 1600
