@@ -301,8 +301,8 @@ idgen_status idgen_set_listener(struct idgen_t *g, idgen_listener listener, void
  *   the thread that makes that call. `idgen_close` and the process's exit release nothing;
  * - if the listener frees its own generator, on the listener's thread once it has returned.
  *
- * A forked child releases its own copy of `user` in the same way, unless the listener was running
- * at the fork: that call never returns in the child, so the copy is never released.
+ * A forked child releases its own copy of `user` in the same way. If the listener was running at
+ * the fork, that call never returns in the child, whose copy is as the call had left it by then.
  */
 idgen_status idgen_set_owned_listener(struct idgen_t *g,
                                       idgen_listener listener,

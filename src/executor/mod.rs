@@ -15,7 +15,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 pub use job::Handler;
-pub use listener::{Listener, ListenerSlot, inside_listener};
+pub use listener::{Listen, Listener, ListenerSlot, inside_listener};
 
 use crate::error::Result;
 use crate::observe::{EventType, ExecutorStats};

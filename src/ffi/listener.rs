@@ -1,11 +1,13 @@
 //! Events, as C sees them.
 
 use std::ffi::{c_char, c_void};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 
 use super::generator::{generator, idgen_t};
 use super::guard::{c_string, guard};
 use super::status::{IDGEN_OK, idgen_status};
-use crate::executor::Listener;
+use crate::executor::{Listen, Listener};
 use crate::observe::Event;
 
 /// An event's type: a request to the store for IDs that a caller waits for.
@@ -78,8 +80,8 @@ pub type idgen_release = Option<unsafe extern "C" fn(user: *mut c_void)>;
 ///   the thread that makes that call. `idgen_close` and the process's exit release nothing;
 /// - if the listener frees its own generator, on the listener's thread once it has returned.
 ///
-/// A forked child releases its own copy of `user` in the same way, unless the listener was running
-/// at the fork: that call never returns in the child, so the copy is never released.
+/// A forked child releases its own copy of `user` in the same way. If the listener was running at
+/// the fork, that call never returns in the child, whose copy is as the call had left it by then.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_set_owned_listener(
     g: *mut idgen_t,
@@ -89,48 +91,67 @@ pub unsafe extern "C" fn idgen_set_owned_listener(
 ) -> idgen_status {
     // Every path drops this inside the guard, so `release` can neither be cancelled nor overwrite
     // this call's error message.
-    let user = OwnedUser { address: user.expose_provenance(), release };
-    let adapt = |listener: unsafe extern "C" fn(*const idgen_event, *mut c_void)| -> Listener {
-        Box::new(move |event: &Event<'_>| {
-            let name = c_string(event.name);
-            let message = c_string(event.error.or(event.warning).map_or("", |error| error.message()));
-            let event = idgen_event {
-                size: size_of::<idgen_event>(),
-                r#type: event.event_type as i32,
-                phase: event.phase as i32,
-                name: name.as_ptr(),
-                number: event.number,
-                queued_ns: event.queued.as_nanos() as u64,
-                duration_ns: event.duration.as_nanos() as u64,
-                status: event.error.map_or(IDGEN_OK, |error| error.kind() as idgen_status),
-                message: message.as_ptr(),
-            };
-            // SAFETY: the host keeps its function and `user` valid until this closure is dropped.
-            unsafe { listener(&event, user.pointer()) }
-        })
-    };
+    let user = OwnedUser { address: user.expose_provenance(), release, is_released: AtomicBool::new(false) };
+    let adapt = |function| -> Listener { Box::new(HostListener { function, user }) };
     // SAFETY: `g` is NULL or a live generator.
     guard(|| generator(unsafe { g.as_ref() })?.replace_listener(listener.map(adapt)))
 }
 
-/// The host's `user`, which is released when this is dropped.
+/// A C function with its `user`.
+struct HostListener {
+    function: unsafe extern "C" fn(*const idgen_event, *mut c_void),
+    user: OwnedUser,
+}
+
+impl Listen for HostListener {
+    fn on_event(&self, event: &Event<'_>) {
+        let name = c_string(event.name);
+        let message = c_string(event.error.or(event.warning).map_or("", |error| error.message()));
+        let event = idgen_event {
+            size: size_of::<idgen_event>(),
+            r#type: event.event_type as i32,
+            phase: event.phase as i32,
+            name: name.as_ptr(),
+            number: event.number,
+            queued_ns: event.queued.as_nanos() as u64,
+            duration_ns: event.duration.as_nanos() as u64,
+            status: event.error.map_or(IDGEN_OK, |error| error.kind() as idgen_status),
+            message: message.as_ptr(),
+        };
+        // SAFETY: the host keeps its function and `user` valid until the release, after which no event comes.
+        unsafe { (self.function)(&event, self.user.pointer()) }
+    }
+
+    fn release(&self) {
+        self.user.release_once();
+    }
+}
+
+/// The host's `user`, which is released when this is dropped at the latest.
 struct OwnedUser {
     /// Not a pointer, since the library's threads share it.
     address: usize,
     release: idgen_release,
+    is_released: AtomicBool,
 }
 
 impl OwnedUser {
     fn pointer(&self) -> *mut c_void {
         std::ptr::with_exposed_provenance_mut(self.address)
     }
+
+    fn release_once(&self) {
+        if let Some(release) = self.release
+            && !self.is_released.swap(true, SeqCst)
+        {
+            // SAFETY: the host gave this function for this pointer, and no call of the listener is left.
+            unsafe { release(self.pointer()) }
+        }
+    }
 }
 
 impl Drop for OwnedUser {
     fn drop(&mut self) {
-        if let Some(release) = self.release {
-            // SAFETY: the host gave this function for this pointer, and no call of the listener is left.
-            unsafe { release(self.pointer()) }
-        }
+        self.release_once();
     }
 }

@@ -120,17 +120,18 @@ impl Generator {
 
     pub(crate) fn replace_listener(&self, listener: Option<Listener>) -> Result<()> {
         // A refill that outlives `close` still calls the listener, so it must stay removable.
-        if listener.is_some() {
-            self.context.ensure_open()?;
-        }
+        let is_removal = listener.is_none();
+        let is_allowed = || if is_removal { Ok(()) } else { self.context.ensure_open() };
+        is_allowed()?;
         if executor::inside_listener() {
             return Err(Error::new(
                 ErrorKind::WouldBlock,
                 "a listener may not replace a listener: that waits for it to return",
             ));
         }
-        self.context.listener.replace(listener);
-        Ok(())
+        // Checked again under the slot's lock. Otherwise another thread could close and remove the
+        // listener just now, and this one would be set after that.
+        self.context.listener.replace_if(is_allowed, listener)
     }
 
     #[inline(always)]

@@ -95,6 +95,29 @@ fn replacing_a_listener_waits_for_the_old_one() {
     assert_eq!(Arc::strong_count(&entered), 1, "the old listener is gone");
 }
 
+/// The C++, Java and Python bindings close in these two steps.
+#[test]
+fn a_listener_that_races_with_close_does_not_outlast_the_removal_that_follows() {
+    for _ in 0..300 {
+        let (generator, held, attempts) = (Memory::default().generator(""), Arc::new(()), AtomicUsize::new(0));
+        let set = || {
+            attempts.fetch_add(1, SeqCst);
+            let held = held.clone();
+            generator.set_listener(move |_| drop(held.clone()))
+        };
+        // With more setters than cores, one is often descheduled in the middle of its call.
+        thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| while set().is_ok() {});
+            }
+            wait_until(|| attempts.load(SeqCst) > 100);
+            generator.close();
+            generator.clear_listener().unwrap();
+        });
+        assert_eq!(Arc::strong_count(&held), 1, "a listener is still set");
+    }
+}
+
 struct Parents(Arc<Mutex<Vec<&'static str>>>);
 
 impl<S: tracing::Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for Parents {

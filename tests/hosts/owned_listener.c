@@ -220,17 +220,39 @@ static void is_released_in_a_child_and_in_its_parent(void) {
     REQUIRE(released_here(&self));
 }
 
-static void is_not_released_in_a_child_that_was_forked_while_it_ran(void) {
+static void is_released_in_a_child_that_was_forked_while_it_ran(void) {
     record self = {.inside = stall}, childs_own = {0};
     OK(set(&self));
     start_an_event();
     AWAIT(self.running);
     if (fork() == 0) {
         alarm(60);
+        self.running = 0; /* The thread that made the call does not exist here. */
         OK(set(&childs_own));
+        REQUIRE(released_here(&self));
         draw();
         idgen_free(g);
-        _exit(!(self.releases == 0 && childs_own.calls > 0 && released_here(&childs_own)));
+        _exit(!(self.releases == 1 && childs_own.calls > 0 && released_here(&childs_own)));
+    }
+    await_child();
+    may_return = 1;
+    idgen_free(g);
+    REQUIRE(released_here(&self));
+}
+
+static void may_free_its_generator_in_a_child_that_was_forked_while_it_ran(void) {
+    static record self = {.inside = stall};
+    OK(set(&self));
+    start_an_event();
+    AWAIT(self.running);
+    if (fork() == 0) {
+        alarm(60);
+        self.running = self.calls = 0;
+        self.inside = free_generator;
+        start_an_event();
+        may_return = 1;
+        AWAIT(self.releases);
+        _exit(!pthread_equal(self.releaser, self.first_caller));
     }
     await_child();
     may_return = 1;
@@ -261,7 +283,8 @@ static const struct {
     SCENE(may_use_the_generator_as_it_is_released),
     SCENE(may_be_replaced_by_several_threads_while_events_flow),
     SCENE(is_released_in_a_child_and_in_its_parent),
-    SCENE(is_not_released_in_a_child_that_was_forked_while_it_ran),
+    SCENE(is_released_in_a_child_that_was_forked_while_it_ran),
+    SCENE(may_free_its_generator_in_a_child_that_was_forked_while_it_ran),
     SCENE(is_not_released_at_exit),
 };
 

@@ -2,15 +2,19 @@
 
 import contextlib
 import os
+import re
 import subprocess
 import threading
 
 import pytest
-from support.common import RELEASE, wait_until
+from support.common import RELEASE, ROOT, wait_until
 from support.hosts import build_host
 
 SMALL_LEASES = "step=10 max_step=10"
 FORKS = int(os.environ.get("IDGEN_TEST_FORKS", "200"))  # `make soak` forks thousands of times
+OWNED_LISTENER_SCENES = re.findall(
+    r"^    SCENE\((\w+)\),", (ROOT / "tests/hosts/owned_listener.c").read_text(), re.MULTILINE
+)
 VALGRIND = ["valgrind", "-q", "--error-exitcode=9", "--fair-sched=yes", "--leak-check=full"]
 VALGRIND += ["--show-leak-kinds=definite", "--errors-for-leak-kinds=definite"]
 
@@ -145,3 +149,12 @@ def test_threads_and_forks_are_clean_under_valgrind(redis, database, tmp_path):
     )
     # A child leaves what it inherited alone on purpose, so only accesses are checked.
     assert run_quietly(*VALGRIND, "--leak-check=no", build_host("fork"), config, "4").startswith("5 ")
+
+
+@pytest.mark.parametrize("checker", [[], VALGRIND], ids=["plain", "valgrind"])
+@pytest.mark.parametrize("scene", OWNED_LISTENER_SCENES)
+def test_an_owned_listener(scene, checker, tmp_path):
+    # A child, and a process that exits without idgen_free, leave memory behind on purpose.
+    leaks = ["--leak-check=no"] if checker and ("child" in scene or "exit" in scene) else []
+    command = [*checker, *leaks, build_host("owned_listener"), scene]
+    assert run_quietly(*command, cwd=tmp_path) == ""

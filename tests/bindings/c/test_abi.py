@@ -1,21 +1,14 @@
 """The shared library as a linker sees it, and the examples as a new user runs them."""
 
 import os
-import re
 import subprocess
 
 import pytest
 from support.common import RELEASE, ROOT
-from support.hosts import build_host
 
 EXPORTS = """close cursor_free cursor_new cursor_next discard free init init_msg last_error metrics next next_msg
 seq_advance seq_advance_msg seq_next seq_reserve seq_reserve_msg seq_reserve_up_to seq_try_next seq_try_reserve
 sequence set_listener set_owned_listener stats string_free version"""
-OWNED_LISTENER_SCENES = re.findall(
-    r"^    SCENE\((\w+)\),", (ROOT / "tests/hosts/owned_listener.c").read_text(), re.MULTILINE
-)
-VALGRIND = ["valgrind", "-q", "--error-exitcode=9", "--fair-sched=yes", "--leak-check=full"]
-VALGRIND += ["--show-leak-kinds=definite", "--errors-for-leak-kinds=definite"]
 
 
 def output_of(*command, **options):
@@ -35,15 +28,6 @@ def test_the_library_has_its_soname_and_is_never_unloaded():
 @pytest.mark.parametrize("language", [("cc", "-xc", "-std=c99"), ("c++", "-xc++", "-std=c++11")])
 def test_the_header_is_valid(language):
     output_of(*language, "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", ROOT / "include/idgen.h")
-
-
-@pytest.mark.parametrize("checker", [[], VALGRIND], ids=["plain", "valgrind"])
-@pytest.mark.parametrize("scene", OWNED_LISTENER_SCENES)
-def test_an_owned_listener(scene, checker, tmp_path):
-    # A child, and a process that exits without idgen_free, leave memory behind on purpose.
-    leaks = ["--leak-check=no"] if checker and ("child" in scene or "exit" in scene) else []
-    command = [*checker, *leaks, build_host("owned_listener"), scene]
-    assert output_of(*command, cwd=tmp_path, stderr=subprocess.STDOUT, timeout=120) == ""
 
 
 def test_the_demo_goes_on_above_its_last_run():
