@@ -74,9 +74,9 @@ inline std::string c_text(std::string_view text, const char* what, idgen_status 
     return std::string(text);
 }
 
-inline void tell(const event* told, void* user) noexcept {
+inline void call_listener(const event* current, void* user) noexcept {
     try {
-        (*static_cast<listener*>(user))(*told);
+        (*static_cast<listener*>(user))(*current);
     } catch (...) {
         // The exception is dropped: the library's thread has no caller to pass it to.
     }
@@ -160,11 +160,11 @@ private:
     std::shared_ptr<idgen_seq_t> handle_;
 };
 
-/// Any number of named sequences over one store. It can be moved, and closes when destroyed.
+/// Any number of named sequences. It can be moved, and closes when destroyed.
 class generator {
 public:
-    /// Opens config text such as "file:./ids". Throws if the ledger, or the store if it has none, cannot be
-    /// reached: at once if it refuses the connection, and after at most `timeout` if it is silent or full.
+    /// Opens config text such as "file:./ids". Throws if too few stores answer for a lease: at once
+    /// if they refuse the connection, and after at most `timeout` if they are silent or full.
     explicit generator(std::string_view config) : generator(detail::c_text(config, "config", IDGEN_CONFIG).c_str()) {}
 
     /// The same; a null pointer means $IDGEN_CONFIG.
@@ -226,7 +226,8 @@ public:
     /// destroyed. What a listener throws is dropped.
     void set_listener(listener replacement) {
         auto* fresh = replacement ? new listener(std::move(replacement)) : nullptr;
-        detail::check(idgen_set_owned_listener(handle(), fresh ? detail::tell : nullptr, fresh, detail::release));
+        const idgen_listener call = fresh ? detail::call_listener : nullptr;
+        detail::check(idgen_set_owned_listener(handle(), call, fresh, detail::release));
     }
 
     /// Wakes waiting callers, stops the threads, and waits for the listener and destroys it. Later

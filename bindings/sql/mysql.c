@@ -10,7 +10,7 @@
 #define EXPORT __attribute__((visibility("default")))
 #define ER_UNKNOWN_ERROR 1105
 
-/* Fails the running statement. Both servers export it; one that did not would refuse the plugin. */
+/* Fails the running statement. MariaDB and MySQL both export it; a server that did not could not load the plugin. */
 extern void my_message_sql(unsigned code, const char *message, unsigned long flags);
 
 /* The one generator, for the life of the server: -z nodelete keeps it and its threads through DROP FUNCTION. */
@@ -40,14 +40,16 @@ static bool ensure_open(void) {
     return true;
 }
 
+/* Reads the name, and opens the generator if need be. */
 static bool ready_for(const UDF_ARGS *args, char name[LONGEST_NAME + 1]) {
     return accept_unless(read_name(args->args[0], args->lengths[0], name)) && ensure_open();
 }
 
 /*
- * The server does not say how a function was declared, and after RETURNS STRING or DECIMAL it would
- * follow an ID as a pointer, and crash. For a number it passes two one-byte flags, which lie side by
- * side. For text it passes a buffer and its length in their place, which lie further apart.
+ * Whether CREATE FUNCTION said that the function returns a number. After RETURNS STRING or DECIMAL the
+ * server would follow an ID as a pointer, and crash, but it does not tell a plugin which was declared.
+ * The third and fourth arguments show it. For a number they point to two one-byte flags, which lie side
+ * by side. For text they point to a buffer and its length, which lie further apart.
  */
 static bool declared_as_number(const char *is_null, const char *error) {
     uintptr_t a = (uintptr_t)is_null, b = (uintptr_t)error;
@@ -56,7 +58,8 @@ static bool declared_as_number(const char *is_null, const char *error) {
 
 /*
  * Fails a call that was declared to return text, and writes to no argument. The server still reads the
- * result. It takes a null pointer for a STRING but not for a DECIMAL, whose short buffer gets zeros.
+ * result as a pointer to text. A null pointer is safe for a STRING but not for a DECIMAL. A DECIMAL is
+ * recognised by its short buffer, and gets a pointer to zeros.
  */
 static long long refuse_as_text(const char *length_pointer) {
     static const char zeros[256];
@@ -95,7 +98,7 @@ EXPORT long long idgen_nextval(UDF_INIT *call, UDF_ARGS *args, char *is_null, ch
     int64_t id = 0;
     (void)call;
     if (!declared_as_number(is_null, error)) return refuse_as_text(error);
-    /* Draws by name and takes no handle, so that with create=false a typo uses none of max_sequences. */
+    /* Draws by name. A handle would use one of max_sequences for good, even for a typo under create=false. */
     *is_null = !(ready_for(args, name) && succeeded(idgen_next(generator, name, &id)));
     return id;
 }

@@ -70,7 +70,7 @@ static void sql_nextval(sqlite3_context *call, int count, sqlite3_value **argume
     int64_t id;
     const char *cause = ready_for(connection, arguments[0], name);
     (void)count;
-    /* Draws by name and takes no handle, so that with create=false a typo uses none of max_sequences. */
+    /* Draws by name. A handle would use one of max_sequences for good, even for a typo under create=false. */
     if (!cause) cause = cause_of(idgen_next(connection->generator, name, &id));
     if (cause) fail(call, cause);
     else sqlite3_result_int64(call, id);
@@ -92,7 +92,8 @@ static void sql_setval(sqlite3_context *call, int count, sqlite3_value **argumen
     else sqlite3_result_int64(call, floor);
 }
 
-/* SQLite 3.40 lets a CHECK constraint call a DIRECTONLY function that is not also DETERMINISTIC. */
+/* Flags that keep a database's schema from calling a function. DIRECTONLY should be enough, but
+ * SQLite 3.40 lets a CHECK constraint call a DIRECTONLY function that is not also DETERMINISTIC. */
 #define NOT_FOR_SCHEMAS (SQLITE_DIRECTONLY | SQLITE_DETERMINISTIC)
 
 static const struct function {

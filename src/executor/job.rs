@@ -63,7 +63,7 @@ impl Job {
                 warning: None,
             };
             let listener = self.handler.is_announced().then_some(listener);
-            listener.inspect(|listener| listener.tell(&before));
+            listener.inspect(|listener| listener.notify(&before));
 
             let began = Instant::now();
             let outcome = panics::contain(|| self.handler.process());
@@ -77,7 +77,7 @@ impl Job {
 
             let (error, warning) = (outcome.as_ref().err(), outcome.as_ref().ok().and_then(Option::as_ref));
             let after = Event { phase: Phase::After, duration: began.elapsed(), error, warning, ..before };
-            listener.inspect(|listener| listener.tell(&after));
+            listener.inspect(|listener| listener.notify(&after));
         });
     }
 

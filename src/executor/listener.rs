@@ -95,7 +95,7 @@ impl ListenerSlot {
     }
 
     /// Calls the listener, if there is one, and records the call so that `replace` can wait for it.
-    pub fn tell(&self, event: &Event<'_>) {
+    pub fn notify(&self, event: &Event<'_>) {
         let (calls, returned) = self.calls.get_or_make(Default::default);
         let mut entering = lock(calls);
         let Some(listener) = self.listener.load_full() else { return };

@@ -22,7 +22,8 @@ use crate::observe::{EventType, ExecutorStats};
 use crate::os::sync::{Condvar, Mutex, lock};
 use job::Job;
 
-/// Thousands of callers that each ask for their own time must not make the periodic event spin.
+/// The least delay that [`Executor::repeat_by`] grants. Thousands of callers may each ask for a time
+/// of their own, and the periodic event would otherwise run without a break.
 const SHORTEST_PERIOD: Duration = Duration::from_millis(10);
 
 /// A group of threads with a queue of its own.
@@ -46,7 +47,7 @@ pub struct Lane {
     pub priority: u8,
 }
 
-/// Its threads start as events arrive, and end at [`Executor::shut_down`].
+/// The pools of one generator. Threads start as events arrive, and end at [`Executor::shut_down`].
 pub struct Executor {
     pools: &'static [Pool],
     state: Mutex<State>,
@@ -55,13 +56,13 @@ pub struct Executor {
     thread_ended: Condvar,
     listener: Arc<ListenerSlot>,
     /// An event that has queued or run for this long lets its pool grow past its usual size.
-    patience: Duration,
+    overdue_after: Duration,
 }
 
 #[derive(Default)]
 struct State {
     pools: Vec<PoolState>,
-    /// Each with the time at which it began.
+    /// The events that are running, each with the time at which it began.
     running: Vec<(Job, Instant)>,
     periodic: Option<Periodic>,
     last_number: u64,
@@ -92,7 +93,7 @@ impl State {
 }
 
 impl Executor {
-    pub fn new(pools: &'static [Pool], listener: Arc<ListenerSlot>, patience: Duration) -> Arc<Self> {
+    pub fn new(pools: &'static [Pool], listener: Arc<ListenerSlot>, overdue_after: Duration) -> Arc<Self> {
         Arc::new(Self {
             pools,
             state: Mutex::new(State {
@@ -102,14 +103,14 @@ impl Executor {
             work_arrived: pools.iter().map(|_| Condvar::new()).collect(),
             thread_ended: Condvar::new(),
             listener,
-            patience,
+            overdue_after,
         })
     }
 
     /// Queues an event and returns its number.
     pub fn submit(self: &Arc<Self>, lane: Lane, handler: Arc<dyn Handler>) -> Result<u64> {
         let mut state = lock(&self.state);
-        self.find_thread(&mut state, lane.pool)?;
+        self.ensure_thread(&mut state, lane.pool)?;
         let job = state.new_job(lane, handler);
         self.enqueue(&mut state, job);
         Ok(state.last_number)
@@ -120,7 +121,7 @@ impl Executor {
         let mut state = lock(&self.state);
         let place = (from.priority, number);
         if state.pools[from.pool].queue.contains_key(&place)
-            && self.find_thread(&mut state, to.pool).is_ok()
+            && self.ensure_thread(&mut state, to.pool).is_ok()
             && let Some(mut job) = state.pools[from.pool].queue.remove(&place)
         {
             job.lane = to;
@@ -131,7 +132,7 @@ impl Executor {
     /// Runs `handler` every `period`. An executor has one periodic event, so later calls do nothing.
     pub fn repeat(self: &Arc<Self>, lane: Lane, handler: &Arc<dyn Handler>, period: Duration) {
         let mut state = lock(&self.state);
-        if state.periodic.is_none() && self.find_thread(&mut state, lane.pool).is_ok() {
+        if state.periodic.is_none() && self.ensure_thread(&mut state, lane.pool).is_ok() {
             state.periodic = Some(Periodic { lane, handler: handler.clone(), period, due: Instant::now() + period });
         }
     }

@@ -14,13 +14,13 @@ use crate::os::{self, panics};
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(250);
 
 impl Executor {
-    /// Starts a thread for each event that has queued for longer than `patience`, as far as its pool
-    /// may grow. The pool's own threads cannot see to this, since they may all be stuck.
+    /// Starts a thread for each event that has queued for longer than `overdue_after`, as far as its pool
+    /// may grow. It is called from outside that pool, whose own threads may all be stuck.
     pub fn add_threads_for_overdue_events(self: &Arc<Self>) {
         let mut state = lock(&self.state);
         for (pool, &Pool { most_threads, .. }) in self.pools.iter().enumerate() {
             let PoolState { ref queue, threads, busy } = state.pools[pool];
-            let overdue = queue.values().take(most_threads).filter(|job| job.submitted.elapsed() >= self.patience);
+            let overdue = queue.values().take(most_threads).filter(|job| job.submitted.elapsed() >= self.overdue_after);
             for _ in threads..(busy + overdue.count()).min(most_threads) {
                 let _ = self.start_thread(&mut state, pool);
             }
@@ -37,7 +37,7 @@ impl Executor {
 
         let handles = std::mem::take(&mut state.handles);
         let may_wait = is_first_call && handles.iter().all(|handle| handle.thread().id() != thread::current().id());
-        let deadline = Instant::now() + SHUTDOWN_GRACE.min(self.patience * 4);
+        let deadline = Instant::now() + SHUTDOWN_GRACE.min(self.overdue_after * 4);
         let all_ended = |state: &State| state.pools.iter().all(|pool| pool.threads == 0);
         while may_wait && !all_ended(&state) && Instant::now() < deadline {
             state = wait(&self.thread_ended, state, deadline.saturating_duration_since(Instant::now()));
@@ -45,8 +45,8 @@ impl Executor {
         let joinable = all_ended(&state);
         drop(state);
         drop(cancelled);
-        // Joining has a deadline too. A Java or Python listener ties its runtime to the thread, and
-        // the thread's exit may then need a lock that our caller holds.
+        // Joining has a deadline too. A thread that has run a Java or Python listener must detach from
+        // that runtime as it exits, and that may need a lock which our caller holds.
         let exit_deadline = Instant::now() + SHUTDOWN_GRACE;
         for handle in handles.into_iter().filter(|_| joinable) {
             os::join_by(handle, exit_deadline);
@@ -55,7 +55,7 @@ impl Executor {
 
     /// Makes sure that one more event will be run: starts a thread for it if none is free, unless
     /// the pool has its usual size.
-    pub(super) fn find_thread(self: &Arc<Self>, state: &mut State, pool: usize) -> Result<()> {
+    pub(super) fn ensure_thread(self: &Arc<Self>, state: &mut State, pool: usize) -> Result<()> {
         if state.is_shut_down {
             return Err(Error::closed());
         }
@@ -69,10 +69,11 @@ impl Executor {
         }
     }
 
-    /// Threads that have been on one event for longer than `patience` are stuck, and do not count.
+    /// How many threads the pool should have now: its usual number, and one more for each thread that
+    /// is stuck, which means on one event for longer than `overdue_after`.
     fn usual_size(&self, state: &State, pool: usize) -> usize {
         let stuck =
-            state.running.iter().filter(|(job, began)| job.lane.pool == pool && began.elapsed() >= self.patience);
+            state.running.iter().filter(|(job, began)| job.lane.pool == pool && began.elapsed() >= self.overdue_after);
         (self.pools[pool].usual_threads + stuck.count()).min(self.pools[pool].most_threads)
     }
 
@@ -94,13 +95,14 @@ impl Executor {
             state.pools[pool].busy += 1;
             state.running.push((job.clone(), Instant::now()));
             drop(state);
-            // The job contains its handler's panics itself. This is for a tracing subscriber's.
+            // `Job::run` catches the panics of its handler. This catches those of the host's tracing subscriber.
             let _ = panics::contain(|| {
                 job.run(&self.listener);
                 Ok(())
             });
             lock(&self.state).running.retain(|(running, _)| running.number != job.number);
-            // Dropping the last reference to a handler may drop this executor's owner, which takes the lock.
+            // Dropped outside the lock: the job may hold the last reference to this executor's owner,
+            // whose destructor takes the lock.
             drop(job);
 
             state = lock(&self.state);
@@ -110,7 +112,7 @@ impl Executor {
         self.thread_ended.notify_all();
     }
 
-    /// `None` tells the thread to end.
+    /// Waits for the pool's next event, queued or periodic. `None` tells the thread to end.
     fn await_job<'a>(&self, mut state: MutexGuard<'a, State>, pool: usize) -> (MutexGuard<'a, State>, Option<Job>) {
         loop {
             if let Some((_, job)) = state.pools[pool].queue.pop_first() {

@@ -16,7 +16,8 @@ pub enum FileSystem {
     Other,
 }
 
-/// By the numbers of `statfs(2)`, not all of which the libc crate names.
+/// The kind of file system that `folder` is on. The magic numbers are those of `statfs(2)`, written out
+/// because the libc crate lacks some.
 pub fn file_system(folder: &Path) -> FileSystem {
     let Ok(path) = CString::new(folder.as_os_str().as_bytes()) else { return FileSystem::Other };
     let mut status = MaybeUninit::<libc::statfs>::zeroed();

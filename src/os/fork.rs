@@ -1,8 +1,9 @@
 //! Notices a fork for the price of one load, and keeps forks out of code that holds a global lock.
 //!
-//! One page holds this process's number. The kernel wipes it in any child (`MADV_WIPEONFORK`,
-//! which also catches `_Fork` and raw `clone`); a `pthread_atfork` handler wipes it on kernels
-//! older than 4.14.
+//! Each process gives itself a number, and keeps it in a page of its own. State is stamped with that
+//! number, so a stamp that differs from the page was inherited. The kernel zeroes the page in any child
+//! (`MADV_WIPEONFORK`, which also catches `_Fork` and raw `clone`); on kernels older than 4.14, a
+//! `pthread_atfork` handler does.
 
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
@@ -10,11 +11,12 @@ use std::sync::atomic::{AtomicPtr, AtomicU64};
 use std::time::{Duration, Instant};
 
 /// The longest that a fork and a [`ForkHold`] wait for one another.
-const PATIENCE: Duration = Duration::from_millis(100);
+const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
 struct Page {
-    /// Zero until this process first asks for it.
+    /// This process's number, or zero until it is first asked for.
     number: AtomicU64,
+    /// How many [`ForkHold`]s are alive.
     holds: AtomicU64,
     forks_under_way: AtomicU64,
 }
@@ -23,12 +25,13 @@ struct Page {
 static SPARE_PAGE: Page =
     Page { number: AtomicU64::new(0), holds: AtomicU64::new(0), forks_under_way: AtomicU64::new(0) };
 static PAGE: AtomicPtr<Page> = AtomicPtr::new(ptr::null_mut());
-/// Inherited, so that a child's number is above those of all its ancestors.
+/// The last number given out. Unlike the page it survives a fork, so a child's number is above those
+/// of all its ancestors.
 static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
 
 fn page() -> &'static Page {
     if PAGE.load(Acquire).is_null() {
-        // Racing threads each map a page and one wins, so that nobody waits for anybody.
+        // No lock is used, since a child could inherit it held. Racing threads each map a page, and one wins.
         let won = PAGE.compare_exchange(ptr::null_mut(), map_page(), SeqCst, SeqCst).is_ok();
         if won {
             // SAFETY: the handlers touch only atomics, and the library is never unloaded.
@@ -69,7 +72,7 @@ extern "C" fn in_child() {
 }
 
 fn await_zero(count: &AtomicU64) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + LONGEST_WAIT;
     while count.load(SeqCst) != 0 && Instant::now() < deadline {
         std::thread::sleep(Duration::from_micros(50));
     }
@@ -78,7 +81,7 @@ fn await_zero(count: &AtomicU64) {
 /// Names the process that made it; a copy inherited over a fork is no longer current.
 #[derive(Clone, Copy)]
 pub struct Process {
-    /// The word in the page. A child's is zero, and later a new number.
+    /// Points into the page. In a child it reads zero, and later the child's own number.
     current_number: &'static AtomicU64,
     number: u64,
 }
@@ -98,13 +101,14 @@ impl Process {
     }
 }
 
-/// While one lives, `fork` waits, though never longer than [`PATIENCE`].
+/// While one lives, `fork` waits, though never longer than [`LONGEST_WAIT`].
 pub struct ForkHold(());
 
-/// For short calls into other code that takes process-wide locks, which a child would inherit held.
+/// Delays forks during a short call into other code that takes a process-wide lock. A child that was
+/// forked in the middle would find that lock held for ever.
 pub fn hold_forks() -> ForkHold {
     let page = page();
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + LONGEST_WAIT;
     loop {
         page.holds.fetch_add(1, SeqCst);
         if page.forks_under_way.load(SeqCst) == 0 || Instant::now() >= deadline {

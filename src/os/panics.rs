@@ -24,7 +24,8 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// A Rust host shares the hook with us, so its own panics still reach the hook that it set.
+/// Keeps panics inside [`contain`] from being printed. A process has only one panic hook, so all other
+/// panics are passed on to the hook that a Rust host had set.
 fn install_quiet_hook() {
     // Not a `Once`, in which a forked child could wait for a thread that it does not have.
     static INSTALLED: AtomicBool = AtomicBool::new(false);
@@ -32,10 +33,10 @@ fn install_quiet_hook() {
         return;
     }
     let _no_fork = super::hold_forks();
-    let hosts = panic::take_hook();
+    let hosts_hook = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         if !CONTAINED.get() {
-            hosts(info);
+            hosts_hook(info);
         }
     }));
 }

@@ -12,7 +12,8 @@ use super::Process;
 /// and dropping a connection would end it for the parent too.
 pub struct PerProcess<T> {
     owned: AtomicPtr<Owned<T>>,
-    // Shared references may make the value on one thread and use it on another.
+    // Gives this type the `Send` and `Sync` bounds of `OnceLock`: one thread may make the value, and
+    // another use or drop it.
     _owns: PhantomData<std::sync::OnceLock<T>>,
 }
 
@@ -35,7 +36,8 @@ impl<T> PerProcess<T> {
         self.if_ours(self.owned.load(SeqCst))
     }
 
-    /// Racing threads may each call `make`; one value is kept, and nobody waits.
+    /// This process's value, made if need be. No lock is taken: racing threads may each call `make`,
+    /// and one value is kept.
     pub fn get_or_make(&self, make: impl Fn() -> T) -> &T {
         loop {
             let seen = self.owned.load(SeqCst);

@@ -3,7 +3,8 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::Instant;
 
-/// The time is mixed in because forked children inherit their parent's random keys.
+/// A random number. The time is mixed in because forked children inherit the keys of `RandomState`,
+/// and would otherwise all get the same numbers.
 pub fn number() -> u64 {
     RandomState::new().hash_one(Instant::now())
 }

@@ -1,4 +1,4 @@
-//! Looks at a socket that other code owns.
+//! Checks and sets deadlines on a socket that other code, such as the `mysql` crate, owns.
 
 use std::io;
 use std::mem::MaybeUninit;
@@ -21,7 +21,8 @@ impl SocketWatch {
         Self { fd, identity: identity(fd) }
     }
 
-    /// False once the number names something else, which must be neither written to nor closed.
+    /// Whether the descriptor still names our socket. If not, it may be a file of the host's, which
+    /// must be neither written to nor closed.
     pub fn is_ours(&self) -> bool {
         self.identity.is_some() && identity(self.fd) == self.identity
     }
@@ -43,7 +44,8 @@ impl SocketWatch {
     }
 
     /// Makes reads find the end of the stream from `deadline` on, unless the alarm is dropped first.
-    /// A timeout alone starts anew with each byte that arrives. The socket must outlive the alarm.
+    /// A socket timeout cannot do this, since it starts anew with each byte that arrives. The socket
+    /// must outlive the alarm.
     ///
     /// `None` if no thread can be started, which leaves only the timeouts.
     pub fn stop_reads_at(&self, deadline: Instant) -> Option<Alarm> {

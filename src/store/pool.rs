@@ -15,7 +15,8 @@ const IDLE_SLOTS: usize = 6;
 /// Leases are usually minutes apart, so a connection is kept only for a burst of them. That leaves
 /// the server's connections to others, and no firewall has the time to forget one.
 const LONGEST_IDLE: Duration = Duration::from_secs(2);
-/// The mysql crate walks through 8 MiB of buffers per connection, which only then become resident.
+/// A connection is closed after this many uses. The mysql crate gives each 8 MiB of buffers and touches
+/// a little more of them with every query, so one that is kept for long takes up all of that memory.
 const MOST_USES: u32 = 500;
 
 pub trait Connection: Send {
@@ -31,11 +32,11 @@ pub struct Pool<K, C: Connection> {
 struct State<K, C: Connection> {
     /// Only `try_lock` is used: no thread sleeps in parking_lot, whose table of sleepers a fork breaks.
     idle: [parking_lot::Mutex<Option<Pooled<K, C>>>; IDLE_SLOTS],
-    tally: Arc<Tally>,
+    usage: Arc<Usage>,
 }
 
 #[derive(Default)]
-struct Tally {
+struct Usage {
     counts: Mutex<Counts>,
     freed: Condvar,
 }
@@ -44,11 +45,12 @@ struct Tally {
 struct Counts {
     /// Connections that are in use, idle or being made.
     open: usize,
-    /// How often one has been closed or put back, so that a thread can tell if it missed that.
+    /// How often a connection has been closed or put back. A thread compares it before it waits, in
+    /// case one was freed while it was searching.
     times_freed: u64,
 }
 
-impl Tally {
+impl Usage {
     fn note_freed(&self, closed: bool) {
         let mut counts = lock(&self.counts);
         counts.open -= usize::from(closed);
@@ -57,24 +59,24 @@ impl Tally {
     }
 }
 
-/// A place among `max_connections`, which is given up when this is dropped.
+/// A connection, or the right to open one. It counts towards `max_connections` until it is dropped.
 struct Pooled<K, C: Connection> {
     server: K,
     /// `None` until the server has been reached.
     connection: Option<C>,
     last_used: Instant,
     uses: u32,
-    tally: Arc<Tally>,
+    usage: Arc<Usage>,
 }
 
 impl<K, C: Connection> Pooled<K, C> {
-    fn is_worn_out(&self) -> bool {
+    fn is_expired(&self) -> bool {
         self.uses >= MOST_USES || self.last_used.elapsed() >= LONGEST_IDLE
     }
 
     fn is_reusable(&self) -> bool {
         let is_sound = |connection: &C| connection.watch().is_ours() && connection.watch().is_quiet();
-        !self.is_worn_out() && self.connection.as_ref().is_some_and(is_sound)
+        !self.is_expired() && self.connection.as_ref().is_some_and(is_sound)
     }
 }
 
@@ -85,7 +87,7 @@ impl<K, C: Connection> Drop for Pooled<K, C> {
             Some(connection) if !connection.watch().is_ours() => std::mem::forget(connection),
             connection => drop(connection),
         }
-        self.tally.note_freed(true);
+        self.usage.note_freed(true);
     }
 }
 
@@ -124,7 +126,7 @@ impl<K: PartialEq + Clone, C: Connection> Pool<K, C> {
 
     /// Closes the connections that have been idle for too long.
     pub fn trim(&self) {
-        self.close_where(Pooled::is_worn_out);
+        self.close_where(Pooled::is_expired);
     }
 
     /// Closes every idle connection.
@@ -133,7 +135,7 @@ impl<K: PartialEq + Clone, C: Connection> Pool<K, C> {
     }
 
     fn state(&self) -> &State<K, C> {
-        self.state.get_or_make(|| State { idle: Default::default(), tally: Arc::default() })
+        self.state.get_or_make(|| State { idle: Default::default(), usage: Arc::default() })
     }
 
     fn slots(&self) -> impl Iterator<Item = parking_lot::MutexGuard<'_, Option<Pooled<K, C>>>> {
@@ -142,22 +144,23 @@ impl<K: PartialEq + Clone, C: Connection> Pool<K, C> {
 
     /// An idle connection, or else the place for a new one. Waits while all places are in use.
     fn take(&self, server: &K, deadline: Instant) -> Result<Pooled<K, C>> {
-        let tally = &self.state().tally;
+        let usage = &self.state().usage;
         loop {
-            let times_freed = lock(&tally.counts).times_freed;
-            // Searching from the first slot leaves the last ones unused, so a small load keeps few.
+            let times_freed = lock(&usage.counts).times_freed;
+            // The search always starts at the first slot. Under a small load the later ones thus go
+            // unused, and their connections expire.
             let idle = self.slots().find_map(|mut slot| slot.take_if(|idle| idle.server == *server));
             if let Some(idle) = idle.filter(Pooled::is_reusable) {
                 return Ok(idle);
             }
-            if lock(&tally.counts).open >= self.max_connections {
+            if lock(&usage.counts).open >= self.max_connections {
                 self.close_where(|idle| idle.server != *server);
             }
-            let mut counts = lock(&tally.counts);
+            let mut counts = lock(&usage.counts);
             if counts.open < self.max_connections {
                 counts.open += 1;
-                let (server, tally) = (server.clone(), tally.clone());
-                return Ok(Pooled { server, connection: None, last_used: Instant::now(), uses: 0, tally });
+                let (server, usage) = (server.clone(), usage.clone());
+                return Ok(Pooled { server, connection: None, last_used: Instant::now(), uses: 0, usage });
             }
             let left = deadline.saturating_duration_since(Instant::now());
             if left.is_zero() {
@@ -166,21 +169,22 @@ impl<K: PartialEq + Clone, C: Connection> Pool<K, C> {
             }
             if counts.times_freed == times_freed {
                 // In short naps, since the search above skips a slot that another thread is looking at.
-                drop(wait(&tally.freed, counts, left.min(Duration::from_millis(10))));
+                drop(wait(&usage.freed, counts, left.min(Duration::from_millis(10))));
             }
         }
     }
 
-    /// When all slots are full the oldest goes, so that servers that are gone do not keep them.
+    /// Keeps a connection for reuse. If all slots are full it replaces the oldest, so that connections
+    /// to servers that are gone cannot occupy them all.
     fn put_back(&self, mut pooled: Pooled<K, C>) {
         (pooled.last_used, pooled.uses) = (Instant::now(), pooled.uses + 1);
         if let Some(mut slot) = self.slots().min_by_key(|slot| slot.as_ref().map(|idle| idle.last_used)) {
             *slot = Some(pooled);
         }
-        self.state().tally.note_freed(false);
+        self.state().usage.note_freed(false);
     }
 
-    fn close_where(&self, doomed: impl Fn(&Pooled<K, C>) -> bool) {
-        self.slots().for_each(|mut slot| drop(slot.take_if(|idle| doomed(idle))));
+    fn close_where(&self, should_close: impl Fn(&Pooled<K, C>) -> bool) {
+        self.slots().for_each(|mut slot| drop(slot.take_if(|idle| should_close(idle))));
     }
 }

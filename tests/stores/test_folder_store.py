@@ -216,8 +216,10 @@ class SharedFolder:
         # Anyone but root needs a user namespace with several users, which takes newuidmap and /etc/subuid.
         self._as_root = [] if os.geteuid() == 0 else ["unshare", "--map-auto", "--map-root-user"]
         self._home = home
-        if self.root("true", check=False).returncode:
-            pytest.skip("acting as two users takes root, or subordinate user IDs")
+        trial = self.root(f"setpriv --reuid {BOB} --regid {BOB} --groups {TEAM} true", check=False)
+        if trial.returncode:
+            needs = "root, or newuidmap (Debian's uidmap) and a range for this user in /etc/subuid and /etc/subgid"
+            pytest.fail(f"acting as two users takes {needs}: {trial.stderr}", pytrace=False)
         home.chmod(0o755)
         shutil.copy(IDGEN, home)
         self.root(f"chmod 755 idgen; mkdir ids; chgrp {TEAM} ids")

@@ -51,8 +51,8 @@ def test_an_expired_certificate_is_called_so(shell, serve, tmp_path):
 
 
 def test_a_certificate_for_another_host_is_shown_with_both_names(shell, serve, tmp_path):
-    message = failure_of("CONFIG", shell, serve(*self_signed(tmp_path, "subjectAltName=DNS:cache.example")))
-    assert "cache.example" in message and "not for localhost" in message
+    files = self_signed(tmp_path, "subjectAltName=DNS:cache.example,IP:192.0.2.1")
+    assert "is for cache.example, 192.0.2.1, and not for localhost" in failure_of("CONFIG", shell, serve(*files))
 
 
 def test_a_version_1_client_certificate_is_called_so(shell, redis, tmp_path):

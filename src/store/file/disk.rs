@@ -1,11 +1,9 @@
-//! Lists and syncs folders, and says what the file system's errors mean.
+//! Lists and syncs folders.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-
-use crate::error::{Error, Scope};
 
 pub fn file_names(folder: &Path) -> io::Result<Vec<String>> {
     fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
@@ -15,7 +13,8 @@ pub fn open_folder(folder: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags(libc::O_DIRECTORY).open(folder)
 }
 
-/// False if the file system has no way to sync a folder, as SMB and some FUSE ones have not.
+/// Makes the folder's entries durable. Returns false if the file system cannot sync a folder, as is
+/// the case with SMB and some FUSE ones.
 pub fn sync(folder: &Path) -> io::Result<bool> {
     sync_open(&open_folder(folder)?)
 }
@@ -31,58 +30,4 @@ pub fn sync_open(folder: &File) -> io::Result<bool> {
 /// Whether a name has been renamed or removed. NFS says ESTALE if another machine did it.
 pub fn is_gone(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle)
-}
-
-pub fn lost_race(folder: &Path) -> Error {
-    Error::unavailable("other processes kept moving the mark").with_scope(Scope::Name).at(folder.display())
-}
-
-/// For a failure on the store's own folder, which every sequence needs.
-pub fn store_error(store: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| {
-        let described = describe(&error, "let this user read and write the folder, or use another path");
-        let described = match error.kind() {
-            ErrorKind::NotFound => described.with_fix("check the path, and that its volume is mounted"),
-            _ => described,
-        };
-        described.with_scope(Scope::Store).at(store.display())
-    }
-}
-
-/// For a failure inside one sequence's folder.
-pub fn sequence_error(folder: &Path) -> impl Fn(io::Error) -> Error {
-    let to_permit = "give the sequence's folder the owner, group and mode of the store's folder, without a sticky bit \
-                     (chown, chgrp, chmod -t)";
-    move |error| describe(&error, to_permit).at(folder.display())
-}
-
-/// For a failure to make a sequence, which leaves those that exist working.
-pub fn creation_error(store: &Path, error: io::Error) -> Error {
-    describe(&error, "let this user write to the folder")
-        .at(format_args!("cannot make a sequence in {}", store.display()))
-}
-
-/// The scope is `Name`, unless the cause is sure to stop other sequences too. A full disk is not:
-/// a rename seldom needs room.
-fn describe(error: &io::Error, to_permit: &str) -> Error {
-    let refusal = |fix: &str| Error::config(error).with_scope(Scope::Name).with_fix(fix);
-    let outage = |scope, fix: &str| Error::unavailable(error).with_scope(scope).with_fix(fix);
-    match error.raw_os_error().unwrap_or_default() {
-        libc::EACCES | libc::EPERM => refusal(to_permit),
-        libc::EEXIST | libc::ENOTDIR => {
-            Error::config("a file is in the way").with_scope(Scope::Name).with_fix("the store needs a folder there")
-        }
-        libc::ENAMETOOLONG | libc::EINVAL | libc::EILSEQ => {
-            refusal("use a name and a path that this file system allows")
-        }
-        libc::ELOOP => refusal("correct the symbolic links in the path"),
-        libc::EXDEV | libc::ENOTSUP | libc::ENOSYS => refusal("use a file system that can rename files and folders"),
-        libc::EMLINK => refusal("the file system allows no more folders here, so use fewer sequences"),
-        libc::ENOSPC | libc::EDQUOT => outage(Scope::Name, "free some space or inodes, or raise the quota"),
-        libc::EROFS => outage(Scope::Store, "mount the volume for writing"),
-        libc::EMFILE | libc::ENFILE => outage(Scope::Store, "raise the limit on open files"),
-        libc::ESTALE | libc::ENOTCONN => outage(Scope::Store, "mount the volume again"),
-        libc::ENOMEM => Error::unavailable(error).with_scope(Scope::Store),
-        _ => Error::unavailable(error).with_scope(Scope::Name),
-    }
 }

@@ -11,7 +11,7 @@ use super::disk::{file_names, sync};
 use super::mark::{CONTENT, file_name};
 use crate::os::{self, random};
 
-/// No sequence's folder starts with this, since a `%` in a name is escaped.
+/// Starts a draft's name. No sequence's folder starts with it, since a `%` in a name is escaped.
 const PREFIX: &str = "%new-";
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 const STICKY: u32 = 0o1000;
@@ -20,7 +20,7 @@ pub fn unused_path(store: &Path) -> PathBuf {
     store.join(format!("{PREFIX}{}-{:x}", std::process::id(), random::number()))
 }
 
-/// Fails if `folder` holds a mark already.
+/// Makes `folder` with a first mark. Fails if it holds a mark already.
 pub fn create(store: &Path, folder: &Path, mark: u64) -> io::Result<()> {
     let (draft, parent) = (unused_path(store), fs::metadata(store)?);
     fs::create_dir(&draft)?;
@@ -31,7 +31,8 @@ pub fn create(store: &Path, folder: &Path, mark: u64) -> io::Result<()> {
         let _ = file.set_permissions(Permissions::from_mode(0o444));
         file.write_all(CONTENT)?;
         file.sync_all()?;
-        // Only root can give a folder away. It does, so as not to lock the store's owner out.
+        // If we are root, the store's owner gets the folder, so as not to be locked out of it. For
+        // any other user this call fails or changes nothing.
         let _ = chown(&draft, Some(parent.uid()), None);
         sync(&draft)?;
         fs::rename(&draft, folder)

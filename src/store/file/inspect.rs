@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
-use super::disk::{creation_error, sequence_error, store_error, sync};
+use super::disk::sync;
 use super::draft;
+use super::errors::{creation_error, sequence_error, store_error};
 use super::mark::{Mark, Swap};
 use crate::error::{Error, Result};
 use crate::os::{self, FileSystem};
@@ -14,7 +15,8 @@ use crate::store::{Harm, Risk};
 const USE_A_LOCAL_DISK: &str = "move the folder to a local disk";
 
 pub fn risks(store: &Path, deadline: Instant) -> Vec<Risk> {
-    // Under a draft's name the trial is never listed, and is cleared away even if this process dies.
+    // The trial sequence is named like a draft, so `idgen list` never shows it, and it is removed
+    // with other abandoned drafts if this process dies.
     let folder = draft::unused_path(store);
     let trial = try_sequence(store, &folder, deadline);
     let _ = fs::remove_dir_all(&folder);

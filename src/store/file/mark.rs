@@ -12,7 +12,8 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Instant;
 
-use super::disk::{file_names, is_gone, lost_race, sequence_error, sync};
+use super::disk::{file_names, is_gone, sync};
+use super::errors::{lost_race, sequence_error};
 use crate::error::Result;
 use crate::lease::MAX_ID;
 use crate::store::corrupt;
@@ -35,8 +36,8 @@ pub enum Swap {
     Done,
     /// Another process moved the mark first.
     Lost,
-    /// A file was renamed, but perhaps a copy, so the lease must not be used. It looks the same
-    /// when another process moves the mark again at once.
+    /// The rename worked, but the file may have been an old copy from a backup, so the lease must not
+    /// be used. This also happens, harmlessly, when another process moves the mark again at once.
     Unconfirmed,
 }
 
@@ -74,7 +75,8 @@ impl<'a> Mark<'a> {
         Err(corrupt(format_args!("{} holds no mark", folder.display())))
     }
 
-    /// Moves the mark to `new_value`. Needs the same rights even if that is where it stands.
+    /// Moves the mark to `new_value`. If it is there already, the right to rename is still checked, so
+    /// that a claim of no IDs fails wherever a real one would.
     pub fn swap(self, new_value: u64) -> io::Result<Swap> {
         assert!(new_value >= self.value, "a mark never falls");
         self.remove_lower_marks()?;
@@ -93,7 +95,8 @@ impl<'a> Mark<'a> {
 
     fn remove_lower_marks(&self) -> io::Result<()> {
         if !self.lower_marks.is_empty() {
-            // The highest mark may be the one that was just copied in, and must not be lost in a crash.
+            // The highest mark may have just been copied in, and not be on disk yet. It is synced before
+            // the others go, or a crash could leave the folder without a sound mark.
             self.file.sync_all()?;
             sync(self.folder)?;
         }
@@ -121,7 +124,8 @@ fn check_right_to_rename(file: &Path) -> io::Result<()> {
     }
 }
 
-/// `None` unless it is a plain file with the right content. It neither waits for a FIFO nor reads a huge file.
+/// Opens a mark's file, or gives `None` unless it is a plain file with the right content. It neither
+/// waits for a FIFO nor reads a huge file.
 fn open_if_intact(path: &Path) -> io::Result<Option<File>> {
     let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
     let mut content = Vec::new();
@@ -131,7 +135,7 @@ fn open_if_intact(path: &Path) -> io::Result<Option<File>> {
     Ok((content == CONTENT).then_some(file))
 }
 
-/// Hidden files belong to other programs, such as rsync or an NFS client.
+/// The folder's entries without hidden files, which belong to other programs such as rsync or NFS.
 fn visible_names(folder: &Path) -> io::Result<Vec<String>> {
     Ok(file_names(folder)?.into_iter().filter(|name| !name.starts_with('.')).collect())
 }

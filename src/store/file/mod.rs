@@ -7,6 +7,7 @@
 
 mod disk;
 mod draft;
+mod errors;
 mod inspect;
 mod mark;
 
@@ -21,7 +22,8 @@ use super::{Marks, Risk, Store, unknown_sequence};
 use crate::config::Url;
 use crate::error::{Error, Result};
 use crate::lease::Claim;
-use disk::{creation_error, file_names, lost_race, sequence_error, store_error, sync, sync_open};
+use disk::{file_names, sync, sync_open};
+use errors::{creation_error, lost_race, sequence_error, store_error};
 use mark::{Mark, Swap};
 
 /// Each unconfirmed swap leaves a lease unused, so one claim may not make many.
@@ -60,7 +62,8 @@ impl Store for Folder {
         Ok(start)
     }
 
-    /// Makes the folder. Claims never do, so that one that vanishes in use is not taken for new.
+    /// Makes the store's folder. A claim never does: if the folder vanishes while in use, making it
+    /// again would start every sequence at 1.
     fn probe(&self, _deadline: Instant) -> Result<()> {
         let missing = self.path.ancestors().take_while(|folder| !folder.exists()).count();
         fs::create_dir_all(&self.path).map_err(store_error(&self.path))?;
@@ -132,8 +135,8 @@ impl Folder {
         }
         match draft::create(&self.path, folder, mark) {
             Ok(()) => Ok(true),
-            // The error's number does not tell: the loser gets ENOTEMPTY on ext4, EEXIST on XFS, and
-            // EPERM if the winner is another user and the store's folder is sticky.
+            // A lost race cannot be told by the error's number: the loser gets ENOTEMPTY on ext4,
+            // EEXIST on XFS, and EPERM if the winner is another user and the store's folder is sticky.
             Err(_) if folder.is_dir() => Ok(false),
             Err(error) => Err(creation_error(&self.path, error)),
         }

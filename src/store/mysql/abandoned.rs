@@ -4,7 +4,8 @@
 //! does not end it. Each retry would then burn a lease and leave one more connection stuck. So a
 //! claim first asks the server's process list whether earlier statements have ended.
 //!
-//! They are never killed: behind a proxy or after a failover, the ID may be another client's.
+//! They are never killed: behind a proxy or after a failover, the connection ID that we know may
+//! be another client's.
 
 use std::time::Instant;
 
@@ -13,7 +14,8 @@ use crate::error::{Error, Result, Scope};
 use crate::os::PerProcess;
 use crate::os::sync::{Mutex, lock};
 
-/// With this many statements stuck for longer than a lock wait, the trouble is the server's.
+/// Once this many statements have run for longer than a row lock could hold them, the whole server
+/// is taken to be stalled, and no sequence sends it another.
 const STUCK_ON_A_STALLED_SERVER: usize = 3;
 
 #[derive(Default)]
@@ -31,8 +33,8 @@ impl Abandoned {
         lock(self.list()).push(Statement { connection_id, name: name.to_owned(), given_up: Instant::now() });
     }
 
-    /// Fails if a claim for `name` would only join those that are stuck. A server that cannot be
-    /// asked is taken to have none.
+    /// Fails while an abandoned statement for `name` is still running, or the server is stalled. If the
+    /// server refuses to show its process list, the statements are taken to have ended.
     pub fn fail_while_running(&self, connection: &mut Connection, name: &str) -> Result<()> {
         let asked = lock(self.list()).clone();
         if asked.is_empty() {

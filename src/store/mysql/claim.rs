@@ -10,10 +10,11 @@
 use super::connection::Connection;
 use super::errors::{DUPLICATE_KEY, Failure, NO_SUCH_TABLE, read_only, refusal};
 use super::layout::Table;
-use super::{peers, schema};
+use super::marks::read_marks;
+use super::{foreign_tables, schema};
 use crate::error::{Error, Result, Scope};
-use crate::lease::{Claim, MAX_ID};
-use crate::store::{Grant, Marks, corrupt, unknown_sequence};
+use crate::lease::Claim;
+use crate::store::{Grant, unknown_sequence};
 
 /// How long the server lets a silent client keep a transaction, and with it the row's lock.
 const IDLE_TRANSACTION_SECONDS: u32 = 5;
@@ -26,19 +27,20 @@ pub fn grant(connection: &mut Connection, table: &Table, claim: &Claim<'_>) -> R
     match attempt(connection) {
         // The table was dropped after this connection had checked it.
         Err(failure) if failure.is(NO_SUCH_TABLE) => {
-            connection.known = Default::default();
+            connection.facts = Default::default();
             Ok(attempt(connection)?)
         }
         outcome => Ok(outcome?),
     }
 }
 
-/// Returns whether the table's names are text.
+/// Returns whether the name column is text, and so has a collation, instead of bytes.
 fn find_or_make_table(connection: &mut Connection, table: &Table, claim: &Claim<'_>) -> Result<bool> {
     if let Some(text_names) = schema::has_text_names(connection, table)? {
         return Ok(text_names);
     }
-    // CREATE TABLE takes no condition, so `read_only` is read just before it.
+    // The UPDATE and the INSERT test `read_only` in their WHERE clause. CREATE TABLE has none, so the
+    // test is a statement of its own.
     connection.require_writable()?;
     let columns = table.layout.create.filter(|_| claim.create).ok_or_else(unknown_sequence)?;
     // This statement needs the CREATE privilege even if the table exists, so it is not sent earlier.
@@ -65,9 +67,10 @@ impl Attempt<'_> {
             match self.connection.execute(&self.table.insert(self.claim.name, self.claim.floor, self.text_names)) {
                 Ok(reply) if reply.rows == 0 => return Err(read_only().into()),
                 Ok(_) => {}
-                // Another node has made the row, unless the clash is in another key or a trigger's table.
+                // Usually another node has just made the row. The clash may also be in another key or
+                // in a trigger's table, so the error is kept in case the row is still missing below.
                 Err(failure) if failure.is(DUPLICATE_KEY) => duplicate = Some(failure),
-                // Rows that exist can still be leased from without the INSERT privilege.
+                // Without the INSERT privilege only new names fail, so other sequences must go on.
                 Err(failure) if failure.is_missing_privilege() => {
                     return Err(failure.error.with_scope(Scope::Name).into());
                 }
@@ -87,22 +90,23 @@ impl Attempt<'_> {
 
     /// The lease's start, or `None` if the UPDATE matched no row and so changed nothing.
     fn lease(&mut self) -> Result<Option<u64>, Failure> {
-        if self.connection.known.has_trigger.is_none() {
-            // Only the trigger's effect can be seen: listing triggers takes a privilege of its own.
+        if self.connection.facts.has_trigger.is_none() {
+            // Listing triggers takes a privilege of its own. So an UPDATE that changes nothing is sent,
+            // and a blank insert ID in its reply shows that there is one.
             let reply = self.connection.execute(&self.table.touch(self.claim.name, self.text_names))?;
             if reply.rows == 0 {
                 return Ok(None);
             }
-            self.connection.known.has_trigger = Some(reply.insert_id == 0);
+            self.connection.facts.has_trigger = Some(reply.insert_id == 0);
         }
-        let start = match self.connection.known.has_trigger {
+        let start = match self.connection.facts.has_trigger {
             Some(true) => self.update_and_read_back()?,
             _ => self.update()?,
         };
         if start.is_some() {
-            // A server that is turning read-only lets waiting writers go just before the variable
-            // changes, so an administrator's UPDATE can miss it. Such a lease may never reach the
-            // new primary, and is given up.
+            // `SET read_only=1` lets waiting writers go just before the variable changes, so an
+            // administrator's UPDATE can commit on a server that is being demoted. That lease may
+            // never reach the new primary, so the variable is read again before its IDs are used.
             self.connection.require_writable()?;
         }
         Ok(start)
@@ -111,7 +115,7 @@ impl Attempt<'_> {
     fn update(&mut self) -> Result<Option<u64>, Failure> {
         let reply = self.connection.execute(&self.table.update(self.claim, self.text_names))?;
         if reply.rows > 0 && reply.insert_id == 0 {
-            self.connection.known.has_trigger = Some(true);
+            self.connection.facts.has_trigger = Some(true);
             let cause = "a trigger that has just been added hid the outcome of the lease";
             return Err(Error::unavailable(cause).with_scope(Scope::Name).into());
         }
@@ -150,7 +154,7 @@ impl Attempt<'_> {
         Ok(Some(covered_start.ok_or_else(lowered)?))
     }
 
-    /// Fails if the name's row is there but cannot be leased from.
+    /// Whether the name has a row. Fails if it has one that cannot be leased from.
     fn has_usable_row(&mut self) -> Result<bool> {
         match read_marks(self.connection, self.table, Some(self.claim.name))?.pop_first() {
             Some((stored, _)) if stored != self.claim.name => Err(Error::invalid(format_args!(
@@ -171,26 +175,6 @@ impl Attempt<'_> {
         if self.text_names && self.claim.name.ends_with(' ') {
             return Err(Error::invalid("a text column cannot tell a name that ends in a space from one that does not"));
         }
-        peers::warning_for_new_name(self.connection, self.table, self.claim.name)
+        foreign_tables::warning_for_new_name(self.connection, self.table, self.claim.name)
     }
-}
-
-/// Reads the row that the table's collation finds for `name`, or all rows, with one SELECT.
-pub fn read_marks(connection: &mut Connection, table: &Table, name: Option<&str>) -> Result<Marks> {
-    let Some(text_names) = schema::has_text_names(connection, table)? else { return Ok(Marks::new()) };
-    let layout = table.layout;
-    let read = |(name, number, honoured): (Option<Vec<u8>>, Option<String>, bool)| {
-        let name = String::from_utf8_lossy(&name.unwrap_or_default()).into_owned();
-        let mark = number.as_ref().and_then(|number| Some(number.parse::<u64>().ok()?.saturating_sub(layout.offset)));
-        let mark = match (layout.requires.filter(|_| !honoured), mark.filter(|&mark| mark <= MAX_ID)) {
-            (Some((_, reason)), _) => Err(refusal(format_args!("the row {name:?} cannot be used: {reason}"))),
-            (None, Some(mark)) => Ok(mark),
-            (None, None) => Err(corrupt(format_args!(
-                "the row {name:?} holds {}, which is not a mark",
-                number.as_deref().unwrap_or("NULL")
-            ))),
-        };
-        (name, mark)
-    };
-    Ok(connection.rows(&table.select(name, text_names))?.into_iter().map(read).collect())
 }

@@ -13,9 +13,11 @@ use crate::os::SocketWatch;
 use crate::store::net::time_left;
 use crate::store::pool;
 
-/// An SQL condition. The variable is a number on most servers, and a word from MariaDB 12 on.
+/// An SQL condition that holds unless the server is read-only. It compares text, because the
+/// variable is a number on most servers, and a word from MariaDB 12 on.
 pub const IS_WRITABLE: &str = "CONCAT(@@global.read_only) IN ('0', 'OFF')";
-/// Our sessions' `sql_select_limit`. It limits nothing, and no other session has it by default.
+/// The `sql_select_limit` that our sessions set, so that a statement can tell them from a replica's
+/// session; see `may_write` in `layout.rs`. It limits nothing, and is no server's default.
 pub const SESSION_MARKER: i64 = i64::MAX;
 
 pub struct Connection {
@@ -26,15 +28,16 @@ pub struct Connection {
     unanswered: bool,
     /// How long the server lets one of this session's statements wait for a lock.
     pub lock_wait_seconds: u64,
-    pub known: Known,
+    pub facts: TableFacts,
 }
 
 /// What a connection has found out about the database. `None` is not known yet.
 #[derive(Default)]
-pub struct Known {
+pub struct TableFacts {
+    /// Whether the name column is text, and so has a collation, instead of bytes.
     pub text_names: Option<bool>,
     pub has_trigger: Option<bool>,
-    pub peer_tables: Option<Vec<&'static Layout>>,
+    pub foreign_tables: Option<Vec<&'static Layout>>,
 }
 
 /// The answer to a statement that gives no rows.
@@ -50,8 +53,9 @@ impl Connection {
         let lock_wait_seconds = (deadline.saturating_duration_since(Instant::now()).as_secs() / 8).max(1);
         let watch = SocketWatch::new(conn.as_raw_fd());
         let mut connection =
-            Self { conn, watch, deadline, unanswered: false, lock_wait_seconds, known: Known::default() };
-        // Without autocommit two connections get one lease; outside strict mode numbers and names are cut.
+            Self { conn, watch, deadline, unanswered: false, lock_wait_seconds, facts: TableFacts::default() };
+        // The server's defaults cannot be trusted. Without autocommit a lease would be rolled back after
+        // its IDs were issued, and outside strict mode a number or name that does not fit is silently cut.
         let settings = format!(
             "SET NAMES utf8mb4, autocommit = 1, completion_type = 'NO_CHAIN', \
              sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_select_limit = {SESSION_MARKER}, \

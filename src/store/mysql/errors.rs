@@ -5,7 +5,7 @@ use std::{fmt, io};
 use mysql::{DriverError, MySqlError};
 
 use crate::error::{Error, Scope};
-use crate::store::net::explain_io;
+use crate::store::net::describe_io_error;
 
 pub const DUPLICATE_KEY: u16 = 1062;
 pub const NO_SUCH_TABLE: u16 = 1146;
@@ -120,7 +120,7 @@ fn server_error(error: &MySqlError) -> Error {
 
 fn client_error(error: mysql::Error) -> Error {
     if let Some(cause) = socket_error(&error) {
-        return explain_io(cause);
+        return describe_io_error(cause);
     }
     match error {
         mysql::Error::DriverError(DriverError::TlsNotSupported) => {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::connection::Connection;
 use super::errors::{NO_SUCH_TABLE, USE_THE_PRIMARY};
 use super::layout::Table;
-use super::{peers, schema};
+use super::{foreign_tables, schema};
 use crate::error::Result;
 use crate::lease::Claim;
 use crate::os::random;
@@ -46,8 +46,9 @@ pub fn risks(connection: &mut Connection, table: &Table) -> Result<Vec<Risk>> {
 
     let mut risks = crash_risks(&settings, table, &engine);
     risks.extend(replication_risks(connection, &settings)?);
-    risks.extend(peers::risks(connection, table)?);
-    // Under `read_only` an administrator's trial would match no row, and no trial can create a table.
+    risks.extend(foreign_tables::risks(connection, table)?);
+    // A trial would not reveal a read-only server: an administrator's statements just match no row
+    // there, and the trial never really creates a table. So the variables are read instead.
     match ["read_only", "innodb_read_only"].into_iter().find(|name| settings.differs_from(name, "OFF")) {
         Some(name) => {
             risks.push(Risk::new(Harm::FailedClaims, format!("the server is read-only ({name})"), USE_THE_PRIMARY));
@@ -74,10 +75,10 @@ fn crash_risks(settings: &Settings, table: &Table, engine: &str) -> Vec<Risk> {
     risks
 }
 
-/// These are only possible harms, since a server cannot say whether a replica will ever be promoted.
+/// These risks are only warnings, since a server cannot say whether a replica will ever be promoted.
 fn replication_risks(connection: &mut Connection, settings: &Settings) -> Result<Vec<Risk>> {
     let mut risks = Vec::new();
-    // MariaDB tells any account that it replicates; MySQL takes REPLICATION CLIENT.
+    // MariaDB shows `Slave_running` to any account. MySQL must be asked, which takes REPLICATION CLIENT.
     let is_replica = settings.is("Slave_running", "ON")
         || has_rows(connection, ["SHOW REPLICA STATUS", "SHOW SLAVE STATUS"])? == Some(true);
     if is_replica && settings.is("read_only", "OFF") {

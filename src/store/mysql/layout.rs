@@ -5,20 +5,23 @@ use std::fmt::Write;
 use super::connection::{IS_WRITABLE, SESSION_MARKER};
 use crate::lease::{Claim, MAX_ID};
 
+/// How one system, idgen or another, keeps its counters in a table.
 pub struct Layout {
     /// As in `?layout=`.
     pub id: &'static str,
     pub table: &'static str,
+    /// The column that holds the sequence's name.
     pub name: &'static str,
+    /// The column that holds its counter.
     pub number: &'static str,
-    /// The number in the row, less the mark: 1 where it is the next free ID. A number of 0 is
-    /// always the mark 0, since IDs start at 1.
+    /// How far the stored number is above the mark: 0 if it is the last ID leased, and 1 if it is the
+    /// next free ID. A stored 0 always means the mark 0, since IDs start at 1.
     pub offset: u64,
     /// The other columns of a new row, with their values.
     pub on_insert: &'static [(&'static str, &'static str)],
     /// What else a claim sets, as the system's own nodes do.
     pub on_update: &'static [&'static str],
-    /// What a row must satisfy for all its IDs to be ours to lease, and why.
+    /// An SQL condition that a row must meet to be leased from, and the reason to give if it does not.
     pub requires: Option<(&'static str, &'static str)>,
     /// The columns to make the table with. Other systems' tables are never made.
     pub create: Option<&'static str>,
@@ -111,11 +114,12 @@ impl Table {
 
     fn update_where_usable(&self, name: &str, text_names: bool, assignments: &str) -> String {
         let (found, exact) = (self.finds(name, text_names), self.is_exactly(name, text_names));
-        let conditions = [&found, &exact, &self.is_a_mark(), self.is_honoured(), &may_write()].join(" AND ");
+        let conditions = [&found, &exact, &self.is_a_mark(), self.meets_requirement(), &may_write()].join(" AND ");
         format!("UPDATE `{}` SET {assignments} WHERE {conditions}", self.name)
     }
 
-    /// Inserts no row if the server is read-only. The statement ends in its WHERE clause.
+    /// Makes a name's row, unless the server is read-only. The statement ends in its WHERE clause, so
+    /// that a trial can append a condition.
     pub fn insert(&self, name: &str, mark: u64, text_names: bool) -> String {
         let layout = self.layout;
         let columns: String = layout.on_insert.iter().map(|(column, _)| format!(", `{column}`")).collect();
@@ -136,14 +140,14 @@ impl Table {
         format!("SELECT LAST_INSERT_ID(), `{number}` FROM `{}` WHERE {found} FOR UPDATE", self.name)
     }
 
-    /// Gives the name, the number and whether it can be honoured, for one name's row or for all.
+    /// Gives the name, the number and whether the row meets [`Layout::requires`], for one row or for all.
     pub fn select(&self, name: Option<&str>, text_names: bool) -> String {
         let filter = name.map(|name| format!(" WHERE {}", self.finds(name, text_names))).unwrap_or_default();
         format!(
             "SELECT `{}`, `{}`, COALESCE({}, FALSE) FROM `{}`{filter}",
             self.layout.name,
             self.layout.number,
-            self.is_honoured(),
+            self.meets_requirement(),
             self.name
         )
     }
@@ -165,7 +169,7 @@ impl Table {
         format!("`{number}` BETWEEN 0 AND {}", MAX_ID + offset)
     }
 
-    fn is_honoured(&self) -> &str {
+    fn meets_requirement(&self) -> &str {
         self.layout.requires.map_or("TRUE", |(condition, _)| condition)
     }
 }

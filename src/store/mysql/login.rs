@@ -17,7 +17,7 @@ use crate::store::net::time_left;
 /// Logins that outlive their deadline each keep a thread and a socket; this bounds them.
 const MOST_LEFT_BEHIND: usize = 64;
 
-/// Each login that was given up on holds a clone until its thread ends.
+/// Counts, by its references, the logins that were given up on and whose threads have not ended.
 fn left_behind() -> &'static Arc<()> {
     static LEFT_BEHIND: OnceBox<PerProcess<Arc<()>>> = OnceBox::new();
     LEFT_BEHIND.get_or_init(Box::default).get_or_make(Arc::default)
@@ -30,7 +30,8 @@ pub fn log_in(options: OptsBuilder, deadline: Instant) -> mysql::Result<Conn> {
 /// A login that is under way.
 pub struct Login<T> {
     outcome: mpsc::Receiver<mysql::Result<T>>,
-    /// Shared with the thread, which thus keeps what is put here for as long as it runs.
+    /// Gets a clone of [`left_behind`] if the login is given up on. The login's thread shares this cell,
+    /// so the clone is dropped when that thread ends.
     counted: Arc<std::sync::OnceLock<Arc<()>>>,
     deadline: Instant,
 }

@@ -4,11 +4,12 @@ mod abandoned;
 mod claim;
 mod connection;
 mod errors;
+mod foreign_tables;
 mod greeting;
 mod inspect;
 mod layout;
 mod login;
-mod peers;
+mod marks;
 mod schema;
 mod server;
 
@@ -75,7 +76,7 @@ impl Store for MySql {
 
     fn probe(&self, deadline: Instant) -> Result<()> {
         self.connected(deadline, |connection| {
-            connection.known = Default::default();
+            connection.facts = Default::default();
             schema::has_text_names(connection, &self.table).map(drop)
         })
     }
@@ -85,7 +86,7 @@ impl Store for MySql {
     }
 
     fn marks(&self, deadline: Instant) -> Result<Marks> {
-        self.connected(deadline, |connection| claim::read_marks(connection, &self.table, None))
+        self.connected(deadline, |connection| marks::read_marks(connection, &self.table, None))
     }
 
     fn inspect(&self, deadline: Instant) -> Result<Vec<Risk>> {

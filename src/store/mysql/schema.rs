@@ -7,10 +7,10 @@ use crate::error::{Error, Result, Scope};
 
 /// Whether the table's names are text, or `None` while there is no table. Each connection checks it once.
 pub fn has_text_names(connection: &mut Connection, table: &Table) -> Result<Option<bool>> {
-    if connection.known.text_names.is_none() {
-        connection.known.text_names = check_table(connection, table)?;
+    if connection.facts.text_names.is_none() {
+        connection.facts.text_names = check_table(connection, table)?;
     }
-    Ok(connection.known.text_names)
+    Ok(connection.facts.text_names)
 }
 
 /// Refuses a table that could repeat IDs.

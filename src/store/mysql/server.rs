@@ -80,8 +80,8 @@ impl Server {
         if ssl_mode == SslMode::VerifyCa && ca.is_none() {
             return Err(Error::config("ssl-mode=VERIFY_CA needs ssl-ca=; for a public CA, use VERIFY_IDENTITY"));
         }
-        // With `prefer_socket` the crate would move to a local server's socket, which behind a
-        // tunnel is another server.
+        // With `prefer_socket`, the crate would swap a connection to a loopback address for the local Unix
+        // socket. If that address is a tunnel, the socket belongs to another server.
         let login = OptsBuilder::new().user(url.user.clone()).pass(url.password.clone()).db_name(Some(database));
         let login = login.prefer_socket(false).max_allowed_packet(Some(1 << 24));
         // An UPDATE then reports the rows that it matched, even if it left them as they were.
@@ -112,7 +112,8 @@ impl Server {
         match self.ssl_mode {
             SslMode::Preferred => self.connect_with_tls_if_offered(ip, deadline),
             SslMode::VerifyIdentity => {
-                // The certificate is checked against this name. Binding makes the crate try all its addresses.
+                // The crate checks the certificate against the host that it is given, so it must get the
+                // name. It tries all of a name's addresses only if it also has an address to bind to.
                 let any: IpAddr =
                     if ip.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
                 let login = self.login_at(ip, true).ip_or_hostname(Some(&address.host));
@@ -160,7 +161,8 @@ impl Server {
     }
 }
 
-/// Checks the file of `ssl-ca`. The crate reads all of it at each login, and accepts an empty one.
+/// Checks the file of `ssl-ca` here, because the crate would read a file of any size at each login,
+/// and would accept an empty one.
 fn ca_file(path: &str) -> Result<PathBuf> {
     let unreadable = |error: &dyn std::fmt::Display| Error::config(format_args!("cannot read ssl-ca={path}: {error}"));
     if tls::read_certificates("ssl-ca", path)?.is_empty() {

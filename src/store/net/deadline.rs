@@ -9,8 +9,8 @@ pub fn time_left(deadline: Instant) -> io::Result<Duration> {
     if left < Duration::from_micros(10) { Err(io::ErrorKind::TimedOut.into()) } else { Ok(left) }
 }
 
-/// How long to wait for a server whose place another can take. A caller's `timeout` then has room
-/// for two silent ones, and a lease that takes a quarter of it still fits.
-pub fn turn(deadline: Instant) -> Duration {
+/// How long to wait for one server before another is tried: a third of the time. That leaves room for
+/// two silent servers, and is enough for a lease that takes a quarter of `timeout`, which must succeed.
+pub fn time_per_server(deadline: Instant) -> Duration {
     deadline.saturating_duration_since(Instant::now()) / 3
 }

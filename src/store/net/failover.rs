@@ -4,28 +4,28 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use super::{time_left, turn};
+use super::{time_left, time_per_server};
 use crate::error::{Error, ErrorKind, Result, Scope};
 
-/// Tries each candidate from `favourite` on, and remembers where to start next time. One of several
-/// gets only a [`turn`].
+/// Tries each candidate from `first_to_try` on, and remembers where to start next time. If there
+/// are several, each gets only [`time_per_server`].
 ///
 /// An error whose scope is `Name` is an answer too: every server would say the same of that sequence.
 pub fn first_that_answers<C, T>(
     candidates: &[C],
-    favourite: &AtomicUsize,
+    first_to_try: &AtomicUsize,
     deadline: Instant,
     mut attempt: impl FnMut(&C, Instant) -> Result<T>,
 ) -> Result<T> {
-    let (first, turn) = (favourite.load(Relaxed), turn(deadline));
+    let (first, time_for_each) = (first_to_try.load(Relaxed), time_per_server(deadline));
     let mut failures = Vec::new();
     for index in (first..first + candidates.len()).map(|index| index % candidates.len()) {
-        let end = if candidates.len() > 1 { deadline.min(Instant::now() + turn) } else { deadline };
+        let end = if candidates.len() > 1 { deadline.min(Instant::now() + time_for_each) } else { deadline };
         match attempt(&candidates[index], end) {
             Err(error) if error.scope() != Scope::Name => failures.push(error),
             answer => return answer,
         }
-        favourite.store((index + 1) % candidates.len(), Relaxed);
+        first_to_try.store((index + 1) % candidates.len(), Relaxed);
         if time_left(deadline).is_err() {
             break;
         }
@@ -72,9 +72,9 @@ mod tests {
 
     #[test]
     fn the_search_starts_at_the_server_that_answered_last() {
-        let (favourite, mut tried) = (AtomicUsize::new(0), Vec::new());
+        let (first_to_try, mut tried) = (AtomicUsize::new(0), Vec::new());
         for up in ['c', 'c', 'b'] {
-            let found = first_that_answers(&['a', 'b', 'c'], &favourite, far_off(), |&server, _| {
+            let found = first_that_answers(&['a', 'b', 'c'], &first_to_try, far_off(), |&server, _| {
                 tried.push(server);
                 if server == up { Ok(server) } else { Err(down()) }
             });

@@ -1,4 +1,4 @@
-//! One socket to a server, and its failures in words.
+//! One socket to a server, which keeps to a deadline.
 
 use std::io::{self, Read, Write};
 use std::net::SocketAddr;
@@ -8,9 +8,9 @@ use std::time::Instant;
 
 use socket2::{Domain, SockAddr, Socket, Type};
 
-use super::{each_ip, time_left, tls};
+use super::{each_ip, handshake_error, io_error, time_left};
 use crate::config::Address;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::os::SocketWatch;
 
 /// A TCP or Unix socket whose reads and writes end by `deadline`, however slowly bytes trickle in.
@@ -83,35 +83,5 @@ impl Write for Link {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
-    }
-}
-
-pub fn io_error(error: io::Error) -> Error {
-    explain_io(&error)
-}
-
-pub fn explain_io(error: &io::Error) -> Error {
-    if let Some(error) = error.get_ref().and_then(|cause| cause.downcast_ref()) {
-        return tls::handshake_failure(error);
-    }
-    match error.kind() {
-        io::ErrorKind::TimedOut | io::ErrorKind::WouldBlock => Error::unavailable("timed out waiting for the server"),
-        io::ErrorKind::UnexpectedEof => Error::unavailable("the server closed the connection"),
-        _ => Error::unavailable(error),
-    }
-}
-
-/// Whether the server ended the connection, as opposed to falling silent.
-pub fn is_hang_up(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset | io::ErrorKind::BrokenPipe)
-}
-
-/// For a failure before the server's first reply. ZooKeeper, and Redis with TLS, turn away a client
-/// that they have no room for by hanging up without a word.
-pub fn handshake_error(error: io::Error) -> Error {
-    if is_hang_up(&error) {
-        Error::crowded("the server closed the new connection at once; it may have no room for another client")
-    } else {
-        io_error(error)
     }
 }

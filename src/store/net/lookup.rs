@@ -30,7 +30,8 @@ pub fn each_ip<T>(
     })?
 }
 
-/// The system's resolver takes no deadline, so it runs on a thread that can be left behind.
+/// Looks up a host's addresses. The system's resolver takes no deadline, so it runs on a thread that
+/// can be left behind.
 fn resolve(address: &Address, deadline: Instant) -> Result<Vec<SocketAddr>> {
     static LOOKUPS: once_cell::race::OnceBox<PerProcess<Arc<()>>> = once_cell::race::OnceBox::new();
     if let Ok(ip) = address.host.parse::<IpAddr>() {

@@ -2,13 +2,16 @@
 //! last byte, and the search among several servers.
 
 mod deadline;
+mod errors;
 mod failover;
 mod link;
 mod lookup;
 pub mod tls;
+mod tls_errors;
 
-pub use deadline::{time_left, turn};
+pub use deadline::{time_left, time_per_server};
+pub use errors::{describe_io_error, handshake_error, io_error, is_hang_up};
 pub use failover::first_that_answers;
-pub use link::{Link, explain_io, handshake_error, io_error, is_hang_up};
+pub use link::Link;
 pub use lookup::each_ip;
 pub use tls::crypto_provider;

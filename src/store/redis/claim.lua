@@ -1,4 +1,5 @@
--- Lua's numbers are doubles, so marks stay strings and only Redis adds to them.
+-- One claim on the mark at KEYS[1]. Returns the lease's start, or false if there is no mark and none may
+-- be created. Lua's numbers are doubles, so marks stay strings and only Redis adds to them.
 local floor, count, max_id, last_full_start, first_failing_start, create, holds = unpack(ARGV)
 local LARGEST = '9223372036854775807'
 
@@ -6,7 +7,8 @@ local function above(a, b)
   return #a > #b or (#a == #b and a > b)
 end
 
--- A plain SET also clears any expiry, which would lose the mark. Only a trial passes options for it.
+-- A plain SET also clears the key's expiry, which is wanted: a key that expires loses its mark. Only the
+-- trial of `idgen check` passes further arguments, to make its own key expire.
 local function set(value)
   redis.call('SET', KEYS[1], value, unpack(ARGV, 8))
 end
@@ -41,7 +43,8 @@ else
   redis.call('SET', KEYS[1], start, 'NX')
 end
 
--- Other programs hand out the stored number itself, so it must be above the lease and the floor.
+-- With holds=next, other programs hand out the stored number itself, so it must be above the lease
+-- and the floor.
 if holds == 'next' and (gets_ids or (start == floor and floor ~= '0')) then
   local in_use = redis.call('GET', KEYS[1])
   if in_use ~= LARGEST then

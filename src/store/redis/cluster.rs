@@ -22,13 +22,14 @@ const PAUSE: Duration = Duration::from_millis(250);
 pub struct Cluster {
     /// The URL's nodes, and those that the cluster has named since.
     nodes: ArcSwap<Vec<Address>>,
-    /// Which of them answered last.
-    favourite: AtomicUsize,
+    /// The index of the one that answered last.
+    first_to_try: AtomicUsize,
     outages: PerProcess<Mutex<HashMap<Address, Outage>>>,
 }
 
-/// A node's last failure, which stands for its answer until `next_try`. The back-off that sequences
-/// share is for the whole store, so without this each sequence on the node would dial it by itself.
+/// A node's last failure. Until `next_try`, requests for the node get this error without being sent.
+/// The generator backs off only when the whole store is down, so without this each sequence on one
+/// dead node would keep connecting to it.
 struct Outage {
     error: Error,
     next_try: Instant,
@@ -41,13 +42,13 @@ enum Reply<T> {
 
 impl Cluster {
     pub fn new(nodes: Vec<Address>) -> Self {
-        Self { nodes: ArcSwap::from_pointee(nodes), favourite: AtomicUsize::new(0), outages: PerProcess::default() }
+        Self { nodes: ArcSwap::from_pointee(nodes), first_to_try: AtomicUsize::new(0), outages: PerProcess::default() }
     }
 
     /// Asks any node and follows its redirects. No map of slots is kept: leases are rare, so one more
     /// round trip costs nothing.
     pub fn query<T: FromRedisValue>(&self, connections: &Connections, command: &Cmd, deadline: Instant) -> Result<T> {
-        first_that_answers(&self.nodes.load_full(), &self.favourite, deadline, |first, deadline| {
+        first_that_answers(&self.nodes.load_full(), &self.first_to_try, deadline, |first, deadline| {
             let (mut node, mut asking) = (first.clone(), false);
             for redirects in 0..MOST_REDIRECTS {
                 let reply = self.unless_down(&node, deadline, || {
@@ -71,9 +72,10 @@ impl Cluster {
         })
     }
 
-    /// `CLUSTER SLOTS`, unlike `CLUSTER NODES`, names nodes as redirects do, which TLS depends on.
+    /// Lists the primaries with `CLUSTER SLOTS`. Unlike `CLUSTER NODES`, it names nodes as redirects do,
+    /// and those are the names that their TLS certificates hold.
     pub fn primaries(&self, connections: &Connections, deadline: Instant) -> Result<Vec<Address>> {
-        first_that_answers(&self.nodes.load_full(), &self.favourite, deadline, |asked, deadline| {
+        first_that_answers(&self.nodes.load_full(), &self.first_to_try, deadline, |asked, deadline| {
             let slots: Value = connections
                 .on(&Node::Tcp(asked.clone()), deadline, |node| node.query(cmd("CLUSTER").arg("SLOTS"), deadline))?;
             let primary_of = |range: &Value| {

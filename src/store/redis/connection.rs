@@ -3,7 +3,7 @@
 //! The redis crate packs and parses; the socket is ours, because the crate's own has no deadline
 //! for name lookups, Sentinel or Cluster, and loads TLS roots under a lock that a fork can inherit.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -13,10 +13,11 @@ use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
 
 use super::replies::{classify, decode, is_full};
+use super::stream::{Stream, Transport};
 use crate::config::Address;
 use crate::error::{Error, Result};
 use crate::os::SocketWatch;
-use crate::store::net::{Link, explain_io, handshake_error, is_hang_up};
+use crate::store::net::{Link, describe_io_error, handshake_error, is_hang_up};
 use crate::store::pool::{self, Pool};
 
 const MAKE_ROOM: &str = "raise the server's maxclients, or lower ?max_connections=";
@@ -149,9 +150,9 @@ impl Connection {
         let may_want_tls = !self.has_answered && matches!(self.stream.transport, Transport::Plain(_));
         match &self.stream.failure {
             Some(error) if may_want_tls && error.kind() == io::ErrorKind::ConnectionReset => {
-                explain_io(error).with_fix("a port that speaks TLS needs rediss://")
+                describe_io_error(error).with_fix("a port that speaks TLS needs rediss://")
             }
-            Some(error) => explain_io(error),
+            Some(error) => describe_io_error(error),
             None => Error::unavailable("the reply is not in Redis's protocol")
                 .with_fix("check the port, and whether it needs rediss://"),
         }
@@ -164,31 +165,5 @@ impl pool::Connection for Connection {
             Transport::Plain(link) => &link.watch,
             Transport::Tls(tls) => &tls.sock.watch,
         }
-    }
-}
-
-enum Transport {
-    Plain(Link),
-    Tls(Box<StreamOwned<ClientConnection, Link>>),
-}
-
-/// What the parser reads from. It keeps the cause of a failed read, which the parser does not hand back.
-struct Stream {
-    transport: Transport,
-    failure: Option<io::Error>,
-}
-
-impl Read for Stream {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let outcome = match &mut self.transport {
-            Transport::Plain(link) => link.read(buffer),
-            Transport::Tls(tls) => tls.read(buffer),
-        };
-        self.failure = Some(match outcome {
-            Ok(0) => io::ErrorKind::UnexpectedEof.into(),
-            Ok(length) => return Ok(length),
-            Err(error) => error,
-        });
-        Err(io::ErrorKind::Other.into())
     }
 }

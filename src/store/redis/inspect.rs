@@ -25,7 +25,8 @@ impl Redis {
         Ok(risks)
     }
 
-    /// Runs the real script on a key that expires in a millisecond, since the ACL need not allow `DEL`.
+    /// Runs the real script on a trial key. The key expires in a millisecond instead of being deleted,
+    /// since the ACL need not allow `DEL`.
     fn try_claim(&self, number: usize, deadline: Instant) -> Result<()> {
         let mut command = self.claim_command(&Claim::new(&format!("{TRIAL_NAME}{number}"), 0, 1));
         self.router.query(command.arg("PX").arg(1), deadline)

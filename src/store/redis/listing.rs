@@ -27,7 +27,8 @@ impl Redis {
         Ok(marks)
     }
 
-    /// Returns the names whose keys are moving to another node of a Cluster.
+    /// Adds one node's marks to `marks`. Returns the names that it could not read, because their keys
+    /// are moving to another node of a Cluster.
     fn read_marks_on(&self, node: &Node, marks: &mut Marks, deadline: Instant) -> Result<Vec<String>> {
         let batch_size = if self.prefix.is_empty() { KEYS_PER_BATCH_WITHOUT_PREFIX } else { KEYS_PER_SCAN };
         self.router.connections.on(node, deadline, |connection| {
@@ -57,7 +58,8 @@ impl Redis {
         let mut scan = cmd("SCAN");
         scan.arg(position).arg("MATCH").arg(pattern).arg("COUNT").arg(KEYS_PER_SCAN);
         if position == 0 {
-            // A connection that has just served a GET, and then ends at SCAN, has not merely broken.
+            // twemproxy answers SCAN by hanging up. A GET is sent first to show that the connection
+            // works, so that a hang-up can be put down to SCAN.
             connection.send(&self.get(super::TRIAL_NAME), deadline)?;
         }
         let (next, keys): (u64, Vec<Vec<u8>>) = match connection.send(&scan, deadline) {
@@ -86,7 +88,8 @@ impl Redis {
     }
 }
 
-/// It has the kind of any store's refusal to list, and a scope that drops the connection.
+/// The kind is `Invalid`, as for any store that cannot list its marks. The scope makes the pool drop
+/// the connection, which the proxy may have closed.
 fn cannot_list() -> Error {
     Error::invalid("the server does not take SCAN: a proxy such as twemproxy can lease, but cannot list marks")
         .with_scope(Scope::Connection)

@@ -7,6 +7,7 @@ mod listing;
 mod replies;
 mod router;
 mod sentinel;
+mod stream;
 mod url;
 
 use std::time::Instant;
@@ -24,12 +25,13 @@ use router::{Router, Topology};
 
 /// The script is sent whole each time: it is short, and a server can then never have forgotten it.
 const CLAIM: &str = include_str!("claim.lua");
-/// No sequence can have this name, because of its control character.
+/// Names the keys of probes and trials. No sequence can have it, because of its control character.
 const TRIAL_NAME: &str = "\u{1}trial";
 
 struct Redis {
     router: Router,
     prefix: String,
+    /// Whether other programs take the number in a key as their next ID.
     holds_next: bool,
     label: String,
 }
@@ -64,7 +66,8 @@ impl Store for Redis {
 
     /// Runs an empty script, so that a server or user that may run none is found at `init`.
     fn probe(&self, deadline: Instant) -> Result<()> {
-        // A lone address may be a proxy's, which picks a server by the key. twemproxy also wants an argument.
+        // A single address may be that of a proxy, which needs a key to pick a server by. twemproxy also
+        // refuses a script that has no argument.
         let key = matches!(self.router.topology, Topology::Lone(_)).then(|| self.key(TRIAL_NAME));
         let mut script = cmd("EVAL");
         script.arg("return 1").arg(usize::from(key.is_some())).arg(key).arg(0);

@@ -39,7 +39,8 @@ pub fn is_redirect(error: &ServerError) -> bool {
     ["MOVED", "ASK"].contains(&error.code())
 }
 
-/// A full server sends this on connecting, so it seems to answer whichever command came first.
+/// Whether the server is at `maxclients`. It says so as soon as a client connects, so the error looks
+/// like the reply to whichever command was sent first.
 pub fn is_full(error: &ServerError) -> bool {
     error.details().is_some_and(|text| text.starts_with("max number of clients"))
 }
@@ -48,8 +49,8 @@ pub fn is_unknown_command(error: &ServerError) -> bool {
     error.details().is_some_and(|text| text.starts_with("unknown command") || text.starts_with("unsupported command"))
 }
 
-/// Many errors share the code `ERR`, and one code covers both kinds of ACL denial, so their text
-/// has to be read.
+/// Gives a server's error its kind, scope and fix. The text has to be read, because many errors share
+/// the code `ERR`, and `NOPERM` covers both a denied key and a denied command.
 pub fn classify(error: &ServerError) -> Error {
     let text = format!("{} {}", error.code(), error.details().unwrap_or_default());
     // Before Redis 7, an error in a script has the code ERR, and its own code inside the text.

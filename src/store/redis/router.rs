@@ -8,7 +8,7 @@ use super::cluster::Cluster;
 use super::connection::{Connections, Node};
 use super::sentinel::Sentinels;
 use crate::error::Result;
-use crate::store::net::turn;
+use crate::store::net::time_per_server;
 
 pub struct Router {
     pub topology: Topology,
@@ -50,7 +50,7 @@ impl Router {
     /// If an ACL forbids asking, nodes are still learned from redirects.
     pub fn discover(&self, deadline: Instant) {
         if let Topology::Cluster(cluster) = &self.topology {
-            let _ = cluster.primaries(&self.connections, Instant::now() + turn(deadline));
+            let _ = cluster.primaries(&self.connections, Instant::now() + time_per_server(deadline));
         }
     }
 }

@@ -8,19 +8,19 @@ use redis::cmd;
 use super::connection::{Connections, Login, Node};
 use crate::config::Address;
 use crate::error::{Error, ErrorKind, Result, Scope};
-use crate::store::net::{first_that_answers, turn};
+use crate::store::net::{first_that_answers, time_per_server};
 
 pub struct Sentinels {
     addresses: Vec<Address>,
-    /// Which of them answered last.
-    favourite: AtomicUsize,
+    /// The index of the one that answered last.
+    first_to_try: AtomicUsize,
     primary_name: String,
     login: Login,
 }
 
 impl Sentinels {
     pub fn new(addresses: Vec<Address>, primary_name: &str, login: Login) -> Self {
-        Self { addresses, favourite: AtomicUsize::new(0), primary_name: primary_name.to_owned(), login }
+        Self { addresses, first_to_try: AtomicUsize::new(0), primary_name: primary_name.to_owned(), login }
     }
 
     /// Runs `work` on the primary. A Sentinel is asked each time, since an old primary goes on taking
@@ -32,10 +32,10 @@ impl Sentinels {
         deadline: Instant,
         work: impl Fn(&Node, Instant) -> Result<T>,
     ) -> Result<T> {
-        let turn = turn(deadline);
+        let time_for_each = time_per_server(deadline);
         let mut not_watching = 0;
         let mut failed_primaries: Vec<(Address, Error)> = Vec::new();
-        first_that_answers(&self.addresses, &self.favourite, deadline, |sentinel, deadline| {
+        first_that_answers(&self.addresses, &self.first_to_try, deadline, |sentinel, deadline| {
             let primary = self.ask(connections, sentinel, deadline).and_then(|primary| {
                 not_watching += usize::from(primary.is_none());
                 primary.ok_or_else(|| self.unknown_name(not_watching))
@@ -45,7 +45,7 @@ impl Sentinels {
             if let Some((_, error)) = failed_primaries.iter().find(|(failed, _)| *failed == primary) {
                 return Err(error.clone());
             }
-            work(&Node::Tcp(primary.clone()), deadline.min(Instant::now() + turn))
+            work(&Node::Tcp(primary.clone()), deadline.min(Instant::now() + time_for_each))
                 .map_err(|error| error.at(format_args!("primary {primary}")))
                 .inspect_err(|error| failed_primaries.push((primary, error.clone())))
         })

@@ -3,17 +3,18 @@
 mod codes;
 mod nodes;
 mod session;
+mod url;
 mod wire;
 
 use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
 
 use super::escape::{escape, unescape};
-use super::net::{first_that_answers, turn};
-use super::pool::{MAX_CONNECTIONS, Pool};
+use super::net::{first_that_answers, time_per_server};
+use super::pool::Pool;
 use super::{Marks, Risk, Store, corrupt, unknown_sequence};
 use crate::config::{Address, Url};
-use crate::error::{Error, Result, Scope};
+use crate::error::{Result, Scope};
 use crate::lease::{Claim, Lease, MAX_ID};
 use nodes::{Access, BATCH_SIZE, Node};
 use session::{ClosingBudget, Session};
@@ -23,9 +24,11 @@ const TRIAL_NODE: &str = "%trial";
 
 struct ZooKeeper {
     servers: Vec<Address>,
-    /// Which of them answered last.
-    favourite: AtomicUsize,
+    /// The index of the one that answered last.
+    first_to_try: AtomicUsize,
+    /// The login, as `user:password`.
     digest: Option<String>,
+    /// The URL's path, under which each sequence has a node.
     root: String,
     /// Whether other programs take the number in a node as their next ID.
     holds_next: bool,
@@ -35,36 +38,12 @@ struct ZooKeeper {
 }
 
 pub fn open(url: &Url) -> Result<Box<dyn Store>> {
-    url.allow_parameters(&["holds", MAX_CONNECTIONS])?;
-    let root = url.path.trim_end_matches('/');
-    if root.is_empty()
-        || root
-            .split('/')
-            .skip(1)
-            .any(|part| part.is_empty() || part.contains(char::is_control) || escape(part) != part.replace('%', "%25"))
-    {
-        return Err(Error::config("a ZooKeeper URL needs a legal path for its sequences, as in zk://host:2181/idgen"));
-    }
-    let digest = match (&url.user, &url.password) {
-        (Some(user), Some(password)) => Some(format!("{user}:{password}")),
-        (None, None) => None,
-        _ => {
-            return Err(Error::config(
-                "a digest login needs a user and a password, as in zk://user:password@host/idgen",
-            ));
-        }
-    };
-    let holds_next = match url.parameter("holds") {
-        None | Some("last") => false,
-        Some("next") => true,
-        Some(_) => return Err(Error::config("the URL parameter holds must be last or next")),
-    };
-    let servers = url.addresses(2181)?;
+    let url::Options { servers, digest, root, holds_next } = url::read(url)?;
     Ok(Box::new(ZooKeeper {
         servers,
-        favourite: AtomicUsize::new(0),
+        first_to_try: AtomicUsize::new(0),
         digest,
-        root: root.to_owned(),
+        root,
         holds_next,
         closing_budget: ClosingBudget::default(),
         pool: Pool::new(url)?,
@@ -75,10 +54,11 @@ pub fn open(url: &Url) -> Result<Box<dyn Store>> {
 impl ZooKeeper {
     /// Runs `work` on a session. If it breaks off on one server, it is started anew on the next.
     fn connected<T>(&self, deadline: Instant, work: impl Fn(&mut Session, Instant) -> Result<T>) -> Result<T> {
-        // A server that is starting up may leave a new connection unanswered for ever.
-        let to_open = turn(deadline);
+        // A server that is starting up may leave a new connection unanswered for ever. So opening a
+        // session gets only part of the time, even with one server, which leaves room for a retry.
+        let to_open = time_per_server(deadline);
         self.closing_budget.renew();
-        let outcome = first_that_answers(&self.servers, &self.favourite, deadline, |server, deadline| {
+        let outcome = first_that_answers(&self.servers, &self.first_to_try, deadline, |server, deadline| {
             let open = || {
                 let deadline = deadline.min(Instant::now() + to_open);
                 Session::open(server, self.digest.as_deref(), &self.closing_budget, deadline)
@@ -116,8 +96,10 @@ impl ZooKeeper {
 }
 
 impl Store for ZooKeeper {
-    /// A server may be behind its leader. A write after a stale read fails on the node's version, and
-    /// an answer that needs no write is given only once the server has caught up.
+    /// Reads the node, and writes it back on condition that its version is the same.
+    ///
+    /// A server may be behind its leader, so the read may be stale. The write then fails on the version.
+    /// A claim that needs no write has no such check, so it has the server catch up and reads again.
     fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
         let path = self.path_of(claim.name);
         self.connected(deadline, |session, deadline| {
@@ -129,10 +111,12 @@ impl Store for ZooKeeper {
                 let number = self.number_after(claim, lease);
                 let data = number.to_be_bytes();
                 match node.map(|node| node.version) {
-                    // To the server this version means "any", so the write could undo another client's.
+                    // The version has wrapped around to -1, which in a write means "any version". The
+                    // write could then undo another client's.
                     Some(-1) => return Err(corrupt(format_args!("the version of {path} has wrapped around"))),
                     Some(_) if number == mark && caught_up => return Ok(lease.start),
-                    // The trial goes through the leader, and shows `idgen check` a node that cannot be written.
+                    // A trial write goes through the leader, so the server catches up. It also fails on a
+                    // node that we may not write, which `idgen check` needs to see.
                     Some(_) if number == mark => caught_up = session.try_set(&path, deadline).map(|()| true)?,
                     Some(version) if session.set(&path, &data, version, deadline)? => return Ok(lease.start),
                     Some(_) => {}
@@ -153,7 +137,7 @@ impl Store for ZooKeeper {
 
     fn probe(&self, deadline: Instant) -> Result<()> {
         let root = self.connected(deadline, |session, deadline| session.get(&self.root, deadline).map(drop));
-        // The root is no sequence's node: a login that may not read it is the wrong one for the store.
+        // A refused node usually affects one name. This one is the root, so the login is wrong for all.
         root.map_err(|error| if error.scope() == Scope::Name { error.with_scope(Scope::Store) } else { error })
     }
 
@@ -204,7 +188,7 @@ impl Store for ZooKeeper {
     }
 }
 
-/// Curator reads a node without data as 0.
+/// The mark that a node holds. A node without data counts as 0, as it does for Curator.
 fn mark_in(node: &Node, path: &str) -> Result<u64> {
     let mark = if node.data.is_empty() { Some(0) } else { node.data[..].try_into().ok().map(u64::from_be_bytes) };
     mark.filter(|&mark| mark <= MAX_ID)

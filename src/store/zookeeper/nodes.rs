@@ -18,7 +18,7 @@ const NO_OPERATION: i32 = -1;
 
 const ALL_PERMISSIONS: i32 = 31;
 const PERSISTENT: i32 = 0;
-/// A new node is at version 0, and the server takes -1 for "any".
+/// A version that makes a trial write fail. It cannot be 0, which a new node has, or -1, which means "any".
 const WRONG_VERSION: i32 = -2;
 
 /// Requests to send at once. A server stops reading from its clients when 1000 are waiting.

@@ -26,8 +26,8 @@ const CLOSE_SESSION: i32 = -11;
 const AUTH: i32 = 100;
 const AUTH_XID: i32 = -4;
 
-/// The time that a store's sessions may still spend, between them, waiting for their servers to
-/// close them. `disconnect` drops several in a row on the host's thread.
+/// Bounds the total time that a store's sessions wait for their servers to confirm a close. `disconnect`
+/// drops several in a row on the host's thread, so a limit for each would add up.
 #[derive(Clone, Default)]
 pub struct ClosingBudget {
     spent_micros: Arc<AtomicU64>,
@@ -53,10 +53,11 @@ pub struct Answer {
 
 pub struct Session {
     link: Link,
+    /// The number of the last request, which its answer repeats.
     last_xid: i32,
     pub has_login: bool,
     /// Whether the session is open and every request has been answered.
-    is_at_rest: bool,
+    is_between_requests: bool,
     closing_budget: ClosingBudget,
 }
 
@@ -67,7 +68,7 @@ impl Session {
             link: Link::tcp(address, deadline).map_err(with_advice_if_crowded)?,
             last_xid: 0,
             has_login: digest.is_some(),
-            is_at_rest: false,
+            is_between_requests: false,
             closing_budget: closing.clone(),
         };
         session.shake_hands().map_err(with_advice_if_crowded)?;
@@ -84,7 +85,8 @@ impl Session {
     fn shake_hands(&mut self) -> Result<()> {
         // Protocol version, last zxid seen, timeout, session ID and its password.
         let hello = Request::default().int(0).raw(&[0; 8]).int(SESSION_TIMEOUT_MS).raw(&[0; 8]).bytes([0; 16]);
-        // A read-only server says what it is only to a client that offers to take one. It hangs up on others.
+        // The flag says that we accept a read-only server. Without it such a server just hangs up, and
+        // the error could not name the cause.
         self.link.write_all(&Request::default().bytes(hello.flag(true).0).0).map_err(handshake_error)?;
         let mut welcome = self.read_frame(handshake_error)?;
         if welcome.0.len() == ANSWER_HEADER_BYTES {
@@ -96,7 +98,7 @@ impl Session {
         if timeout <= 0 {
             return Err(Error::unavailable("the server refused a session"));
         }
-        self.is_at_rest = true;
+        self.is_between_requests = true;
         if welcome.flag() == Ok(true) { Err(codes::read_only()) } else { Ok(()) }
     }
 
@@ -113,7 +115,7 @@ impl Session {
     ) -> Result<Vec<Answer>> {
         let xids = self.write(operation, bodies, deadline).map_err(io_error)?;
         let answers = xids.into_iter().map(|xid| self.read_answer(xid)).collect::<Result<_>>()?;
-        self.is_at_rest = true;
+        self.is_between_requests = true;
         Ok(answers)
     }
 
@@ -131,7 +133,7 @@ impl Session {
             frames = frames.bytes(Request::default().int(xid).int(operation).raw(&body.0).0);
             xids.push(xid);
         }
-        (self.link.deadline, self.is_at_rest) = (deadline, false);
+        (self.link.deadline, self.is_between_requests) = (deadline, false);
         self.link.write_all(&frames.0).map(|()| xids)
     }
 
@@ -161,8 +163,9 @@ fn with_advice_if_crowded(error: Error) -> Error {
 /// that expires. So it is asked to close the session, and given a moment to hang up.
 impl Drop for Session {
     fn drop(&mut self) {
-        // After a request that broke off, the server would take more bytes for the rest of that request.
-        if self.is_at_rest && self.write(CLOSE_SESSION, [Request::default()], Instant::now() + LONGEST_CLOSING).is_ok()
+        // If a request broke off, nothing is sent: the server would read it as the rest of that request.
+        if self.is_between_requests
+            && self.write(CLOSE_SESSION, [Request::default()], Instant::now() + LONGEST_CLOSING).is_ok()
         {
             self.closing_budget.spend(|deadline| {
                 self.link.deadline = deadline;

@@ -1,4 +1,4 @@
-"""The entry point: any number of named sequences over one store."""
+"""The entry point: any number of named sequences."""
 
 import contextlib
 import json
@@ -21,8 +21,8 @@ DEFAULT_SEQUENCE: Final = "DEFAULT_WHOLE_SEQUENCE_NAME"
 class Generator:
     """Hands out IDs. Share one among all threads of a process; it goes on working in a forked child.
 
-    `config` is text such as "file:./ids"; None means $IDGEN_CONFIG. Fails if the ledger, or the store if it has none,
-    cannot be reached: at once if it refuses the connection, and after at most `timeout` if it is silent or full.
+    `config` is text such as "file:./ids"; None means $IDGEN_CONFIG. Fails if too few stores answer for a lease: at
+    once if they refuse the connection, and after at most `timeout` if they are silent or full.
     """
 
     def __init__(self, config: str | None = None) -> None:
@@ -97,12 +97,13 @@ class Generator:
         raise TypeError("a Generator cannot be pickled or copied: inherit it through a fork, or open another there")
 
     def _first_next(self, name: str) -> int:
-        """Draws from a name that has no `Sequence` yet. Inside `next`, its closure would slow every call."""
+        """Draws from a name that has no `Sequence` yet. It is apart from `next`, where a lambda slows every call."""
         encoded = _native.c_text(name, "name")
         return interruptibly(lambda: self._wait_for_next(name, encoded))
 
     def _wait_for_next(self, name: str, encoded: bytes) -> int:
-        # Draws by name before it takes a handle, so that with create=false a typo uses none of max_sequences.
+        # Draws by name, and takes a handle only if that worked. A handle uses one of max_sequences for good, which a
+        # mistyped name under create=false must not.
         drawn = c_int64()
         self._handle.check(_native.next_by_name(self._handle.pointer.argument, encoded, drawn))
         with contextlib.suppress(ClosedError):

@@ -18,7 +18,7 @@ _main_hub: Any = None
 
 
 def _loaded(module: str, name: str) -> Any:
-    """None unless the module has been imported, as far as that name."""
+    """An attribute of a module, or None if the program has not imported the module or is still importing it."""
     return getattr(sys.modules.get(module), name, None)
 
 
@@ -44,7 +44,10 @@ def os_lock() -> _thread.LockType:
 
 
 def note_main_hub() -> None:
-    """Must precede the calls that lead to events, since a server may patch after the listener was set."""
+    """In the main thread of a patched program, records gevent's hub, where the listener will run.
+
+    It is called before anything that can lead to an event, since a server may patch after the listener was set.
+    """
     global _main_hub
     if is_patched() and _thread.get_native_id() == os.getpid():
         _main_hub = sys.modules["gevent"].get_hub()

@@ -39,13 +39,13 @@ class Handle:
         _native.check(_native.init(config, opened))
         self._address = opened.value or 0
         self.pointer = Pointer(self._address)
-        # By the key that the library has as `user`. Nothing global refers to a listener, or one that uses its
-        # generator would keep it from being collected.
+        # The listeners, by the key that the library has as `user`. They are kept here and not in a global, where a
+        # listener that uses its generator would keep it from being collected.
         self.listeners: dict[int, Listener | None] = {}
         self.greenlets = _gevent.ListenerGreenlets()
         self._pointers = {self._address: self.pointer}
         # The generator is not freed at exit, since daemon threads may still be drawing.
-        weakref.finalize(self, _release, self._address, self._pointers).atexit = False
+        weakref.finalize(self, _free_generator, self._address, self._pointers).atexit = False
 
     def check(self, status: int) -> None:
         if status and self.pointer.argument is None:
@@ -71,7 +71,7 @@ class Handle:
         with _holding_up_exit():
             if _exiting:
                 return
-            # The address of a generator that has been collected must not be used at exit.
+            # The exit hook calls the library with each address in _listening, so a freed one must not get there.
             if listener is not None and self.pointer.argument is not None:
                 _listening.add(self._address)
             key = next(_keys)
@@ -81,7 +81,7 @@ class Handle:
 
     def tell(self, key: int, event: Event) -> None:
         listener = self.listeners.get(key)
-        # A greenlet may start after the listener has been replaced, so it looks again.
+        # Under gevent the call runs later, in a greenlet. The listener may be gone by then, so the key is checked.
         if listener is not None and not self.greenlets.spawn(lambda: key in self.listeners and listener(event)):
             listener(event)
 
@@ -93,9 +93,12 @@ class Handle:
             self.set_listener(None)
 
 
+# The addresses of the generators that have had a listener, for the exit hook to detach.
 _listening: set[int] = set()
+# The handle of each listener's key.
 _owners: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
 _keys = itertools.count(1)
+# A held lock for each call that the exit must wait for.
 _exit_holders: set[Any] = set()
 _exiting = False
 
@@ -118,7 +121,7 @@ _tell = _native.RawListener(_tell_listener)
 _forget = _native.RawRelease(_forget_listener)
 
 
-def _release(address: int, pointers: dict[int, Pointer]) -> None:
+def _free_generator(address: int, pointers: dict[int, Pointer]) -> None:
     for pointer in pointers.values():
         pointer.argument = None
     with _holding_up_exit():
@@ -128,7 +131,7 @@ def _release(address: int, pointers: dict[int, Pointer]) -> None:
             # The last reference was dropped inside a listener, which cannot wait for itself. Another thread frees the
             # generator. Until then it stays in _listening, so that the interpreter's exit waits for the listener.
             with contextlib.suppress(RuntimeError):
-                _gevent.start_os_thread(lambda: _release(address, pointers))
+                _gevent.start_os_thread(lambda: _free_generator(address, pointers))
             return
         _listening.discard(address)
     _native.free(address)

@@ -6,17 +6,20 @@ import java.util.function.LongSupplier;
 /**
  * Counts through private blocks of a sequence's IDs, with one native call per block. Its IDs increase,
  * but interleave with other threads' in any order. {@link Generator#discard}, {@link Sequence#advance}
- * and {@link Generator#close} void the block that it holds. It needs no closing.
+ * and {@link Generator#close} make it drop the block that it holds. It needs no closing.
  *
- * <p>Give each thread its own. Blocks are for the first thread that draws: any other voids the block
+ * <p>Give each thread its own. Blocks are for the first thread that draws: any other drops the block
  * and gets a plain draw, so a shared cursor is slower and leaves gaps, but never repeats an ID.
  */
 public final class Cursor implements LongSupplier {
     /** Blocks double from 1 up to this, so that a cursor that is soon dropped wastes few IDs. */
     private static final long LARGEST_BLOCK = 16_384;
 
-    /** The owning thread, or null once the block is void. So a draw checks the thread and the block in one load. */
-    private volatile Thread mayCount;
+    /**
+     * The owning thread while the block may be used, and null once it has been dropped. One field says both,
+     * so that a draw needs only one volatile load.
+     */
+    private volatile Thread blockUser;
 
     // Only the owner touches last, end and size. The padding keeps other threads' cursors off their cache line.
     private long pad0, pad1, pad2, pad3, pad4, pad5, pad6;
@@ -32,7 +35,7 @@ public final class Cursor implements LongSupplier {
 
     /** {@return the next ID} Waits only when the sequence's buffers are empty. */
     public long next() {
-        return mayCount == Thread.currentThread() && last < end ? ++last : takeBlock();
+        return blockUser == Thread.currentThread() && last < end ? ++last : takeBlock();
     }
 
     /** The same as {@link #next()}. */
@@ -41,8 +44,8 @@ public final class Cursor implements LongSupplier {
         return next();
     }
 
-    void voidBlock() {
-        mayCount = null;
+    void dropBlock() {
+        blockUser = null;
     }
 
     private long takeBlock() {
@@ -50,17 +53,18 @@ public final class Cursor implements LongSupplier {
         if (owner.get() != caller && !owner.compareAndSet(null, caller)) {
             // Another thread owns the block. Its remaining IDs are below the one that this thread is about
             // to get, so it is dropped to keep the cursor's IDs increasing.
-            voidBlock();
+            dropBlock();
             return sequence.next();
         }
         long epoch = sequence.epoch();
         var taken = new long[1];
-        last = sequence.reserveUpTo(mayCount == caller ? Math.min(2 * size, LARGEST_BLOCK) : 1, taken);
+        last = sequence.reserveUpTo(blockUser == caller ? Math.min(2 * size, LARGEST_BLOCK) : 1, taken);
         size = taken[0];
         end = last + (size - 1);
-        mayCount = caller;
+        blockUser = caller;
         if (epoch != sequence.epoch()) {
-            voidBlock();
+            // A discard, advance or close came while the block was being taken, so it may be from before that.
+            dropBlock();
         }
         return last;
     }

@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
- * Hands out IDs from any number of named sequences over one store. Share one among all threads.
+ * Hands out IDs from any number of named sequences. Share one among all threads.
  *
  * <pre>{@code
  * try (var ids = Generator.open("file:./ids")) {
@@ -28,7 +28,10 @@ public final class Generator implements AutoCloseable {
 
     private final Map<String, Sequence> sequences = new ConcurrentHashMap<>();
     private final long handle;
-    /** C has only their keys: a reference from C to a listener that uses its generator would pin both for ever. */
+    /**
+     * The listeners by key. C holds only the key: a JNI reference to a listener that uses its generator would
+     * keep both from ever being collected.
+     */
     private final Map<Long, Consumer<? super Event>> listeners = new ConcurrentHashMap<>();
     private final AtomicLong lastKey = new AtomicLong();
 
@@ -39,8 +42,8 @@ public final class Generator implements AutoCloseable {
     }
 
     /**
-     * Opens a generator. Fails if the ledger, or the store if it has none, cannot be reached: at once if it
-     * refuses the connection, and after at most {@code timeout} if it is silent or full.
+     * Opens a generator. Fails if too few stores answer for a lease: at once if they refuse the
+     * connection, and after at most {@code timeout} if they are silent or full.
      *
      * @param config text such as {@code file:./ids}
      * @return the generator, which the caller closes
@@ -76,7 +79,10 @@ public final class Generator implements AutoCloseable {
         return known != null ? known.next() : firstDraw(name);
     }
 
-    /** Draws by name before it takes a handle, so that with create=false a typo uses none of max_sequences. */
+    /**
+     * Draws by name, and takes a handle only if that worked. A handle uses one of max_sequences for good, which
+     * a mistyped name under create=false must not.
+     */
     private long firstDraw(String name) {
         try {
             long id = Native.nextByName(handle, Utf8.encode(name, "name", Status.INVALID));
@@ -113,7 +119,7 @@ public final class Generator implements AutoCloseable {
     public void discard() {
         try {
             Native.discard(handle);
-            sequences.values().forEach(Sequence::voidBlocks);
+            sequences.values().forEach(Sequence::dropBlocks);
         } finally {
             reachabilityFence(this);
         }
@@ -187,7 +193,7 @@ public final class Generator implements AutoCloseable {
         try {
             listeners.clear();
             Native.close(handle);
-            sequences.values().forEach(Sequence::voidBlocks);
+            sequences.values().forEach(Sequence::dropBlocks);
             Native.stopListening(handle);
         } finally {
             reachabilityFence(this);

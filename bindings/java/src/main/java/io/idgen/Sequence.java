@@ -16,10 +16,10 @@ public final class Sequence implements LongSupplier {
     private final String name;
     private final long handle;
 
-    /** The cursors to tell when their blocks become void, so that a draw need not ask. Also the epoch's lock. */
+    /** The cursors to tell when they must drop their blocks, so that a draw need not ask. Its lock guards the epoch. */
     private final Set<Cursor> cursors = Collections.newSetFromMap(new WeakHashMap<>());
 
-    /** Counts the calls of {@link #voidBlocks}, so that a cursor notices one that came while it took a block. */
+    /** Counts the calls of {@link #dropBlocks}, so that a cursor notices one that came while it took a block. */
     private volatile long epoch;
 
     Sequence(Generator generator, String name, long handle) {
@@ -84,7 +84,7 @@ public final class Sequence implements LongSupplier {
     public void advance(long floor) {
         try {
             Native.advance(handle, floor);
-            voidBlocks();
+            dropBlocks();
         } finally {
             reachabilityFence(generator);
         }
@@ -114,10 +114,10 @@ public final class Sequence implements LongSupplier {
     }
 
     /** Must follow the native call that drops the buffers, so that no block from before it survives. */
-    void voidBlocks() {
+    void dropBlocks() {
         synchronized (cursors) {
             epoch++;
-            cursors.forEach(Cursor::voidBlock);
+            cursors.forEach(Cursor::dropBlock);
         }
     }
 

@@ -1,0 +1,60 @@
+//! What the file system's errors mean: their kind, their scope and their fix.
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use crate::error::{Error, Scope};
+
+pub fn lost_race(folder: &Path) -> Error {
+    Error::unavailable("other processes kept moving the mark").with_scope(Scope::Name).at(folder.display())
+}
+
+/// For a failure on the store's own folder, which every sequence needs.
+pub fn store_error(store: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| {
+        let described = describe(&error, "let this user read and write the folder, or use another path");
+        let described = match error.kind() {
+            ErrorKind::NotFound => described.with_fix("check the path, and that its volume is mounted"),
+            _ => described,
+        };
+        described.with_scope(Scope::Store).at(store.display())
+    }
+}
+
+/// For a failure inside one sequence's folder.
+pub fn sequence_error(folder: &Path) -> impl Fn(io::Error) -> Error {
+    let permission_fix = "give the sequence's folder the owner, group and mode of the store's folder, without a sticky bit \
+                     (chown, chgrp, chmod -t)";
+    move |error| describe(&error, permission_fix).at(folder.display())
+}
+
+/// For a failure to make a sequence, which leaves those that exist working.
+pub fn creation_error(store: &Path, error: io::Error) -> Error {
+    describe(&error, "let this user write to the folder")
+        .at(format_args!("cannot make a sequence in {}", store.display()))
+}
+
+/// The scope is `Name`, unless the cause is sure to stop other sequences too. A full disk gets `Name`,
+/// since a sequence that exists only needs a rename, which seldom takes room.
+fn describe(error: &io::Error, permission_fix: &str) -> Error {
+    let refusal = |fix: &str| Error::config(error).with_scope(Scope::Name).with_fix(fix);
+    let outage = |scope, fix: &str| Error::unavailable(error).with_scope(scope).with_fix(fix);
+    match error.raw_os_error().unwrap_or_default() {
+        libc::EACCES | libc::EPERM => refusal(permission_fix),
+        libc::EEXIST | libc::ENOTDIR => {
+            Error::config("a file is in the way").with_scope(Scope::Name).with_fix("the store needs a folder there")
+        }
+        libc::ENAMETOOLONG | libc::EINVAL | libc::EILSEQ => {
+            refusal("use a name and a path that this file system allows")
+        }
+        libc::ELOOP => refusal("correct the symbolic links in the path"),
+        libc::EXDEV | libc::ENOTSUP | libc::ENOSYS => refusal("use a file system that can rename files and folders"),
+        libc::EMLINK => refusal("the file system allows no more folders here, so use fewer sequences"),
+        libc::ENOSPC | libc::EDQUOT => outage(Scope::Name, "free some space or inodes, or raise the quota"),
+        libc::EROFS => outage(Scope::Store, "mount the volume for writing"),
+        libc::EMFILE | libc::ENFILE => outage(Scope::Store, "raise the limit on open files"),
+        libc::ESTALE | libc::ENOTCONN => outage(Scope::Store, "mount the volume again"),
+        libc::ENOMEM => Error::unavailable(error).with_scope(Scope::Store),
+        _ => Error::unavailable(error).with_scope(Scope::Name),
+    }
+}
