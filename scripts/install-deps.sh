@@ -19,6 +19,7 @@ test|command -v pkg-config|pkg-config
 test|command -v valgrind|valgrind
 test|command -v openssl|openssl
 test|command -v git|git
+test|if ((EUID)); then command -v newuidmap; fi|uidmap
 test|command -v sqlite3|sqlite3
 sql|cc -E -include sqlite3ext.h -x c /dev/null|libsqlite3-dev
 sql|command -v mariadb_config|libmariadb-dev
