@@ -4,10 +4,11 @@
  *
  * These hold for every call:
  * - It returns IDGEN_OK or a failure, which idgen_last_error() explains. Outputs are written only
- *   on success. A NULL pointer gets IDGEN_INVALID unless the call gives NULL a meaning.
+ *   on success, except by idgen_seq_fill(). A NULL pointer gets IDGEN_INVALID unless the call gives
+ *   NULL a meaning.
  * - Besides the failures that it lists, it may give IDGEN_INTERNAL. "A store's refusal" is
- *   IDGEN_CONFIG, IDGEN_CORRUPT, IDGEN_UNKNOWN_SEQUENCE, or IDGEN_INVALID for a name that the store
- *   cannot hold.
+ *   IDGEN_CONFIG (also if other nodes have another kind or key for the sequence), IDGEN_CORRUPT,
+ *   IDGEN_UNKNOWN_SEQUENCE, or IDGEN_INVALID for a name that the store cannot hold.
  * - It keeps no string or output pointer that it is passed.
  * - A call that ends in _msg also stores the explanation in `message`, unless that is NULL: NULL on
  *   success, or else a string to free with idgen_string_free(). These calls are for Go, Node and
@@ -52,6 +53,11 @@
  * An event's phase: its work is over, however it ended.
  */
 #define IDGEN_PHASE_AFTER 1
+
+/**
+ * This many bytes hold the text of any ID, with its NUL.
+ */
+#define IDGEN_MAX_TEXT 128
 
 /**
  * Counts through private blocks of a sequence's IDs. For one thread at a time.
@@ -212,9 +218,9 @@ void idgen_cursor_free(struct idgen_cursor_t *c);
 
 /**
  * Opens a generator from config text such as "file:./ids", or from $IDGEN_CONFIG if `config` is
- * NULL. The caller owns it, and frees it with `idgen_free`. The ledger, or the store if it has
- * none, must be reachable: the call fails at once if it refuses the connection, and after at most
- * `timeout` if it is silent or full.
+ * NULL. The caller owns it, and frees it with `idgen_free`. Enough stores for a lease must
+ * be reachable: the call fails at once if they refuse the connection, and after at most `timeout`
+ * if they are silent or full.
  *
  * Fails with: `IDGEN_CONFIG`, `IDGEN_UNAVAILABLE`, or `IDGEN_WOULD_BLOCK` (inside a listener).
  */
@@ -337,12 +343,14 @@ idgen_status idgen_seq_advance_msg(struct idgen_seq_t *s, int64_t floor, char **
  * Stores the next ID in `id`. Waits, for at most `timeout`, only when the buffers are empty.
  *
  * Fails with: `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside
- * a listener), or a store's refusal.
+ * a listener), `IDGEN_INVALID` (with `reset`, if the text is no number: use `idgen_seq_next_text`),
+ * or a store's refusal.
  */
 idgen_status idgen_seq_next(struct idgen_seq_t *s, int64_t *id);
 
 /**
- * Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and fails.
+ * Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and fails. With
+ * `order=strict` there is no buffer, so it always fails.
  *
  * Fails with: `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, or a store's refusal of the
  * last refill.
@@ -353,8 +361,9 @@ idgen_status idgen_seq_try_next(struct idgen_seq_t *s, int64_t *id);
  * Takes `count` contiguous IDs, all or none, and stores the lowest in `first`. Waits, for at most
  * `timeout`, when the buffers lack them.
  *
- * Fails with: `IDGEN_INVALID` (`count` is below 1), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
- * `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
+ * Fails with: `IDGEN_INVALID` (`count` is below 1, or the sequence's IDs are not contiguous: use
+ * `idgen_seq_fill`), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK`
+ * (inside a listener), or a store's refusal.
  */
 idgen_status idgen_seq_reserve(struct idgen_seq_t *s, int64_t count, int64_t *first);
 
@@ -362,14 +371,15 @@ idgen_status idgen_seq_reserve(struct idgen_seq_t *s, int64_t count, int64_t *fi
  * Like `idgen_seq_reserve`, but fails instead of waiting. The refill that it starts is an
  * ordinary one, so a count above the step may need `idgen_seq_reserve` itself.
  *
- * Fails with: `IDGEN_INVALID` (`count` is below 1), `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`,
+ * Fails with: `IDGEN_INVALID` (as `idgen_seq_reserve`), `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`,
  * `IDGEN_CLOSED`, or a store's refusal of the last refill.
  */
 idgen_status idgen_seq_try_reserve(struct idgen_seq_t *s, int64_t count, int64_t *first);
 
 /**
  * Takes from 1 to `most` contiguous IDs, and stores the lowest in `first` and their number in
- * `count`. Waits, for at most `timeout`, only when the buffers are empty.
+ * `count`. Waits, for at most `timeout`, only when the buffers are empty. A sequence whose IDs are
+ * not contiguous gives one.
  *
  * Fails with: `IDGEN_INVALID` (`most` is below 1), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
  * `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
@@ -380,11 +390,30 @@ idgen_status idgen_seq_reserve_up_to(struct idgen_seq_t *s,
                                      int64_t *count);
 
 /**
+ * Stores `count` new IDs in `ids`, within one `timeout`. It works for every kind, so they need not
+ * be contiguous. After a failure some of `ids` may have been written, and none may be used.
+ *
+ * Fails as `idgen_seq_next` does, and with `IDGEN_INVALID` if no array can hold `count` IDs.
+ */
+idgen_status idgen_seq_fill(struct idgen_seq_t *s, int64_t *ids, size_t count);
+
+/**
+ * Stores the parts of an ID in `json`, as one object: `time`, `unix_ms`, `slot` and `count` for
+ * `kind=time`, and otherwise `n`, the counter's value behind it. Does not visit the store. The
+ * caller owns the string, and frees it with `idgen_string_free`.
+ *
+ * Fails with: `IDGEN_INVALID` (the sequence cannot have made `id`).
+ */
+idgen_status idgen_seq_decode(struct idgen_seq_t *s, int64_t id, char **json);
+
+/**
  * Raises the sequence so that this generator, and every later lease anywhere, issues only IDs
  * above `floor`. Never lowers it, and creates it if need be. Waits for at most `timeout`. On
- * success this generator's buffered IDs are dropped; other generators use up theirs.
+ * success this generator's buffered IDs are dropped; other generators use up theirs. With
+ * `reset`, the floor is for the present period's number.
  *
- * Fails with: `IDGEN_INVALID` (`floor` is not from 0 to `max_id`), `IDGEN_UNAVAILABLE`,
+ * Fails with: `IDGEN_INVALID` (`floor` is not from 0 to `max_id`, lies in the future of
+ * `kind=time`, or is not below the `start` of `kind=scrambled`), `IDGEN_UNAVAILABLE`,
  * `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
  */
 idgen_status idgen_seq_advance(struct idgen_seq_t *s, int64_t floor);
@@ -400,6 +429,33 @@ const char *idgen_last_error(void);
  * The library's version, such as "1.0.0". The library owns the string, which stays valid.
  */
 const char *idgen_version(void);
+
+/**
+ * Stores the next ID in `text` by the sequence's `format`, or in decimal if it has none. `size`
+ * must be enough for the longest text of the sequence and its NUL, as `IDGEN_MAX_TEXT` always is;
+ * if it is not, no ID is drawn. Waits, for at most `timeout`, only when the buffers are empty.
+ *
+ * Fails with: `IDGEN_INVALID` (`size` is too small), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
+ * `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
+ */
+idgen_status idgen_seq_next_text(struct idgen_seq_t *s, char *text, size_t size);
+
+/**
+ * Like `idgen_seq_next_text`, but never waits, as `idgen_seq_try_next`.
+ *
+ * Fails with: `IDGEN_INVALID` (`size` is too small), `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`,
+ * `IDGEN_CLOSED`, or a store's refusal of the last refill.
+ */
+idgen_status idgen_seq_try_next_text(struct idgen_seq_t *s, char *text, size_t size);
+
+/**
+ * `idgen_seq_next_text` for the named sequence; a NULL name means the default sequence.
+ *
+ * Fails with: `IDGEN_INVALID` (a bad name, or `size` is too small), `IDGEN_LIMIT`,
+ * `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener),
+ * or a store's refusal.
+ */
+idgen_status idgen_next_text(struct idgen_t *g, const char *name, char *text, size_t size);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -37,15 +37,17 @@ pub struct Claim<'a> {
     pub create: bool,
     /// Whether the claim before this one failed. A store may then check that it is not still running.
     pub retry: bool,
-    /// The `increment` and `offset` of the IDs that will be issued from the lease, if they will be
-    /// issued as they are. A store whose rows have such a rule of their own checks that the two agree.
-    pub spacing: Option<(u64, u64)>,
+    /// Of the lease, only IDs with `(id - offset) % increment == 0` will be issued. It does not change
+    /// the lease, but a store whose rows have such a rule of their own checks that the two agree.
+    pub increment: u64,
+    /// See `increment`.
+    pub offset: u64,
 }
 
 impl<'a> Claim<'a> {
     /// A first claim that may create the sequence and may reach [`MAX_ID`].
     pub fn new(name: &'a str, floor: u64, count: u64) -> Self {
-        Self { name, floor, count, least: 1, max_id: MAX_ID, create: true, retry: false, spacing: None }
+        Self { name, floor, count, least: 1, max_id: MAX_ID, create: true, retry: false, increment: 1, offset: 1 }
     }
 
     /// A claim that leases and creates nothing. It gives the mark, and fails where a draw would.

@@ -29,13 +29,18 @@ pub mod ffi;
 
 mod generator;
 
+#[allow(missing_docs, reason = "public only through `internals`")]
+mod kind;
+
 mod sequence;
 
 #[allow(missing_docs, reason = "public only through `internals`")]
 mod buffer;
 mod executor;
 pub mod store;
+mod text;
 
+#[allow(missing_docs, reason = "public only through `internals`")]
 mod config;
 mod observe;
 #[allow(unsafe_code)]
@@ -53,12 +58,14 @@ pub use generator::{Config, Generator};
 pub use lease::{Claim, Lease, MAX_ID};
 pub use name::{DEFAULT_SEQUENCE, validate as validate_name};
 pub use observe::{Event, EventStats, EventType, ExecutorStats, Health, Phase, SequenceStats, Stats, StoreHealth};
-pub use sequence::{Cursor, Sequence};
+pub use sequence::{Cursor, Decoded, Sequence};
 pub use store::Store;
 
-/// The parts that `tests/simulation` drives by hand. They are no part of the API, and may change.
+/// The parts that the command and `tests/simulation` need. They are no part of the API, and may change.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::buffer::{Buffer, ManualOwner, Owner, Want, policy};
-    pub use crate::config::SequenceSettings;
+    pub use crate::config::{Kind, Layout, Profile, SequenceSettings, utc};
+    pub use crate::kind::{Agreed, agreed_kind, fingerprint_of, is_sealed, label};
+    pub use crate::name::{own_mark, split_mark};
 }

@@ -88,7 +88,9 @@ impl Printer {
                 text += digits;
             }
             Number::Base32 => {
-                text.extend((0..self.number_bytes).rev().map(|place| char::from(BASE32[(id >> (5 * place)) as usize % 32])));
+                text.extend(
+                    (0..self.number_bytes).rev().map(|place| char::from(BASE32[(id >> (5 * place)) as usize % 32])),
+                );
             }
             Number::Uuid7 => text += str::from_utf8(&hyphenated(self.uuid7(id))).unwrap_or_default(),
         }

@@ -38,7 +38,7 @@ impl Buffer {
                 owner.promote_refill(number, request);
                 state.refill = Refill::Underway;
             }
-            Refill::Idle if (is_low || is_awaited) && !owner.is_closed() => {
+            Refill::Idle if (is_low || is_awaited || state.is_refill_wanted) && !owner.is_closed() => {
                 if let Some(until) = self.back_off_until(owner, state, now) {
                     owner.check_by(until);
                     return Some(until);
@@ -124,7 +124,7 @@ impl Buffer {
     fn next_attempt<'a>(&self, owner: &'a impl Owner, state: &mut State) -> Option<Attempt<'a>> {
         let (settings, began) = (owner.settings(), owner.now());
         let (size, advance) = (state.claim_size(&self.segment, settings, began), state.wanted_floor());
-        if size.is_none() && advance.is_none() {
+        if !state.take_wish_for_refill() && size.is_none() && advance.is_none() {
             return None;
         }
         let mut claim = Claim::new(owner.name(), owner.floor().load(Relaxed), 0);
@@ -164,6 +164,10 @@ impl Buffer {
             state.stock.add(lease);
         }
         self.serve_waiters(owner, state, attempt.first_late_ticket);
+        if owner.settings().is_strict {
+            // IDs are left over only if their callers gave up.
+            state.stock.clear(&self.segment);
+        }
     }
 
     /// With nobody waiting, the live segment is left alone. A lone thread that drew just as the
@@ -172,11 +176,20 @@ impl Buffer {
         if state.waiters.is_empty() {
             return;
         }
-        state.answer_waiters(|state, waiter| match waiter.want {
-            Want::Ids(count) => state.try_serve(&self.segment, owner.settings(), count),
-            Want::Floor(floor) => (waiter.ticket < first_late_ticket).then_some(Ok(floor)),
+        let settings = owner.settings();
+        state.answer_waiters(|state, waiter| {
+            let came_before_the_claim = waiter.ticket < first_late_ticket;
+            match waiter.want {
+                // Another node may have drawn a higher ID between this claim and the caller's arrival.
+                Want::Ids(_) if settings.is_strict && !came_before_the_claim => None,
+                Want::Ids(count) => state.try_serve(&self.segment, settings, count),
+                Want::Floor(floor) => came_before_the_claim.then_some(Ok(floor)),
+                Want::Refill => Some(Ok(0)),
+            }
         });
-        state.stock.open(&self.segment);
+        if !settings.is_strict {
+            state.stock.open(&self.segment);
+        }
         self.answered.notify_all();
     }
 

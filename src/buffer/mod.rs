@@ -123,6 +123,18 @@ impl Buffer {
         &self.epoch
     }
 
+    /// Leases ahead of the first draw.
+    pub fn prefetch(&self, owner: &impl Owner) {
+        self.note_draw(owner, &mut lock(&self.state));
+    }
+
+    /// [`Want::Refill`], with nobody waiting. Does nothing while a refill is under way.
+    pub fn refill_in_background(&self, owner: &impl Owner) {
+        let mut state = lock(&self.state);
+        state.is_refill_wanted |= state.refill == state::Refill::Idle;
+        self.refill_if_due(owner, &mut state);
+    }
+
     /// For a draw that got its IDs, but from beyond the fast limit.
     fn note_draw(&self, owner: &impl Owner, state: &mut State) {
         state.in_use = true;

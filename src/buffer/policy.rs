@@ -32,6 +32,9 @@ fn runway_ids(settings: &SequenceSettings, demand: &Demand) -> u64 {
 
 /// The size of the next lease.
 pub fn lease_size(settings: &SequenceSettings, demand: &Demand) -> u64 {
+    if settings.is_strict {
+        return demand.reserved.saturating_add(demand.waiting).min(settings.max_id);
+    }
     let in_demand = demand.taken.saturating_add(demand.waiting).saturating_add(demand.reserved);
     let frugal = in_demand.saturating_mul(GROWTH).min(demand.range_left / PART_OF_RANGE);
     let wanted = runway_ids(settings, demand).max(demand.waiting);

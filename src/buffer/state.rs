@@ -18,6 +18,8 @@ pub enum Want {
     Ids(u64),
     /// That the mark be raised to this, for `advance`.
     Floor(u64),
+    /// That a refill succeed, for an owner whose claims fetch something else than IDs for this buffer.
+    Refill,
 }
 
 pub struct Waiter {
@@ -53,6 +55,8 @@ pub struct State {
     pub refill: Refill,
     /// Set by a draw. A sequence that is not in use leases nothing.
     pub in_use: bool,
+    /// A refill is wanted although no IDs are, and nobody waits for it.
+    pub is_refill_wanted: bool,
     /// The mark that the last claim left, if there was one.
     pub mark: Option<u64>,
     /// Whether the periodic check visits this sequence.
@@ -85,6 +89,7 @@ impl State {
             next_ticket: 0,
             refill: Refill::Idle,
             in_use: false,
+            is_refill_wanted: false,
             mark: None,
             is_watched: false,
             taken_at_last_check: 0,
@@ -172,8 +177,10 @@ impl State {
         }
         let demand = self.demand(segment, settings, now);
         let (end, left) = (self.stock.live().end, self.stock.live_left(segment));
-        let needs_standby =
-            settings.lease_ahead && self.stock.standby_left() == 0 && self.range_left(settings) != Some(0);
+        let needs_standby = settings.lease_ahead
+            && !settings.is_strict
+            && self.stock.standby_left() == 0
+            && self.range_left(settings) != Some(0);
         let takes = policy::takes_until_prefetch(settings, &demand, self.step, left);
         segment.set_fast_limit(if needs_standby && takes > 0 { end - left + takes - 1 } else { end });
         needs_standby && takes == 0
@@ -198,7 +205,7 @@ impl State {
                 Want::Ids(1) => demand.waiting += 1,
                 // The first may be above `room`, if buffered IDs that end at the mark make up the rest.
                 Want::Ids(count) if demand.reserved == 0 || demand.reserved + count <= room => demand.reserved += count,
-                Want::Ids(_) | Want::Floor(_) => {}
+                Want::Ids(_) | Want::Floor(_) | Want::Refill => {}
             }
         }
         let wanted = demand.waiting > 0
@@ -206,6 +213,12 @@ impl State {
             || (self.waiters.is_empty() && self.look_ahead(segment, settings, now));
         // If other nodes have left too little for the reservations, the claim takes nothing.
         wanted.then(|| demand.reserved.min(room).max(1)..=policy::lease_size(settings, &demand))
+    }
+
+    /// Whether a claim is wanted for its own sake. Once asked, that claim is taken to be on its way.
+    pub fn take_wish_for_refill(&mut self) -> bool {
+        std::mem::take(&mut self.is_refill_wanted)
+            || self.waiters.iter().any(|waiter| matches!(waiter.want, Want::Refill))
     }
 
     /// The highest floor that a waiting `advance` asks for.

@@ -15,6 +15,7 @@ impl Buffer {
         let counters = state.counters;
         SequenceStats {
             name: owner.name().to_owned(),
+            kind: "counter",
             issued: counters.issued,
             live,
             standby,

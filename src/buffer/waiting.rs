@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::state::{State, Waiter, Want};
+use super::state::{Refill, State, Waiter, Want};
 use super::sync::{MutexGuard, wait};
 use super::{Buffer, Owner, policy};
 use crate::error::{Error, ErrorKind, Result};
@@ -19,6 +19,10 @@ impl Buffer {
         if owner.is_closed() {
             return Err(Error::closed());
         }
+        if owner.settings().is_strict && deadline.is_none() {
+            let cause = "with order=strict every call waits for the store, and this one may not";
+            return Err(Error::new(ErrorKind::WouldBlock, cause));
+        }
         if let Want::Ids(count) = want {
             state.in_use = true;
             let served = state.try_serve(&self.segment, owner.settings(), count);
@@ -31,6 +35,7 @@ impl Buffer {
         match deadline {
             Some(deadline) => self.await_answer(owner, state, want, deadline),
             None => {
+                state.is_refill_wanted |= matches!(want, Want::Refill) && state.refill == Refill::Idle;
                 self.refill_if_due(owner, &mut state);
                 let is_refused = std::mem::take(&mut state.refusal_is_unreported);
                 Err(state.last_error.clone().filter(|_| is_refused).unwrap_or_else(|| {
@@ -50,7 +55,7 @@ impl Buffer {
         let (ticket, began) = (state.next_ticket, owner.now());
         state.next_ticket += 1;
         state.waiters.push_back(Waiter { ticket, want });
-        state.counters.stalls += u64::from(matches!(want, Want::Ids(_)));
+        state.counters.stalls += u64::from(!matches!(want, Want::Floor(_)));
         let answer = loop {
             if let Some(answer) = state.collect_answer(ticket) {
                 break answer;
@@ -71,7 +76,7 @@ impl Buffer {
                 state = wait(&self.answered, state, wake.saturating_duration_since(now));
             }
         };
-        if matches!(want, Want::Ids(_)) {
+        if !matches!(want, Want::Floor(_)) {
             state.counters.stall_time += owner.now() - began;
         }
         answer

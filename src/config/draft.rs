@@ -127,7 +127,11 @@ impl Draft {
         }
         if offset > increment {
             let cause = format!("offset ({offset}) is above increment ({increment})");
-            return Err(blame("offset", cause, "set increment to the number of sites, and offset to this site's number"));
+            return Err(blame(
+                "offset",
+                cause,
+                "set increment to the number of sites, and offset to this site's number",
+            ));
         }
         if self.share.first() > max_id {
             let cause = format!("the first ID would be {}, but the last is {max_id}", self.share.first());
@@ -147,7 +151,11 @@ impl Draft {
             return Err(blame("increment", cause, "give each site its own slots, as in slots=0-511"));
         }
         if layout.epoch_ms > now {
-            return Err(blame("epoch", format!("the epoch is after this host's time, {}", utc(now)), "correct one of them"));
+            return Err(blame(
+                "epoch",
+                format!("the epoch is after this host's time, {}", utc(now)),
+                "correct one of them",
+            ));
         }
         if max_id < layout.last_id() && layout.last_tick(max_id) < layout.tick_at(now) {
             let key = if max_id < self.leasing.max_id { "format" } else { "max_id" };
@@ -167,7 +175,9 @@ impl Draft {
         self.text.check_reset().map_err(|error| Blamed("reset", error))?;
         match self.text.longest(max_id) {
             ..=LONGEST_TEXT => Ok(()),
-            bytes => Err(blame("format", format!("the text could have {bytes} bytes"), format!("keep it to {LONGEST_TEXT}"))),
+            bytes => {
+                Err(blame("format", format!("the text could have {bytes} bytes"), format!("keep it to {LONGEST_TEXT}")))
+            }
         }
     }
 }

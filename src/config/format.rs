@@ -1,6 +1,6 @@
 //! Reads `format`: literal text around one number, with dates.
 
-use jiff::Zoned;
+use jiff::ZonedDateTime;
 use jiff::civil::date;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::TimeZone;
@@ -60,7 +60,7 @@ impl Format {
     }
 
     /// The text before and after the number, at `time`.
-    pub fn around_at(&self, time: &Zoned) -> [String; 2] {
+    pub fn around_at(&self, time: &ZonedDateTime) -> [String; 2] {
         let time = BrokenDownTime::from(time);
         self.around.each_ref().map(|pattern| time.to_string(pattern).expect("the pattern was tried when it was read"))
     }
@@ -105,7 +105,9 @@ fn checked_date(pattern: &str) -> Result<&str> {
         (date(2025, 9, 24).at(23, 59, 59, 123_000_000), TimeZone::fixed(jiff::tz::offset(-11))),
         (date(2025, 12, 31).at(12, 0, 0, 0), TimeZone::UTC),
     ];
-    let render = |(time, zone): (jiff::civil::DateTime, TimeZone)| BrokenDownTime::from(&zone.to_zoned(time)?).to_string(pattern);
+    let render = |(time, zone): (jiff::civil::DateTime, TimeZone)| {
+        BrokenDownTime::from(&zone.to_zoned_datetime(time)?).to_string(pattern)
+    };
     let texts: Result<Vec<String>, jiff::Error> = samples.into_iter().map(render).collect();
     let texts = texts.map_err(|error| Error::config(format_args!("the date is not a strftime pattern: {error}")))?;
     if texts.iter().any(|text| text.len() != texts[0].len() || text.contains(char::is_control)) {

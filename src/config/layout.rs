@@ -73,7 +73,8 @@ impl Layout {
     }
 
     pub(super) fn set_bits(&mut self, text: &str) -> Result<()> {
-        let widths: Option<Vec<u32>> = text.split(',').map(|width| width.trim().parse::<u8>().ok().map(u32::from)).collect();
+        let widths: Option<Vec<u32>> =
+            text.split(',').map(|width| width.trim().parse::<u8>().ok().map(u32::from)).collect();
         let Some(&[time_bits @ 1..=u32::MAX, slot_bits, count_bits]) = widths.as_deref() else {
             return Err(Error::config("expected the widths of time, slot and count, such as 41,10,12, with no spaces"));
         };
@@ -90,7 +91,9 @@ impl Layout {
                         milliseconds such as 1288834974657";
         let time = match values::number(text) {
             // Fewer digits are seconds, or a date without its dashes.
-            Ok(ms) if ms == 0 || text.len() > 11 => i64::try_from(ms).ok().and_then(|ms| Timestamp::from_millisecond(ms).ok()),
+            Ok(ms) if ms == 0 || text.len() > 11 => {
+                i64::try_from(ms).ok().and_then(|ms| Timestamp::from_millisecond(ms).ok())
+            }
             Ok(_) => None,
             Err(_) if text.contains('[') => None,
             Err(_) => text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok()),

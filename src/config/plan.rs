@@ -67,7 +67,8 @@ impl Part<'_> {
                 match keys::setter(&pair.key)? {
                     _ if value.is_empty() => Err(Error::config("the value is empty")),
                     Setter::Generator(_) if self.section.is_some() => {
-                        Err(Error::config("this key is for the whole generator").with_fix("move it before the first section"))
+                        Err(Error::config("this key is for the whole generator")
+                            .with_fix("move it before the first section"))
                     }
                     Setter::Generator(set) => set(plan, &value),
                     Setter::Sequence(set) => set(&mut draft, &value),

@@ -76,6 +76,11 @@ impl Share {
     pub fn id_at(&self, place: u64) -> u64 {
         self.first() + (place - 1) * self.increment
     }
+
+    /// The lowest mark that covers its first `count` IDs, and all that lies below `start`.
+    pub fn last_of(&self, count: u64) -> u64 {
+        if count == 0 { self.start - 1 } else { self.id_at(count) }
+    }
 }
 
 impl fmt::Debug for Secret {

@@ -130,8 +130,18 @@ impl Settings {
 
     /// Fails if a value is out of range.
     pub(crate) fn split(self) -> Result<(GeneratorSettings, Sections)> {
-        let Self { step, max_step, prefetch, runway, timeout, max_id, create, max_sequences, lease_ahead, mut sections } =
-            self;
+        let Self {
+            step,
+            max_step,
+            prefetch,
+            runway,
+            timeout,
+            max_id,
+            create,
+            max_sequences,
+            lease_ahead,
+            mut sections,
+        } = self;
         let default = Arc::make_mut(&mut sections.default);
         let max_id = default.text.iter().fold(max_id, |max_id, text| max_id.min(text.format.number.limit()));
         default.leasing = SequenceSettings { step, max_step, prefetch, runway, max_id, create, ..default.leasing };

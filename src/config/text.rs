@@ -1,7 +1,7 @@
 //! `format`, `reset` and `zone` together, and the check that no text can come twice.
 
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 
 use super::format::Format;
 use crate::error::{Error, Result};
@@ -30,7 +30,7 @@ impl Reset {
     }
 
     /// Names the period that `time` is in, as in `2026-12-25`. The name is part of a stored mark's.
-    pub fn period_at(self, time: &Zoned) -> String {
+    pub fn period_at(self, time: &ZonedDateTime) -> String {
         time.strftime(["%Y", "%Y-%m", "%Y-%m-%d", "%Y-%m-%dT%H"][self as usize]).to_string()
     }
 }
@@ -42,9 +42,9 @@ impl Default for Text {
 }
 
 impl Text {
-    pub fn time_at(&self, unix_ms: u64) -> Zoned {
+    pub fn time_at(&self, unix_ms: u64) -> ZonedDateTime {
         let time = Timestamp::from_millisecond(unix_ms.min(i64::MAX as u64) as i64).unwrap_or(Timestamp::MAX);
-        time.to_zoned(self.zone.clone())
+        time.to_zoned_datetime(self.zone.clone())
     }
 
     pub fn longest(&self, max_id: u64) -> usize {

@@ -7,6 +7,7 @@ use super::sequence::{draw, idgen_seq_t};
 use super::status::idgen_status;
 use crate::error::{Error, Result};
 use crate::generator::Generator;
+use crate::sequence::Sequence;
 
 /// A generator: any number of named sequences over one store.
 pub struct idgen_t(pub Generator);
@@ -16,9 +17,9 @@ pub(super) fn generator(g: Option<&idgen_t>) -> Result<&Generator> {
 }
 
 /// Opens a generator from config text such as "file:./ids", or from $IDGEN_CONFIG if `config` is
-/// NULL. The caller owns it, and frees it with `idgen_free`. The ledger, or the store if it has
-/// none, must be reachable: the call fails at once if it refuses the connection, and after at most
-/// `timeout` if it is silent or full.
+/// NULL. The caller owns it, and frees it with `idgen_free`. Enough stores for a lease must
+/// be reachable: the call fails at once if they refuse the connection, and after at most `timeout`
+/// if they are silent or full.
 ///
 /// Fails with: `IDGEN_CONFIG`, `IDGEN_UNAVAILABLE`, or `IDGEN_WOULD_BLOCK` (inside a listener).
 #[unsafe(no_mangle)]
@@ -58,7 +59,7 @@ pub unsafe extern "C" fn idgen_next(g: *mut idgen_t, name: *const c_char, id: *m
 #[inline(never)]
 unsafe extern "C" fn first_draw(g: Option<&idgen_t>, name: *const c_char, id: *mut i64) -> idgen_status {
     // SAFETY: as in `idgen_next`.
-    unsafe { guard_into(id, || generator(g)?.first_draw(name_bytes(name))) }
+    unsafe { guard_into(id, || generator(g)?.first_draw(name_bytes(name), Sequence::next)) }
 }
 
 /// Finds the named sequence (NULL: the default one), for draws that skip the lookup. Does not

@@ -9,6 +9,7 @@ mod listener;
 mod message;
 mod sequence;
 mod status;
+mod text;
 
 pub use cursor::*;
 pub use generator::*;
@@ -16,3 +17,4 @@ pub use listener::*;
 pub use message::*;
 pub use sequence::*;
 pub use status::*;
+pub use text::*;

@@ -1,9 +1,11 @@
 //! The calls on a sequence.
 
-use super::guard::{guard, guard_into, null};
+use std::ffi::c_char;
+
+use super::guard::{c_string, guard, guard_into, null};
 use super::status::{IDGEN_OK, idgen_status};
 use crate::buffer::UnfinishedTake;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::sequence::Sequence;
 
 /// A named sequence. It belongs to its generator.
@@ -37,8 +39,24 @@ pub(super) unsafe fn draw(sequence: Option<&Sequence>, id: *mut i64, may_wait: b
                 id.write(taken);
                 IDGEN_OK
             }
-            Err(unfinished) => finish_draw(sequence, id, unfinished, may_wait),
+            Err(unfinished) => draw_from_source(sequence, id, unfinished, may_wait),
         }
+    }
+}
+
+/// The hot path of the kinds that have one of their own, and the way to the slow path.
+#[inline(never)]
+unsafe extern "C" fn draw_from_source(
+    sequence: &Sequence,
+    id: *mut i64,
+    unfinished: UnfinishedTake,
+    may_wait: bool,
+) -> idgen_status {
+    // SAFETY: `id` is writable.
+    unsafe {
+        let Some(taken) = sequence.take_from_source() else { return finish_draw(sequence, id, unfinished, may_wait) };
+        id.write(taken);
+        IDGEN_OK
     }
 }
 
@@ -66,14 +84,16 @@ extern "C" fn refuse_draw(id: *mut i64) -> idgen_status {
 /// Stores the next ID in `id`. Waits, for at most `timeout`, only when the buffers are empty.
 ///
 /// Fails with: `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside
-/// a listener), or a store's refusal.
+/// a listener), `IDGEN_INVALID` (with `reset`, if the text is no number: use `idgen_seq_next_text`),
+/// or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_next(s: *mut idgen_seq_t, id: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe { draw(sequence(s), id, true) }
 }
 
-/// Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and fails.
+/// Like `idgen_seq_next`, but never waits: with empty buffers it starts a refill and fails. With
+/// `order=strict` there is no buffer, so it always fails.
 ///
 /// Fails with: `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, or a store's refusal of the
 /// last refill.
@@ -86,8 +106,9 @@ pub unsafe extern "C" fn idgen_seq_try_next(s: *mut idgen_seq_t, id: *mut i64) -
 /// Takes `count` contiguous IDs, all or none, and stores the lowest in `first`. Waits, for at most
 /// `timeout`, when the buffers lack them.
 ///
-/// Fails with: `IDGEN_INVALID` (`count` is below 1), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
-/// `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
+/// Fails with: `IDGEN_INVALID` (`count` is below 1, or the sequence's IDs are not contiguous: use
+/// `idgen_seq_fill`), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK`
+/// (inside a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_reserve(s: *mut idgen_seq_t, count: i64, first: *mut i64) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
@@ -97,7 +118,7 @@ pub unsafe extern "C" fn idgen_seq_reserve(s: *mut idgen_seq_t, count: i64, firs
 /// Like `idgen_seq_reserve`, but fails instead of waiting. The refill that it starts is an
 /// ordinary one, so a count above the step may need `idgen_seq_reserve` itself.
 ///
-/// Fails with: `IDGEN_INVALID` (`count` is below 1), `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`,
+/// Fails with: `IDGEN_INVALID` (as `idgen_seq_reserve`), `IDGEN_WOULD_BLOCK`, `IDGEN_EXHAUSTED`,
 /// `IDGEN_CLOSED`, or a store's refusal of the last refill.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_try_reserve(s: *mut idgen_seq_t, count: i64, first: *mut i64) -> idgen_status {
@@ -106,7 +127,8 @@ pub unsafe extern "C" fn idgen_seq_try_reserve(s: *mut idgen_seq_t, count: i64, 
 }
 
 /// Takes from 1 to `most` contiguous IDs, and stores the lowest in `first` and their number in
-/// `count`. Waits, for at most `timeout`, only when the buffers are empty.
+/// `count`. Waits, for at most `timeout`, only when the buffers are empty. A sequence whose IDs are
+/// not contiguous gives one.
 ///
 /// Fails with: `IDGEN_INVALID` (`most` is below 1), `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`,
 /// `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
@@ -128,11 +150,45 @@ pub unsafe extern "C" fn idgen_seq_reserve_up_to(
     }
 }
 
+/// Stores `count` new IDs in `ids`, within one `timeout`. It works for every kind, so they need not
+/// be contiguous. After a failure some of `ids` may have been written, and none may be used.
+///
+/// Fails as `idgen_seq_next` does, and with `IDGEN_INVALID` if no array can hold `count` IDs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_fill(s: *mut idgen_seq_t, ids: *mut i64, count: usize) -> idgen_status {
+    guard(|| {
+        let ids = match count {
+            0 => &mut [],
+            _ if ids.is_null() => return Err(null("output pointer")),
+            _ if count > isize::MAX as usize / size_of::<i64>() => {
+                return Err(Error::invalid(format_args!("no array holds {count} IDs; was the count negative?")));
+            }
+            // SAFETY: not NULL, so `count` IDs can be written there. None is read before it is written.
+            _ => unsafe { std::slice::from_raw_parts_mut(ids, count) },
+        };
+        // SAFETY: `s` is NULL or a live sequence.
+        required(unsafe { sequence(s) })?.fill(ids)
+    })
+}
+
+/// Stores the parts of an ID in `json`, as one object: `time`, `unix_ms`, `slot` and `count` for
+/// `kind=time`, and otherwise `n`, the counter's value behind it. Does not visit the store. The
+/// caller owns the string, and frees it with `idgen_string_free`.
+///
+/// Fails with: `IDGEN_INVALID` (the sequence cannot have made `id`).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_decode(s: *mut idgen_seq_t, id: i64, json: *mut *mut c_char) -> idgen_status {
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { guard_into(json, || Ok(c_string(&required(sequence(s))?.decode(id)?.to_json()).into_raw())) }
+}
+
 /// Raises the sequence so that this generator, and every later lease anywhere, issues only IDs
 /// above `floor`. Never lowers it, and creates it if need be. Waits for at most `timeout`. On
-/// success this generator's buffered IDs are dropped; other generators use up theirs.
+/// success this generator's buffered IDs are dropped; other generators use up theirs. With
+/// `reset`, the floor is for the present period's number.
 ///
-/// Fails with: `IDGEN_INVALID` (`floor` is not from 0 to `max_id`), `IDGEN_UNAVAILABLE`,
+/// Fails with: `IDGEN_INVALID` (`floor` is not from 0 to `max_id`, lies in the future of
+/// `kind=time`, or is not below the `start` of `kind=scrambled`), `IDGEN_UNAVAILABLE`,
 /// `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_advance(s: *mut idgen_seq_t, floor: i64) -> idgen_status {

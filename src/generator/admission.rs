@@ -1,15 +1,15 @@
 //! Decides which names get one of a generator's `max_sequences` places, and registers them for good.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use super::name_table::NameTable;
-use crate::buffer::Buffer;
 use crate::error::{Error, ErrorKind, Result};
-use crate::name;
 use crate::os::PerProcess;
 use crate::os::sync::{Mutex, MutexGuard, lock};
 use crate::sequence::{Context, Sequence};
+use crate::{kind, name};
 
 /// A name that has been drawn from, but has not yet given an ID. It may be a typo, or one that the
 /// store refuses, so it keeps its place among `max_sequences` only while somebody waits for it.
@@ -48,20 +48,25 @@ impl Admission {
     }
 
     /// Draws from a name that was not registered a moment ago, and registers it if the store has it.
-    pub fn first_draw(&self, context: &Arc<Context>, name: &[u8]) -> Result<i64> {
+    pub fn first_draw<T>(
+        &self,
+        context: &Arc<Context>,
+        name: &[u8],
+        draw: impl FnOnce(&Sequence) -> Result<T>,
+    ) -> Result<T> {
         context.ensure_open()?;
         let name = name::validate(name)?;
         let mut candidates = self.lock();
         if let Some(sequence) = self.names.get(name.as_bytes()) {
             drop(candidates);
-            return sequence.next();
+            return draw(sequence);
         }
         let candidate = self.candidate(context, name, &mut candidates)?;
         candidate.callers += 1;
         let sequence = candidate.sequence.clone();
         drop(candidates);
 
-        let drawn = sequence.next();
+        let drawn = draw(&sequence);
 
         let mut candidates = self.lock();
         // It is gone if another caller has registered it meanwhile.
@@ -73,25 +78,17 @@ impl Admission {
                 self.names.insert(sequence);
             }
             Err(ErrorKind::UnknownSequence) if candidate.callers == 0 => drop(candidates.remove(name)),
-            Err(ErrorKind::Unavailable) if !context.sequence_settings.create => sequence.buffer().rest(),
+            Err(ErrorKind::Unavailable) if !sequence.profile().leasing.create => sequence.rest(),
             // The candidate stays while there is room. It remembers the failure, so its retries burn no IDs.
             Err(_) => {}
         }
         drawn
     }
 
-    /// Every sequence, some perhaps twice.
-    pub fn sequences(&self, with_candidates: bool) -> impl Iterator<Item = Sequence> {
-        let candidates =
-            self.lock().values().filter(|_| with_candidates).map(|each| each.sequence.clone()).collect::<Vec<_>>();
+    /// The registered sequences, and the candidates that are `wanted`. Some may come twice.
+    pub fn sequences(&self, wanted: impl Fn(&Sequence) -> bool) -> impl Iterator<Item = Sequence> {
+        let candidates = self.lock().values().map(|each| each.sequence.clone()).filter(wanted).collect::<Vec<_>>();
         candidates.into_iter().chain(self.names.iter().cloned())
-    }
-
-    /// Visits every buffer of this process, perhaps twice. One that is added meanwhile starts out empty.
-    pub fn for_each_buffer(&self, visit: impl Fn(&Buffer, &Sequence)) {
-        for sequence in self.sequences(true) {
-            sequence.if_used(|buffer| visit(buffer, &sequence));
-        }
     }
 
     /// Finds or makes the candidate of a name that is not registered.
@@ -105,15 +102,17 @@ impl Admission {
         let is_full = |candidates: &Candidates| (self.names.len() + candidates.len()) as u64 >= most;
         if !candidates.contains_key(name) && is_full(candidates) {
             for (_, unwanted) in candidates.extract_if(|_, candidate| candidate.callers == 0) {
-                unwanted.sequence.if_used(Buffer::rest);
+                unwanted.sequence.rest();
             }
             if is_full(candidates) {
                 let cause = format!("no room for sequence {name:?}: this generator holds {most} already");
                 return Err(Error::new(ErrorKind::Limit, cause).with_fix("raise max_sequences"));
             }
         }
-        let new = || Candidate { sequence: Sequence::new(context.clone(), name), callers: 0 };
-        Ok(candidates.entry(name.into()).or_insert_with(new))
+        Ok(match candidates.entry(name.into()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Candidate { sequence: kind::open(context, name)?, callers: 0 }),
+        })
     }
 
     fn lock(&self) -> MutexGuard<'_, Candidates> {

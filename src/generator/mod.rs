@@ -7,11 +7,11 @@ mod setup;
 
 use std::sync::Arc;
 
-use crate::buffer::Buffer;
 use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::executor::{self, Listener};
 use crate::observe::{Event, Stats};
+use crate::os::Clock;
 use crate::sequence::{Context, Sequence};
 use crate::store::Store;
 use admission::Admission;
@@ -43,8 +43,22 @@ impl Generator {
 
     /// Opens a generator on a store of your own.
     pub fn with_store(store: Box<dyn Store>, settings: Settings) -> Result<Self> {
-        let (generator_settings, sequence_settings) = settings.split()?;
-        let context = Context::new(generator_settings, sequence_settings, store);
+        Self::start(store, settings, Clock::default())
+    }
+
+    /// For tests: `clock` gives the Unix time in milliseconds.
+    #[doc(hidden)]
+    pub fn with_clock(
+        store: Box<dyn Store>,
+        settings: Settings,
+        clock: impl Fn() -> u64 + Send + Sync + 'static,
+    ) -> Result<Self> {
+        Self::start(store, settings, Clock::injected(clock))
+    }
+
+    fn start(store: Box<dyn Store>, settings: Settings, clock: Clock) -> Result<Self> {
+        let (generator_settings, sections) = settings.split()?;
+        let context = Context::new(generator_settings, sections, clock, store);
         // Made first, so that dropping it stops the threads if the store cannot be reached.
         let generator = Self { context, admission: Box::new(Admission::new()) };
         connect::connect(&generator.context)?;
@@ -56,8 +70,14 @@ impl Generator {
     pub fn next(&self, name: &str) -> Result<i64> {
         match self.find(name.as_bytes()) {
             Some(sequence) => sequence.next(),
-            None => self.first_draw(name.as_bytes()),
+            None => self.first_draw(name.as_bytes(), Sequence::next),
         }
+    }
+
+    /// The next ID of the named sequence, as text.
+    pub fn next_text(&self, name: &str) -> Result<String> {
+        self.find(name.as_bytes())
+            .map_or_else(|| self.first_draw(name.as_bytes(), Sequence::next_text), Sequence::next_text)
     }
 
     /// The named sequence, for draws that skip the lookup. Does not visit the store.
@@ -69,7 +89,7 @@ impl Generator {
     /// before a VM snapshot, whose copies would otherwise issue the same IDs.
     pub fn discard(&self) -> Result<()> {
         self.context.ensure_open()?;
-        self.admission.for_each_buffer(Buffer::discard);
+        self.admission.sequences(|_| true).for_each(|sequence| sequence.discard());
         self.context.disconnect();
         Ok(())
     }
@@ -78,9 +98,8 @@ impl Generator {
     pub fn stats(&self) -> Result<Stats> {
         self.context.ensure_open()?;
         // With `create=false`, a name that has never given an ID may be a typo, and must leave no trace.
-        let known = self.admission.sequences(self.context.sequence_settings.create);
-        let mut sequences: Vec<_> =
-            known.filter_map(|sequence| sequence.if_used(|buffer| buffer.stats(&sequence))).collect();
+        let known = self.admission.sequences(|candidate| candidate.profile().leasing.create);
+        let mut sequences: Vec<_> = known.filter_map(|sequence| sequence.stats()).collect();
         sequences.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         sequences.dedup_by(|a, b| a.name == b.name);
         Ok(Stats {
@@ -107,7 +126,7 @@ impl Generator {
     /// `Closed`. Closing twice is fine.
     pub fn close(&self) {
         self.context.mark_closed();
-        self.admission.for_each_buffer(Buffer::close);
+        self.admission.sequences(|_| true).for_each(|sequence| sequence.close());
         self.context.executor().shut_down();
         self.context.disconnect();
     }
@@ -145,8 +164,8 @@ impl Generator {
     }
 
     #[cold]
-    pub(crate) fn first_draw(&self, name: &[u8]) -> Result<i64> {
-        self.admission.first_draw(&self.context, name)
+    pub(crate) fn first_draw<T>(&self, name: &[u8], draw: impl FnOnce(&Sequence) -> Result<T>) -> Result<T> {
+        self.admission.first_draw(&self.context, name, draw)
     }
 
     /// The reference stays good for as long as the generator lives.

@@ -4,7 +4,10 @@ use std::str::FromStr;
 
 use crate::config::{self, Plan, Settings, Url};
 use crate::error::{Error, Result};
+use crate::os::Clock;
+use crate::sequence::{Context, Decoded};
 use crate::store::{self, Agreement, Store};
+use crate::{kind, name};
 
 type AnyStore = Box<dyn Store>;
 
@@ -33,6 +36,13 @@ impl Config {
     /// The tuning keys.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// [`Sequence::decode`](crate::Sequence::decode), with no need for a store that answers.
+    pub fn decode(&self, name: &str, id: i64) -> Result<Decoded> {
+        let (generator, sections) = self.settings.clone().split()?;
+        let context = Context::new(generator, sections, Clock::default(), self.open_store()?);
+        kind::open(&context, name::validate(name.as_bytes())?)?.decode(id)
     }
 
     /// Whether a ledger stands behind the store.

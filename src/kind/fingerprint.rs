@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use sha2::{Digest, Sha256};
 
 use super::label;
+use super::permutation::big_endian;
 use crate::config::{Kind, Number, Profile, Share};
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::{Claim, MAX_ID};
@@ -58,7 +59,7 @@ pub fn of_profile(profile: &Profile) -> Option<u64> {
         }
     };
     let hash = Sha256::digest(format!("idgen settings {settings}"));
-    Some(kind as u64 * HASH_LIMIT + hash.iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte)) % HASH_LIMIT)
+    Some(kind as u64 * HASH_LIMIT + big_endian(hash.into_iter().take(8)) % HASH_LIMIT)
 }
 
 /// None for a kind of a later version.
@@ -130,7 +131,9 @@ impl Fingerprint {
     /// A claim that fits only on a mark of 0 makes a mark that can be written once.
     fn write(&self, store: &dyn Store, deadline: Instant) -> Result<()> {
         let name = self.mark(label::SETTINGS);
-        match store.claim(&Claim { least: self.value, max_id: self.value, ..Claim::new(&name, 0, self.value) }, deadline)? {
+        match store
+            .claim(&Claim { least: self.value, max_id: self.value, ..Claim::new(&name, 0, self.value) }, deadline)?
+        {
             0 => Ok(()),
             stored => self.require_same(stored),
         }
@@ -147,7 +150,9 @@ impl Fingerprint {
         let floor = self.mark(label::FLOOR);
         let keep = |plain_mark| {
             let heir = heir.filter(|&(_, last)| plain_mark <= last).map(|(name, _)| name);
-            heir.into_iter().chain([&*floor]).try_for_each(|name| store.claim(&Claim::new(name, plain_mark, 0), deadline).map(drop))
+            heir.into_iter()
+                .chain([&*floor])
+                .try_for_each(|name| store.claim(&Claim::new(name, plain_mark, 0), deadline).map(drop))
         };
         keep(plain_mark)?;
         // It fits only while the mark is below `lowest_id`, since plain counters may be leasing still.
@@ -178,7 +183,8 @@ fn require_above(plain_mark: u64, lowest_id: u64) -> Result<()> {
     if plain_mark < lowest_id.max(1) {
         return Ok(());
     }
-    let cause = format!("it has leased IDs up to {plain_mark} as a plain counter, and these settings could repeat them");
+    let cause =
+        format!("it has leased IDs up to {plain_mark} as a plain counter, and these settings could repeat them");
     Err(refusal(cause, "use a new name, or settings whose IDs all lie above that, such as a higher start"))
 }
 

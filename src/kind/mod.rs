@@ -41,7 +41,9 @@ pub fn open(context: &Arc<Context>, name: &str) -> Result<Sequence> {
     let source: Option<Box<dyn Source>> = match (&profile.kind, reset) {
         (Kind::Time(layout), _) => Some(Box::new(time::Time::new(context, name, profile, layout))),
         (Kind::Scrambled(key), _) => Some(Box::new(scrambled::Scrambled::new(context, name, profile, key))),
-        (Kind::Counter, Some((text, reset))) => Some(Box::new(reset::Resetting::new(context, name, profile, text, reset))),
+        (Kind::Counter, Some((text, reset))) => {
+            Some(Box::new(reset::Resetting::new(context, name, profile, text, reset)))
+        }
         (Kind::Counter, None) if profile.share.increment == 1 => None,
         (Kind::Counter, None) => Some(Box::new(counter::Counter::new(context, name, profile, None))),
     };

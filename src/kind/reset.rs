@@ -103,13 +103,17 @@ impl Resetting {
         let make = |period: &String| {
             let mut profile = Profile::clone(&self.profile);
             let (share, leasing) = (profile.share, &mut profile.leasing);
-            leasing.step = (rate as u64).min(share.count_up_to(leasing.max_id) / 100).clamp(leasing.step, leasing.max_step);
+            leasing.step =
+                (rate as u64).min(share.count_up_to(leasing.max_id) / 100).clamp(leasing.step, leasing.max_step);
             // Numbers rise from period to period only if the date begins with the year.
             let rises = self.text.format.date_fields().starts_with(['Y', 'y']);
             let mark = OwnMark {
                 name: own_mark(&self.name, period),
                 fingerprint: self.fingerprint.clone(),
-                lowest_id: self.as_number(&self.printer.dates_at(unix_ms), share.first()).filter(|_| rises).unwrap_or(1),
+                lowest_id: self
+                    .as_number(&self.printer.dates_at(unix_ms), share.first())
+                    .filter(|_| rises)
+                    .unwrap_or(1),
                 continues_the_plain_mark: true,
             };
             Arc::new(Counter::new(&self.context, &self.name, &profile, Some(mark)))
@@ -179,6 +183,13 @@ impl Source for Resetting {
         self.with_present(call, |present| Ok(self.printer.print_between(&present.dates, present.counter.next(call)?)))
     }
 
+    fn texts(&self, call: &Call<'_>, room: &mut [i64]) -> Result<Vec<String>> {
+        self.with_present(call, |present| {
+            present.counter.fill(call, room)?;
+            Ok(room.iter().map(|&n| self.printer.print_between(&present.dates, n as u64)).collect())
+        })
+    }
+
     fn advance(&self, call: &Call<'_>, floor: u64) -> Result<()> {
         self.with_present(call, |present| present.counter.advance(call, floor))
     }
@@ -195,7 +206,8 @@ impl Source for Resetting {
     }
 
     fn counters(&self) -> Vec<Sequence> {
-        let places = |local: &Local| lock(&local.periods).counters.values().map(|counter| counter.places().clone()).collect();
+        let places =
+            |local: &Local| lock(&local.periods).counters.values().map(|counter| counter.places().clone()).collect();
         self.local.get().map_or_else(Vec::new, places)
     }
 
@@ -218,13 +230,15 @@ impl Source for Resetting {
         self.drop_old_periods(&mut periods, now);
         let (then, leasing) = (now + self.lead_ms(), &self.profile.leasing);
         let present = periods.counters.get(&self.period_at(now)).and_then(|counter| counter.stats());
-        if let Some(present) = present.filter(|present| present.mark.is_some() && leasing.lease_ahead && !leasing.is_strict)
+        if let Some(present) =
+            present.filter(|present| present.mark.is_some() && leasing.lease_ahead && !leasing.is_strict)
             && !periods.counters.contains_key(&self.period_at(then))
         {
             let next = self.counter_at(&mut periods, then, present.rate);
             next.places().buffer().prefetch(next.places());
         }
-        periods.is_watched = now.abs_diff(periods.last_draw_ms) <= self.lead_ms().max(leasing.runway.as_millis() as u64);
+        periods.is_watched =
+            now.abs_diff(periods.last_draw_ms) <= self.lead_ms().max(leasing.runway.as_millis() as u64);
         periods.is_watched
     }
 }

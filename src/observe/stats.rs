@@ -66,6 +66,8 @@ impl StoreHealth {
 pub struct SequenceStats {
     /// The sequence's name.
     pub name: String,
+    /// `counter`, `time` or `scrambled`.
+    pub kind: &'static str,
     /// IDs handed to callers and cursors.
     pub issued: u64,
     /// IDs left in the live segment.
@@ -100,6 +102,18 @@ pub struct SequenceStats {
     pub failing: bool,
     /// The last failure, also after recovery.
     pub last_error: Option<Error>,
+}
+
+impl SequenceStats {
+    /// Adds the figures that only ever rise.
+    pub(crate) fn add_totals(&mut self, other: &Self) {
+        self.issued += other.issued;
+        self.stalls += other.stalls;
+        self.stall_seconds += other.stall_seconds;
+        self.leases += other.leases;
+        self.lease_seconds += other.lease_seconds;
+        self.lease_failures += other.lease_failures;
+    }
 }
 
 /// What the executor is doing.

@@ -1,6 +1,7 @@
 //! What the library needs from the operating system, in order to be a good guest in any process.
 //! With `ffi`, it is the only home of `unsafe`.
 
+mod clock;
 mod folder;
 mod fork;
 pub mod panics;
@@ -11,6 +12,7 @@ mod socket;
 pub mod sync;
 mod thread;
 
+pub use clock::Clock;
 pub use folder::{FileSystem, file_system, own_group};
 pub use fork::{Process, hold_forks};
 pub use per_process::PerProcess;

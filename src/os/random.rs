@@ -13,3 +13,10 @@ pub fn number() -> u64 {
 pub fn fraction() -> f64 {
     number() as f64 / u64::MAX as f64
 }
+
+/// Spreads numbers that are close together evenly over all 64 bits. It is SplitMix64's last step.
+pub fn mix(number: u64) -> u64 {
+    let number = (number ^ number >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let number = (number ^ number >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    number ^ number >> 31
+}

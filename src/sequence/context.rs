@@ -3,24 +3,26 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::lanes;
 use super::periodic_check::PeriodicCheck;
 use crate::buffer::{Outage, policy};
-use crate::config::{GeneratorSettings, SequenceSettings};
+use crate::config::{GeneratorSettings, Sections};
 use crate::error::{Error, Result};
 use crate::executor::{self, Executor, Handler, ListenerSlot};
 use crate::observe::{Health, StoreHealth};
-use crate::os::{self, PerProcess};
+use crate::os::{self, Clock, PerProcess};
 use crate::store::Store;
 
 pub struct Context {
     pub generator_settings: GeneratorSettings,
-    pub sequence_settings: SequenceSettings,
+    pub sections: Sections,
+    pub clock: Clock,
     pub store: Box<dyn Store>,
     pub listener: Arc<ListenerSlot>,
     pub(super) periodic_check: Arc<PeriodicCheck>,
+    check_period: Duration,
     executor: PerProcess<Arc<Executor>>,
     outage: PerProcess<Outage>,
     closed: AtomicBool,
@@ -29,12 +31,18 @@ pub struct Context {
 impl Context {
     pub fn new(
         generator_settings: GeneratorSettings,
-        sequence_settings: SequenceSettings,
+        sections: Sections,
+        clock: Clock,
         store: Box<dyn Store>,
     ) -> Arc<Self> {
+        let periods =
+            sections.profiles().map(|each| policy::check_period(generator_settings.timeout, each.leasing.runway));
+        let check_period = periods.min().unwrap_or_default();
         Arc::new_cyclic(|context| Self {
+            check_period,
             generator_settings,
-            sequence_settings,
+            sections,
+            clock,
             store,
             listener: Arc::default(),
             periodic_check: Arc::new(PeriodicCheck::new(context.clone())),
@@ -51,8 +59,7 @@ impl Context {
 
     /// Does nothing if this process is running the check already.
     pub fn start_periodic_check(&self) {
-        let period = policy::check_period(self.generator_settings.timeout, self.sequence_settings.runway);
-        self.executor().repeat(lanes::CHECK, &(self.periodic_check.clone() as Arc<dyn Handler>), period);
+        self.executor().repeat(lanes::CHECK, &(self.periodic_check.clone() as Arc<dyn Handler>), self.check_period);
     }
 
     pub(super) fn outage(&self) -> &Outage {

@@ -13,6 +13,7 @@ const LARGEST_BLOCK: u64 = 16_384;
 
 /// Draws from a sequence with no shared write. Its IDs increase, but interleave with those of other
 /// threads in any order. A fork, `discard`, `advance` or `close` voids the block that it holds.
+/// On a sequence whose IDs are not contiguous it holds none, and draws as the sequence does.
 pub struct Cursor {
     last: u64,
     end: u64,
@@ -26,7 +27,8 @@ pub struct Cursor {
 
 impl Cursor {
     pub(crate) fn new(sequence: Sequence) -> Self {
-        let epoch = sequence.buffer().epoch().clone();
+        let epoch =
+            sequence.source().map_or_else(|| sequence.buffer().epoch().clone(), |_| Arc::new(AtomicU64::new(0)));
         let epoch_of_block = epoch.load(Relaxed);
         Self {
             last: 0,
@@ -63,6 +65,9 @@ impl Cursor {
 
     #[cold]
     pub(crate) fn take_block(&mut self) -> Result<i64> {
+        if self.sequence.source().is_some() {
+            return self.sequence.next();
+        }
         if !self.block_is_good() {
             *self = Self::new(self.sequence.clone());
         }

@@ -63,6 +63,10 @@ impl Sequence {
         }
     }
 
+    pub(super) fn print_all(&self, ids: &[i64]) -> Vec<String> {
+        ids.iter().map(|&id| self.print(id as u64)).collect()
+    }
+
     /// Puts the sequence's name in front of an error's message.
     pub(crate) fn with_name(&self, error: Error) -> Error {
         error.at(format_args!("sequence {:?}", self.name()))

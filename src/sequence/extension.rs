@@ -31,6 +31,11 @@ pub trait Source: Send + Sync {
         self.next(call).map(|id| call.sequence.print(id))
     }
 
+    /// One text for each place in `room`, which it may use for the numbers.
+    fn texts(&self, call: &Call<'_>, room: &mut [i64]) -> Result<Vec<String>> {
+        self.fill(call, room).map(|()| call.sequence.print_all(room))
+    }
+
     /// `floor` is at most `max_id`.
     fn advance(&self, call: &Call<'_>, floor: u64) -> Result<()>;
 

@@ -52,7 +52,15 @@ impl Sequence {
     pub(crate) fn new(context: Arc<Context>, name: &str, profile: Arc<Profile>, origin: Origin) -> Self {
         let printer = profile.text.as_ref().map(|text| Box::new(Printer::new(&profile, text)));
         let floor = AtomicU64::new(profile.share.start - 1);
-        Self(Arc::new(Shared { buffer: PerProcess::default(), name: name.into(), floor, context, profile, origin, printer }))
+        Self(Arc::new(Shared {
+            buffer: PerProcess::default(),
+            name: name.into(),
+            floor,
+            context,
+            profile,
+            origin,
+            printer,
+        }))
     }
 
     /// The sequence's name.
@@ -96,6 +104,17 @@ impl Sequence {
                 ids.iter_mut().zip(run.start + 1..).for_each(|(id, next)| *id = next as i64);
                 Ok(())
             }
+        }
+    }
+
+    /// The texts of `count` new IDs, leased together as by [`Sequence::fill`].
+    pub fn texts(&self, count: usize) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        ids.try_reserve_exact(count).map_err(|_| Error::invalid(format_args!("there is no memory for {count} IDs")))?;
+        ids.resize(count, 0);
+        match self.source().filter(|_| count > 0) {
+            Some(source) => source.texts(&Call::new(self, true), &mut ids),
+            None => self.fill(&mut ids).map(|()| self.print_all(&ids)),
         }
     }
 

@@ -39,7 +39,7 @@ impl Handler for PeriodicCheck {
     fn process(&self) -> Result<Option<Error>> {
         let Some(context) = self.context.upgrade() else { return Ok(None) };
         let mut watched = self.take_watched();
-        watched.retain(|sequence| sequence.buffer().check(sequence));
+        watched.retain(Sequence::check);
         self.watch(&context, watched);
         context.executor().add_threads_for_overdue_events();
         context.store.maintain(Instant::now() + context.generator_settings.timeout / 4);

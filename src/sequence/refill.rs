@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::{Sequence, lanes};
+use super::{Origin, Sequence, lanes};
 use crate::buffer::{AtomicU64, Outage, Owner, RefillRequest};
 use crate::config::SequenceSettings;
 use crate::error::{Error, Result};
@@ -17,7 +17,7 @@ impl Owner for Sequence {
     }
 
     fn settings(&self) -> &SequenceSettings {
-        &self.context().sequence_settings
+        &self.profile().leasing
     }
 
     fn timeout(&self) -> Duration {
@@ -66,7 +66,7 @@ impl Owner for Sequence {
     }
 
     fn watch(&self) {
-        self.context().periodic_check.watch(self.context(), [self.clone()]);
+        Sequence::watch(self);
     }
 
     fn check_by(&self, time: Instant) {
@@ -88,8 +88,9 @@ impl Handler for Refill {
 
     fn process(&self) -> Result<Option<Error>> {
         let (context, mut warning) = (self.sequence.context(), None);
+        let Origin::Buffer(supply) = &self.sequence.0.origin else { unreachable!("only a buffer asks for a refill") };
         let outcome = self.sequence.buffer().refill(&self.sequence, |claim| {
-            let grant = panics::contain(|| context.store.grant(claim, Instant::now() + self.sequence.timeout()))?;
+            let grant = panics::contain(|| supply.grant(context, claim, Instant::now() + self.sequence.timeout()))?;
             warning = grant.warning.or(warning.take());
             Ok(grant.start)
         });

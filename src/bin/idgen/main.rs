@@ -34,7 +34,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Print new IDs, one a line
+    /// Print new IDs, one a line, in the sequence's format
     Next {
         /// The sequence
         #[arg(default_value = DEFAULT_SEQUENCE)]
@@ -56,6 +56,14 @@ enum Command {
         /// The highest ID that is in use
         #[arg(allow_negative_numbers = true)]
         floor: i64,
+    },
+    /// Print the time, slot and count in an ID, or the counter's value behind it, as JSON
+    Decode {
+        /// The sequence that made it
+        name: String,
+        /// The ID, as a number
+        #[arg(allow_negative_numbers = true)]
+        id: i64,
     },
     /// Try what a draw does, and name what puts IDs at risk; moves no mark, exits 1 on a danger
     Check,
@@ -81,6 +89,7 @@ fn run(arguments: Arguments) -> Outcome {
         Command::Next { name, count } => next::run(&config, &name, count, &mut out),
         Command::List { json } => list::run(&config, json, &mut out),
         Command::Advance { name, floor } => advance::run(&config, &name, floor),
+        Command::Decode { name, id } => Ok(writeln!(out, "{}", config.decode(&name, id)?.to_json())?),
         Command::Check => check::run(&config, &mut out),
         Command::Repair => repair::run(&config, &mut out),
     };

@@ -7,25 +7,25 @@ use idgen::{Config, ErrorKind, Generator};
 use crate::{Outcome, stdout};
 
 /// Batches double between these, so that a reader that stops early costs few IDs.
-const FIRST_BATCH: i64 = 1000;
-const LARGEST_BATCH: i64 = 1_000_000;
+const FIRST_BATCH: usize = 1000;
+const LARGEST_BATCH: usize = 100_000;
 
 pub fn run(config: &Config, name: &str, count: i64, out: &mut impl Write) -> Outcome {
     if !stdout::was_writable_at_start() {
         return Err("standard output is closed, so the IDs would be lost".into());
     }
-    // Each reservation then leases exactly what it asks for.
+    // Each batch then leases exactly what it asks for.
     let mut settings = config.settings().clone();
-    (settings.step, settings.max_step, settings.lease_ahead) = (1, 1, false);
+    settings.lease_ahead = false;
     let generator = Generator::with_store(config.open_store()?, settings)?;
     let sequence = generator.sequence(name)?;
 
-    let (mut printed, mut largest_that_fits) = (0, LARGEST_BATCH);
+    let (count, mut printed, mut largest_that_fits) = (count as usize, 0, LARGEST_BATCH);
     while printed < count {
         let batch = (count - printed).min(printed.max(FIRST_BATCH)).min(largest_that_fits);
-        match sequence.reserve(batch) {
-            Ok(mut ids) => {
-                ids.try_for_each(|id| writeln!(out, "{id}"))?;
+        match sequence.texts(batch) {
+            Ok(texts) => {
+                texts.iter().try_for_each(|text| writeln!(out, "{text}"))?;
                 out.flush()?;
                 printed += batch;
             }

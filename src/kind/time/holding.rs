@@ -74,7 +74,8 @@ impl Holding {
     /// Extends the interval, or else replaces it.
     pub fn add(&mut self, slot: u64, ticks: Lease) {
         let extended = self.interval.filter(|&(held, so_far)| held == slot && so_far.end == ticks.start);
-        self.interval = Some((slot, Lease { start: extended.map_or(ticks.start, |(_, so_far)| so_far.start), ..ticks }));
+        self.interval =
+            Some((slot, Lease { start: extended.map_or(ticks.start, |(_, so_far)| so_far.start), ..ticks }));
         (self.preferred_slot, self.wants_lease, self.last_lease_ticks) = (Some(slot), false, ticks.len());
     }
 

@@ -117,7 +117,7 @@ impl Time {
         }
         // A burst runs on into the next tick from 0, which gives it the layout's full rate.
         let runs_on = is_full && tick == layout.tick_of(last) + 1;
-        let count = if runs_on { 0 } else { random::mix(holding.seed ^ tick) % RANDOM_COUNTS & layout.last_count() };
+        let count = if runs_on { 0 } else { (random::mix(holding.seed ^ tick) % RANDOM_COUNTS) & layout.last_count() };
         let id = layout.id(tick, slot, count);
         let replaced = timeline.last.swap(id, Relaxed);
         assert!(id > replaced, "a time-ordered ID was about to fall");
@@ -172,7 +172,9 @@ impl Source for Time {
         let floor_ms = layout.start_of(layout.tick_of(floor));
         if floor_ms > clock.unix_ms() + FURTHEST_FLOOR.as_millis() as u64 {
             let error = Error::invalid(format_args!("the floor {floor} lies in the future, at {}", utc(floor_ms)));
-            return Err(call.sequence.with_name(error.with_fix("use the bits and epoch that made it, or an earlier epoch")));
+            return Err(call
+                .sequence
+                .with_name(error.with_fix("use the bits and epoch that made it, or an earlier epoch")));
         }
         self.leases.request(Want::Floor(floor), call)?;
         let local = self.timeline.local();

@@ -83,7 +83,8 @@ impl SlotSupply {
         let timeline = &*self.timeline;
         let holding = lock(&timeline.local().holding);
         let (spent, epoch) = (timeline.spent_tick(&holding, timeline.clock.unix_ms()), holding.epoch);
-        let floor = holding.interval().filter(|&(held, _)| held == slot).map_or(spent, |(_, ticks)| ticks.end.max(spent));
+        let floor =
+            holding.interval().filter(|&(held, _)| held == slot).map_or(spent, |(_, ticks)| ticks.end.max(spent));
         // Half as much again as the reserve, so that the next renewal is not due at once.
         let ticks = (holding.reserve(timeline.runway).as_millis() as u64 * 3 / 2).div_ceil(timeline.layout.tick_ms);
         let end = (spent + ticks).min(timeline.last_tick);
@@ -94,7 +95,8 @@ impl SlotSupply {
 
         let name = own_mark(sequence, format_args!("{}{slot}", label::SLOT));
         let claim = Claim { least: end - floor, max_id: end, ..Claim::new(&name, floor, end - floor) };
-        let outcome = store.grant(&claim, deadline).and_then(|grant| Ok((claim.checked_lease(grant.start)?, grant.warning)));
+        let outcome =
+            store.grant(&claim, deadline).and_then(|grant| Ok((claim.checked_lease(grant.start)?, grant.warning)));
         let mut holding = lock(&timeline.local().holding);
         match outcome {
             Ok((ticks, _)) if ticks.is_empty() => Ok(Slot::HeldUntil(ticks.end)),
