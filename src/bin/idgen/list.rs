@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use idgen::{Config, Error};
+use idgen::Config;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -20,7 +20,7 @@ struct Row<'a> {
     left: Option<u64>,
     left_percent: Option<f64>,
     /// Why what is stored is not a mark.
-    error: Option<&'a str>,
+    error: Option<String>,
     /// The roles of the stores whose mark is below the highest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     behind: Vec<&'a str>,
@@ -60,7 +60,10 @@ fn row<'a>(config: &Config, readings: &'a [Reading], comparison: &'a Comparison<
         mirrors,
         left,
         left_percent,
-        error: comparison.error.map(Error::message),
+        error: comparison.damage.map(|(role, error)| match mirrors {
+            [] => error.to_string(),
+            _ => format!("{role}: {error}"),
+        }),
         behind: comparison.behind.iter().map(|&store| &*readings[store].role).collect(),
         down: readings.iter().filter(|reading| reading.marks.is_err()).map(|reading| &*reading.role).collect(),
     }
@@ -92,7 +95,7 @@ fn cells(roles: &[&str], row: &Row<'_>) -> Vec<String> {
 }
 
 fn note(row: &Row<'_>) -> String {
-    match row.error {
+    match &row.error {
         Some(error) => error.to_owned(),
         None if row.behind.is_empty() => String::new(),
         None => format!("behind: {}", row.behind.join(", ")),

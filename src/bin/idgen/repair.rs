@@ -6,7 +6,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::thread;
 
-use idgen::{Claim, Config, Error, Scope};
+use idgen::{Claim, Config, Error, ErrorKind, Scope};
 
 use crate::survey::{self, Reading};
 use crate::{Outcome, deadline};
@@ -14,6 +14,8 @@ use crate::{Outcome, deadline};
 /// A batch is spread over this many connections, which hides most of the distance to a server.
 const CONNECTIONS: usize = 4;
 const BATCH: usize = 1000;
+/// A store may refuse thousands of names for one reason.
+const MOST_PROBLEMS_SHOWN: usize = 20;
 
 pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
     // As a generator's first contact does, this makes the folder of a new `file:` store.
@@ -23,19 +25,34 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
     let readings = survey::read_all(config)?;
     let comparisons = survey::compare(&readings);
     let mut problems = Vec::from_iter(survey::require_all(&readings).err());
-    let damaged = comparisons.iter().filter_map(|each| Some(format!("sequence {:?}: {}", each.name, each.error?)));
-    problems.extend(damaged);
+    let damaged = comparisons.iter().filter_map(|each| Some((each.name, each.damage?)));
+    problems.extend(damaged.map(|(name, (role, error))| match error.kind() {
+        ErrorKind::Corrupt if readings.len() > 1 => {
+            format!(
+                "{role}: sequence {name:?}: {}; remove it there, if another store has the right mark",
+                error.cause()
+            )
+        }
+        _ => format!("{role}: sequence {name:?}: {error}"),
+    }));
 
-    for (index, reading) in readings.iter().enumerate().filter(|(_, reading)| reading.marks.is_ok()) {
+    for (index, reading) in readings.iter().enumerate() {
         let behind = comparisons.iter().filter(|each| each.behind.contains(&index));
         let wanted = Vec::from_iter(behind.filter_map(|each| Some(Claim::new(each.name, each.highest?, 0))));
         let raised = raise_all(config, reading, &wanted, &mut problems);
-        let Reading { role, store, .. } = reading;
-        writeln!(out, "{role:7}  {}  raised {raised} of {} mark(s)", store.describe(), comparisons.len())?;
-        out.flush()?;
+        let result = match reading.marks {
+            Ok(_) => format!("raised {raised} of {} mark(s)", comparisons.len()),
+            Err(_) => "down".to_owned(),
+        };
+        // The other stores are repaired even if nobody reads this, as after `| head -1`.
+        let _ = writeln!(out, "{:7}  {}  {result}", reading.role, reading.store.describe()).and_then(|()| out.flush());
     }
     if problems.is_empty() {
         return Ok(());
+    }
+    if problems.len() > MOST_PROBLEMS_SHOWN {
+        let others = problems.split_off(MOST_PROBLEMS_SHOWN).len();
+        problems.push(format!("and {others} more"));
     }
     Err(format!("{}\nidgen: the repair is not complete; run it again once this is mended", problems.join("\nidgen: "))
         .into())
@@ -54,8 +71,10 @@ fn raise_all(config: &Config, reading: &Reading, wanted: &[Claim<'_>], problems:
         });
         raised += outcomes.iter().filter(|(_, failure)| failure.is_none()).count();
         let failures = outcomes.iter().filter_map(|(name, failure)| Some((name, failure.as_ref()?)));
-        problems.extend(failures.clone().map(|(name, error)| format!("sequence {name:?}: {error}")));
-        if failures.into_iter().any(|(_, error)| error.scope() != Scope::Name) {
+        let (of_names, of_the_store): (Vec<_>, Vec<_>) = failures.partition(|(_, error)| error.scope() == Scope::Name);
+        problems.extend(of_names.iter().map(|(name, error)| format!("sequence {name:?}: {error}")));
+        if let Some((_, error)) = of_the_store.first() {
+            problems.push(error.to_string());
             break;
         }
     }

@@ -27,11 +27,11 @@ pub struct Comparison<'a> {
     pub highest: Option<u64>,
     /// The stores that were read, and that lack the name or hold less than the highest mark.
     pub behind: Vec<usize>,
-    /// Why what one of the stores holds is not a mark.
-    pub error: Option<&'a Error>,
+    /// The role of a store that holds something other than a mark, and why it is none.
+    pub damage: Option<(&'a str, &'a Error)>,
 }
 
-/// All stores are read at once, so that silent ones cost one `timeout` together.
+/// All stores are read at once, so that several silent ones take no longer than one.
 pub fn read_all(config: &Config) -> Result<Vec<Reading>> {
     let read = |(role, store): (String, Box<dyn Store>)| Reading { marks: read_marks(config, &*store), role, store };
     let stores = config.open_each()?;
@@ -66,13 +66,15 @@ fn compare_one<'a>(readings: &'a [Reading], name: &'a str) -> Comparison<'a> {
     let highest = marks.iter().copied().max().flatten();
     let is_comparable = |store: usize| readings[store].marks.is_ok() && stored[store].is_none_or(Result::is_ok);
     let behind = (0..readings.len()).filter(|&store| is_comparable(store) && marks[store] < highest).collect();
-    Comparison { name, highest, behind, error: stored.iter().find_map(|&stored| stored?.as_ref().err()), marks }
+    let damage =
+        readings.iter().zip(&stored).find_map(|(reading, &stored)| Some((&*reading.role, stored?.as_ref().err()?)));
+    Comparison { name, highest, behind, damage, marks }
 }
 
 impl Comparison<'_> {
     /// The IDs above the highest mark, and their percentage of the range.
     pub fn left(&self, max_id: u64) -> Option<(u64, f64)> {
-        let left = max_id.saturating_sub(self.highest.filter(|_| self.error.is_none())?);
+        let left = max_id.saturating_sub(self.highest.filter(|_| self.damage.is_none())?);
         Some((left, left as f64 / max_id as f64 * 100.0))
     }
 }
