@@ -77,8 +77,8 @@ fn no_id_repeats_when_one_mirror_is_rewound_and_another_is_unreachable() {
 
 const NODES: usize = 3;
 const LEASES_EACH: usize = 10;
-/// Ten times what the leases would take if no two claims ever crossed.
-const MOST_REQUESTS: usize = 10 * NODES * LEASES_EACH * 3;
+/// Three times what the leases would take if no two claims ever crossed.
+const MOST_REQUESTS: usize = 3 * NODES * LEASES_EACH * 3;
 
 /// Refuses once the world has had too many requests, so that nodes that never finish end the test.
 struct Rationed {

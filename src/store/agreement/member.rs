@@ -20,12 +20,20 @@ pub struct Member {
 #[derive(Default)]
 struct State {
     down: Option<Error>,
+    /// The name that it was last asked about and failed on.
+    failed_name: Option<String>,
     failures: u64,
     repairs: u64,
     /// The ends of leases that it had no part in, by name.
     missed: BTreeMap<String, u64>,
     /// Missed marks are handed over in turn, so that one locked row cannot hold up the rest.
     last_handed: String,
+}
+
+/// A store that is down, or in which the name's row is locked, takes the mark once that is over. One
+/// that refuses the name is left alone until the name's next lease, which warns of it.
+pub fn will_take_the_mark_later(failure: &Error) -> bool {
+    failure.scope() != Scope::Name || failure.kind() == ErrorKind::Unavailable
 }
 
 impl Member {
@@ -35,7 +43,8 @@ impl Member {
 
     pub fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         let grant = self.store.grant(claim, deadline);
-        let grant = self.note(grant.and_then(|grant| claim.checked_lease(grant.start).map(|_| grant)))?;
+        let grant = self.note(grant.and_then(|grant| claim.checked_lease(grant.start).map(|_| grant)));
+        let grant = grant.inspect_err(|_| self.state().failed_name = Some(claim.name.to_owned()))?;
         let mut state = self.state();
         if state.missed.get(claim.name).is_some_and(|&missed| missed <= grant.start) {
             state.missed.remove(claim.name);
@@ -53,8 +62,10 @@ impl Member {
         self.state().down.clone()
     }
 
-    pub fn count_repair(&self) {
-        self.state().repairs += 1;
+    /// A mark that it is known to have missed is counted when it is handed over, and so not here.
+    pub fn count_repair(&self, name: &str) {
+        let mut state = self.state();
+        state.repairs += u64::from(!state.missed.contains_key(name));
     }
 
     pub fn note_missed(&self, name: &str, mark: u64) {
@@ -67,20 +78,22 @@ impl Member {
     pub fn catch_up(&self, time: Duration) {
         let began = Instant::now();
         self.store.maintain(began + time);
-        if self.why_down().is_some() {
-            let probed = self.store.probe(began + time);
-            // A store may answer and yet take no write, so a missed mark is the better test.
-            if probed.is_err() || self.state().missed.is_empty() {
-                return drop(self.note(probed));
+        let missed = self.state().missed.len();
+        if missed == 0 && self.why_down().is_some() {
+            // A claim is a better test than a probe, which passes on a store that takes no writes,
+            // and which would make a new, empty folder in the place of one that has vanished.
+            let failed_name = self.state().failed_name.clone();
+            match failed_name {
+                Some(name) => drop(self.grant(&Claim::read(&name), began + time)),
+                None => drop(self.probe(began + time)),
             }
         }
-        while let Some((name, mark)) = self.next_missed() {
+        for (name, mark) in (0..missed).map_while(|_| self.next_missed()) {
             // Each gets the whole time, so that a long list cannot make a healthy store look down.
             match self.grant(&Claim::new(&name, mark, 0), Instant::now() + time) {
                 Err(error) if error.scope() != Scope::Name => return,
-                // It refuses this name. The name's next lease tries again, and warns.
-                Err(_) => drop(self.state().missed.remove(&name)),
-                Ok(_) => {}
+                Err(error) if !will_take_the_mark_later(&error) => drop(self.state().missed.remove(&name)),
+                _ => {}
             }
             if began.elapsed() >= time {
                 return;

@@ -71,9 +71,9 @@ impl Agreement {
 
     /// Nodes that keep crossing each other's claims spread out. A round's own length sets the scale,
     /// since it grows with the distance to the stores and with the crowd.
-    fn pause(&self, lost_rounds: u32, round_time: Duration, deadline: Instant) {
+    fn pause(&self, lost_rounds: u32, round_time: Duration, time_left: Duration) {
         if lost_rounds >= 2 {
-            let longest = deadline.saturating_duration_since(Instant::now()) / 4;
+            let longest = time_left / 4;
             (self.sleep)((round_time * (1 << (lost_rounds - 1).min(5))).min(longest).mul_f64(random::fraction()));
         }
     }
@@ -86,11 +86,11 @@ impl Store for Agreement {
 
     fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         self.twins.fail_if_found()?;
-        let mut poll = Poll::of_stores_that_are_up(&self.members, self.quorum, deadline)?;
-        let (mut claim, mut leader, mut lost_rounds, mut echoes) = (*claim, 0, 0, 0);
+        let mut poll = Poll::of_stores_that_are_up(&self.members, self.quorum, claim.name, deadline)?;
+        let (mut claim, mut leader, mut lost_rounds, mut echoes) = (*claim, None, 0, 0);
         loop {
             let began = Instant::now();
-            let lost = match round::run(&mut poll, &claim, leader, lost_rounds == 0)? {
+            let lost = match round::run(&mut poll, &claim, leader.unwrap_or(0), lost_rounds == 0)? {
                 Round::Won(lease) => {
                     assert_eq!(claim.lease_from(lease.start), lease, "the caller would take more than was granted");
                     return Ok(poll.into_grant(claim.name, lease));
@@ -99,18 +99,24 @@ impl Store for Agreement {
             };
             lost_rounds += 1;
             claim.floor = lost.mark.max(lost.proposal.end);
-            if lost_rounds == 1 && Self::proposer_is_behind(&mut poll, claim.name, &lost)? {
+            // Any round can show it, since the first may have been lost to a crossed claim.
+            if Self::proposer_is_behind(&mut poll, claim.name, &lost)? {
                 // The next round raises it. The store that is ahead proposes, or else busy nodes
                 // that use only that store could overtake every round.
-                self.members[lost.proposer].count_repair();
-                leader = lost.by;
+                if leader.is_none() {
+                    self.members[lost.proposer].count_repair(claim.name);
+                }
+                leader = Some(lost.by);
             }
-            echoes = if lost.mark == lost.proposal.end { echoes + 1 } else { 0 };
-            if echoes >= 2 {
-                self.twins.test(&self.members[lost.proposer], &self.members[lost.by], &claim, deadline)?;
+            let round_time = began.elapsed();
+            if lost.mark == lost.proposal.end {
+                echoes += 1;
+                if echoes >= 2 {
+                    self.twins.look_for_a_twin_of(lost.by, &mut poll, &claim)?;
+                }
             }
-            self.pause(lost_rounds, began.elapsed(), deadline);
-            if Instant::now() >= deadline {
+            self.pause(lost_rounds, round_time, poll.time_left());
+            if poll.time_left().is_zero() {
                 let cause = format!("other nodes overtook this lease {lost_rounds} times in a row");
                 return Err(Error::unavailable(cause).with_scope(Scope::Name).with_fix("raise step or timeout"));
             }

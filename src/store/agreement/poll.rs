@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::member::Member;
+use super::member::{Member, will_take_the_mark_later};
 use super::quorum::Quorum;
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::{Claim, Lease};
@@ -31,17 +31,20 @@ pub enum Answer {
 impl<'a> Poll<'a> {
     pub fn of_all_stores(members: &'a [Member], quorum: Quorum, deadline: Instant) -> Self {
         let share = deadline.saturating_duration_since(Instant::now()) / 4;
+        // A silent store is given up on just before the caller gives up, who can then be told its name.
+        let deadline = deadline - share / 8;
         Self { members, quorum, deadline, share, absent: vec![None; members.len()], warning: None }
     }
 
     /// Skips the stores that are known to be down. If the rest are too few, it first sees whether
     /// enough are back, because a proposal that cannot win only burns IDs.
-    pub fn of_stores_that_are_up(members: &'a [Member], quorum: Quorum, deadline: Instant) -> Result<Self> {
+    pub fn of_stores_that_are_up(members: &'a [Member], quorum: Quorum, name: &str, deadline: Instant) -> Result<Self> {
         let absent = members.iter().map(Member::why_down).collect();
         let mut poll = Self { absent, ..Self::of_all_stores(members, quorum, deadline) };
         for store in poll.stores() {
             if !poll.has_enough() && !poll.takes_part(store) && quorum.counts(members.len(), store) {
-                let _ = poll.probe(store);
+                let read = members[store].grant(&Claim::read(name), poll.deadline_for_a_test(store));
+                poll.absent[store] = read.err().filter(|error| error.kind() != ErrorKind::UnknownSequence);
             }
         }
         poll.require_enough().map(|()| poll)
@@ -52,9 +55,7 @@ impl<'a> Poll<'a> {
     }
 
     pub fn probe(&mut self, store: usize) -> Result<()> {
-        let is_needed = !self.quorum.is_met(self.members.len(), |other| other != store);
-        let deadline = if is_needed { self.deadline } else { self.deadline.min(Instant::now() + self.share) };
-        let outcome = self.members[store].probe(deadline);
+        let outcome = self.members[store].probe(self.deadline_for_a_test(store));
         self.absent[store] = outcome.clone().err();
         outcome
     }
@@ -87,15 +88,19 @@ impl<'a> Poll<'a> {
         })
     }
 
-    pub fn count_repair(&self, store: usize) {
-        self.members[store].count_repair();
+    pub fn member(&self, store: usize) -> &Member {
+        &self.members[store]
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
     }
 
     /// Notes which stores have missed the lease, and warns of the first.
     pub fn into_grant(self, name: &str, lease: Lease) -> Grant {
         assert!(self.has_enough(), "too few stores granted a lease");
         for (member, why) in self.members.iter().zip(&self.absent) {
-            if why.as_ref().is_some_and(|why| why.scope() != Scope::Name) {
+            if why.as_ref().is_some_and(will_take_the_mark_later) {
                 member.note_missed(name, lease.end);
             }
         }
@@ -129,6 +134,11 @@ impl<'a> Poll<'a> {
     /// Whether there would be enough stores if the failures that are `excused` went away.
     fn would_be_enough_but_for(&self, excused: impl Fn(&Error) -> bool) -> bool {
         self.quorum.is_met(self.members.len(), |store| self.absent[store].as_ref().is_none_or(&excused))
+    }
+
+    fn deadline_for_a_test(&self, store: usize) -> Instant {
+        let is_needed = !self.quorum.is_met(self.members.len(), |other| other != store);
+        if is_needed { self.deadline } else { self.deadline.min(Instant::now() + self.share) }
     }
 
     /// A silent store must leave the others time. One that only stands in for an absent store gets

@@ -33,7 +33,7 @@ pub fn run(poll: &mut Poll<'_>, claim: &Claim<'_>, leader: usize, is_first_round
     for store in poll.stores().filter(|&store| store != proposer) {
         let Answer::Start(mark) = poll.ask(store, &exactly(lease, claim))? else { continue };
         if lacking.contains(&store) {
-            poll.count_repair(store);
+            poll.member(store).count_repair(claim.name);
         }
         if mark != lease.start {
             // A lease of no IDs needs no agreement. One more round only raises the stores asked so far.
@@ -61,7 +61,7 @@ fn propose(poll: &mut Poll<'_>, claim: &Claim<'_>, leader: usize) -> Result<(usi
 }
 
 /// The claim that gets `lease` or nothing. Without the ceiling, a claim that was overtaken would
-/// push the mark past the next proposal too, and nodes would overtake each other for ever.
+/// push the mark past the next proposal too, and nodes would keep overtaking each other.
 fn exactly<'a>(lease: Lease, claim: &Claim<'a>) -> Claim<'a> {
     Claim {
         floor: lease.start,

@@ -3,16 +3,18 @@
 //! Such a pair never grants a lease: the second always finds the mark at the end of what the first
 //! has just proposed. Without this test the rounds would go on burning IDs, and end in a timeout.
 
-use std::time::Instant;
+use std::cmp::Ordering;
 
-use super::member::Member;
+use super::poll::{Answer, Poll};
 use crate::error::{Error, Result, Scope};
 use crate::lease::Claim;
 use crate::os::PerProcess;
 use crate::os::sync::{Mutex, lock};
 
-/// Another node could move the second store in step with the first once or twice, but not by these.
+/// Another node could move one store in step with the other once or twice, but not by all of these.
 const ODD_STEPS: [u64; 8] = [3, 1, 7, 2, 8, 4, 1, 6];
+/// A try shows nothing if another node's claim lands in the middle of it.
+const MOST_TRIES: usize = 64;
 
 /// Keeps the finding, so that later claims fail at no cost.
 #[derive(Default)]
@@ -23,21 +25,37 @@ impl TwinWatch {
         self.0.get().and_then(|found| lock(found).clone()).map_or(Ok(()), Err)
     }
 
-    /// Moves the mark in `first` a few times, and fails if the mark in `second` follows each time.
-    pub fn test(&self, first: &Member, second: &Member, claim: &Claim<'_>, deadline: Instant) -> Result<()> {
-        let follows = |count| {
-            let claim = Claim { count, least: count, ..*claim };
-            let lease = claim.lease_from(first.grant(&claim, deadline)?.start);
-            Result::<bool>::Ok(
-                !lease.is_empty() && second.grant(&Claim::read(claim.name), deadline)?.start == lease.end,
-            )
-        };
-        if ODD_STEPS.into_iter().all(|count| follows(count) == Ok(true)) {
-            let [first, second] = [first, second].map(|member| format!("{} {}", member.role, member.store.describe()));
-            let error = Error::config(format_args!("{first} and {second} are the same store: their marks move as one"));
-            let error = error.with_scope(Scope::Store).with_fix("list each store once, and a cluster as one store");
-            *lock(self.0.get_or_make(Mutex::default)) = Some(error);
+    /// Fails if `store` is the same as any other.
+    pub fn look_for_a_twin_of(&self, store: usize, poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<()> {
+        for other in poll.stores().filter(|&other| other != store) {
+            let pair = [store.min(other), store.max(other)];
+            if move_as_one(poll, pair, claim)? {
+                let [first, second] =
+                    pair.map(|store| poll.member(store)).map(|each| format!("{} {}", each.role, each.store.describe()));
+                let cause = format!("{first} and {second} are the same store: their marks move as one");
+                let error = Error::config(cause).with_fix("list each store once, and a cluster as one store");
+                *lock(self.0.get_or_make(Mutex::default)) = Some(error.with_scope(Scope::Store));
+                break;
+            }
         }
         self.fail_if_found()
     }
+}
+
+/// Moves the mark in each store by turns, and reads it in the other. Two stores soon show a mark
+/// that has stayed behind, even if a busy node keeps one of them ahead. One store never does.
+fn move_as_one(poll: &mut Poll<'_>, pair: [usize; 2], claim: &Claim<'_>) -> Result<bool> {
+    let mut followed = 0;
+    for turn in 0..MOST_TRIES {
+        let Some(&count) = ODD_STEPS.get(followed) else { break };
+        let claim = Claim { count, least: count, ..*claim };
+        let Answer::Start(start) = poll.ask(pair[turn % 2], &claim)? else { break };
+        let lease = claim.lease_from(start);
+        match poll.read(pair[1 - turn % 2], claim.name)?.filter(|_| !lease.is_empty()).cmp(&Some(lease.end)) {
+            Ordering::Less => break,
+            Ordering::Equal => followed += 1,
+            Ordering::Greater => {}
+        }
+    }
+    Ok(followed == ODD_STEPS.len())
 }
