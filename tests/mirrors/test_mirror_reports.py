@@ -112,7 +112,7 @@ def test_check_names_each_store_and_one_that_is_behind_or_down(trio, shell):
 def test_list_and_check_say_which_store_holds_a_damaged_mark(trio):
     trio[2].server.command("SET", "idgen:a", "rubbish")
     assert rows(mirrored(trio))[1][0]["error"].startswith("mirror2: ")
-    assert 'DANGER   mirror2: sequence "a"' in idgen_command.run(mirrored(trio), "check")[1]
+    assert 'DANGER   sequence "a" in mirror2' in idgen_command.run(mirrored(trio), "check")[1]
 
 
 def test_check_takes_no_lease_in_flight_for_a_store_that_is_behind(trio, shell):

@@ -1,5 +1,6 @@
 /*
- * client CONFIG FOLDER SEED: draws on several threads, in every way, until its input ends.
+ * client CONFIG FOLDER SEED [strict]: draws on several threads, in every way, until its input ends.
+ * A strict client takes UNAVAILABLE for a failure, as every client does any other status.
  *
  * Each thread records what it got in FOLDER/N.history. The file is mapped, so kill -9 loses at most
  * the result of one call. history.py has the same layout. FOLDER/stats.json is the latest statistics.
@@ -51,6 +52,7 @@ static idgen_t *generator;
 static idgen_seq_t *sequences[SEQUENCES];
 static _Atomic uint32_t ticks;
 static atomic_bool stopping;
+static bool is_strict;
 
 static void require(idgen_status status) {
     if (status != IDGEN_OK) errx(1, "status %d: %s", status, idgen_last_error());
@@ -111,7 +113,7 @@ static bool burst(struct drawer *drawer, int sequence, enum method method) {
         if (status == IDGEN_OK) record(drawer, sequence, method, first, count);
     }
     tick(drawer);
-    if (status == IDGEN_UNAVAILABLE) drawer->history->refusals++;
+    if (status == IDGEN_UNAVAILABLE && !is_strict) drawer->history->refusals++;
     else if (!(method == TRY && status == IDGEN_WOULD_BLOCK)) require(status);
     return status == IDGEN_OK;
 }
@@ -152,12 +154,13 @@ static void save_stats(void) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 4) errx(2, "usage: client CONFIG FOLDER SEED");
+    if (argc != 4 && argc != 5) errx(2, "usage: client CONFIG FOLDER SEED [strict]");
+    is_strict = argc == 5;
     if (chdir(argv[2])) err(1, "%s", argv[2]);
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
 
     idgen_status status;
-    while ((status = idgen_init(argv[1], &generator)) == IDGEN_UNAVAILABLE) poll(NULL, 0, 20);
+    while ((status = idgen_init(argv[1], &generator)) == IDGEN_UNAVAILABLE && !is_strict) poll(NULL, 0, 20);
     require(status);
     for (int i = 0; i < SEQUENCES; i++) require(idgen_sequence(generator, NAMES[i], &sequences[i]));
 

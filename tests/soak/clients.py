@@ -18,10 +18,13 @@ class ClientFailed(Exception):
 
 
 class Clients:
-    """Keeps one process running for each config, with its history in a new folder under `folder`."""
+    """Keeps one process running for each config, with its history in a new folder under `folder`.
 
-    def __init__(self, configs, folder, seed):
-        self.configs, self._folder, self._seed = configs, folder, seed
+    With `strict`, a client fails on any failed call, even an UNAVAILABLE one.
+    """
+
+    def __init__(self, configs, folder, seed, strict=False):
+        self.configs, self._folder, self._seed, self._strict = configs, folder, seed, strict
         self._numbers = itertools.count()
         self._lock = threading.Lock()
         self._of_the_dead = Counter()
@@ -44,6 +47,11 @@ class Clients:
     def tally(self):
         with self._lock:
             return sum((history.tally(folder) for _, folder in self._running), self._of_the_dead)
+
+    def see_every_store_up(self, since):
+        """Whether each client has said so in statistics that it wrote after the time `since`."""
+        with self._lock:
+            return all(history.sees_every_store_up(folder, since) for _, folder in self._running)
 
     def finish(self, timeout=60):
         """Has every thread take a new lease of every sequence, and its process exit."""
@@ -68,7 +76,7 @@ class Clients:
         folder = self._folder / f"client{number:04}"
         folder.mkdir()
         with open(folder / "output", "w") as output:
-            command = [PROGRAM, config, folder, str((self._seed + number) % 2**32)]
+            command = [PROGRAM, config, folder, str((self._seed + number) % 2**32), *["strict"] * self._strict]
             return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output), folder
 
 

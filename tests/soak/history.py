@@ -43,3 +43,10 @@ def tally(process):
         for field in ("leases", "lease_failures"):
             counts[field] = sum(sequence[field] for sequence in stats["sequences"])
     return counts
+
+
+def sees_every_store_up(process, since):
+    path = process / "stats.json"
+    if not path.exists() or path.stat().st_mtime <= since:
+        return False
+    return all(store["up"] for store in json.loads(path.read_text())["health"]["stores"])

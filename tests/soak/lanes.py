@@ -43,6 +43,48 @@ def of_durable_server(server):
     return Lane(3.5, [kill, freeze])
 
 
+def of_rewound_ledger(ledger, settle):
+    """Only an intact front store that has seen every lease can make up for it, so no other fault may overlap."""
+
+    def rewind(_):
+        settle()
+        ledger.rewind()
+        settle()
+
+    return Lane(8.0, [rewind], exclusive=True)
+
+
+def of_mirrors(proxies_by_store, settle):
+    """Hurts one store at a time, or the way to it, and lets it catch up before the next fault."""
+
+    def faults_of(store, proxies):
+        def kill(_):
+            store.kill()
+            store.revive()
+
+        def freeze(dice):
+            _freeze(store.server, dice)
+
+        def empty(_):
+            store.empty()
+
+        def rewind(_):
+            store.rewind()
+
+        return [kill, freeze, empty, rewind, *of_network(proxies).faults]
+
+    def then_settle(fault, number):
+        def settled(dice):
+            fault(dice)
+            settle()
+
+        settled.__name__ = f"{fault.__name__}_{number}"
+        return settled
+
+    each = enumerate(proxies_by_store.items())
+    return Lane(0.1, [then_settle(fault, number) for number, store in each for fault in faults_of(*store)])
+
+
 def of_replicated_pair(pair, proxies):
     """`proxies` are the addresses that are meant to lead to the primary."""
 

@@ -13,7 +13,6 @@ from .setups import SETUPS
 
 # One client for each. Small leases make many of them, and unlike sizes make a wrong start overlap.
 STEPS = ("step=1 max_step=1000", "step=50 max_step=5000", "step=1000 max_step=10000", "step=20000 max_step=20000")
-TIMEOUT = "timeout=500ms"
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,13 @@ class Outcome:
 def soak(setup_name, goal, seed, folder, progress=lambda seconds, counts, faults: None):
     with contextlib.ExitStack() as stack:
         setup = SETUPS[setup_name](stack.enter_context)
-        configs = [f"{route} {steps} {TIMEOUT}" for route, steps in zip(itertools.cycle(setup.routes), STEPS)]
-        clients = stack.enter_context(Clients(configs, folder, seed))
+        routes = itertools.cycle(setup.routes)
+        configs = [f"{next(routes)} {steps} timeout={setup.timeout}" for steps in STEPS]
+        clients = stack.enter_context(Clients(configs, folder, seed, setup.strict))
         log = stack.enter_context(open(folder / "faults.log", "w", buffering=1))
 
         began = time.monotonic()
-        with Nemesis(setup.lanes | {"clients": lanes.of_clients(clients)}, seed, log) as nemesis:
+        with Nemesis(setup.lanes(clients) | {"clients": lanes.of_clients(clients)}, seed, log) as nemesis:
             while (seconds := time.monotonic() - began) < goal.seconds:
                 clients.require_alive()
                 counts, faults = clients.tally(), nemesis.faults()

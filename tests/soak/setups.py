@@ -3,14 +3,18 @@
 Each function gets `start`, which enters a server or a proxy for the length of the soak.
 """
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from mirrors.stores import RedisStore, SqlStore, mirrored
+from support.common import wait_until
 from support.proxy import Proxy
 from support.replication import ReplicatedPair
 from support.servers import MariaDB, Redis
 
 from . import lanes
+from .history import SEQUENCES
 
 
 @dataclass(frozen=True)
@@ -18,23 +22,64 @@ class Setup:
     # Config texts that name the stores, which the clients take in turn. They go through different
     # proxies, so that a network fault parts some clients from a server and not others.
     routes: list
-    lanes: dict
+    # Makes the lanes, by name, for the running clients.
+    lanes: Callable
     # Reads the marks that decide, by name, once the faults have ended.
     marks: Callable
+    timeout: str = "500ms"
+    # Whether a failed call fails the soak.
+    strict: bool = False
 
 
 def redis_with_ledger(start):
-    redis, mariadb = start(Redis()), start(MariaDB())
-    stores, ledgers = ([start(Proxy(server)) for _ in range(2)] for server in (redis, mariadb))
+    front, ledger = RedisStore(start(Redis())), SqlStore(start(MariaDB()))
+    fronts, ledgers = (_two_proxies(start, store) for store in (front, ledger))
     return Setup(
-        routes=[f"store={store.url} ledger={ledger.url}" for store in stores for ledger in ledgers],
-        lanes={
-            "redis": lanes.of_redis(redis),
-            "mariadb": lanes.of_durable_server(mariadb),
-            "network": lanes.of_network(stores + ledgers),
+        routes=[f"store={first.url} ledger={second.url}" for first in fronts for second in ledgers],
+        lanes=lambda clients: {
+            "redis": lanes.of_redis(front.server),
+            "mariadb": lanes.of_durable_server(ledger.server),
+            "network": lanes.of_network(fronts + ledgers),
+            "ledger": lanes.of_rewound_ledger(ledger, lambda: _settle([front, ledger], clients)),
         },
-        marks=lambda: _marks_in(mariadb),
+        marks=ledger.marks,
     )
+
+
+def three_mirrors(start):
+    stores = [SqlStore(start(MariaDB())), SqlStore(start(MariaDB())), RedisStore(start(Redis()))]
+    proxies = {store: _two_proxies(start, store) for store in stores}
+    return Setup(
+        routes=[mirrored(route) for route in zip(*proxies.values(), strict=True)],
+        lanes=lambda clients: {"stores": lanes.of_mirrors(proxies, lambda: _settle(stores, clients))},
+        # The mark that a majority holds.
+        marks=lambda: {name: sorted(store.mark(name) or 0 for store in stores)[1] for name in SEQUENCES},
+        # A store is skipped after a quarter of this, which the longest faults outlast.
+        timeout="2s",
+        strict=True,
+    )
+
+
+def _two_proxies(start, store):
+    return [start(Proxy(store.server, store.url)) for _ in range(2)]
+
+
+def _settle(stores, clients):
+    """Waits until no client skips a store, and every store has caught up with all leases so far.
+
+    Only the clients' own leases bring that about.
+    """
+    since = time.time()
+    wait_until(lambda: clients.require_alive() or clients.see_every_store_up(since), 60, "every store to be seen up")
+    held = [store.marks() for store in stores]
+    highest = {name: max(marks.get(name, 0) for marks in held) for name in SEQUENCES}
+
+    def has_caught_up(store):
+        marks = store.marks()
+        return all(marks.get(name, -1) >= mark for name, mark in highest.items())
+
+    for store in stores:
+        wait_until(lambda store=store: has_caught_up(store), 60, f"{store.address} to catch up")
 
 
 def mysql_switchover(start):
@@ -43,7 +88,7 @@ def mysql_switchover(start):
     addresses = [start(Proxy(pair.primary, pair.admin_url)) for _ in range(2)]
     return Setup(
         routes=[f"store={address.url}" for address in addresses],
-        lanes={"mariadb": lanes.of_replicated_pair(pair, addresses), "network": lanes.of_network(addresses)},
+        lanes=lambda _: {"mariadb": lanes.of_replicated_pair(pair, addresses), "network": lanes.of_network(addresses)},
         marks=lambda: _marks_in(pair.primary),
     )
 
@@ -52,4 +97,4 @@ def _marks_in(mariadb):
     return {name: int(mark) for name, mark in mariadb.sql("SELECT name, value FROM idgen_sequence")}
 
 
-SETUPS = {"ledger": redis_with_ledger, "switchover": mysql_switchover}
+SETUPS = {"ledger": redis_with_ledger, "mirrors": three_mirrors, "switchover": mysql_switchover}

@@ -22,6 +22,23 @@ def test_no_duplicate_or_disorder_under_every_kind_of_fault(tmp_path):
     assert outcome.counts["repairs"] > 0 and outcome.counts["lease_failures"] > 0
 
 
+def test_no_duplicate_and_no_failed_call_while_each_of_three_mirrors_is_hurt_in_every_way(tmp_path):
+    seed = random.randrange(2**32)
+    print(f"seed {seed}")
+    outcome = soak("mirrors", Goal(ids=5_000_000, leases=1000, faults=20, seconds=180), seed, tmp_path)
+
+    assert outcome.verdict.problems == []
+    assert outcome.counts["repairs"] > 0 and outcome.counts["refusals"] == 0
+
+
+def test_a_strict_client_fails_on_an_unavailable_store(redis, tmp_path):
+    with Clients([f"store={redis.url} ledger=none timeout=200ms max_step=1000"], tmp_path, 1, strict=True) as clients:
+        wait_until(lambda: clients.tally()["ids"])
+        redis.kill()
+        with pytest.raises(ClientFailed, match="status 3"):
+            clients.finish()
+
+
 def test_no_duplicate_through_switchovers_under_an_administrators_account(tmp_path):
     seed = random.randrange(2**32)
     print(f"seed {seed}")

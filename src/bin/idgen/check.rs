@@ -145,7 +145,7 @@ fn try_claims(config: &Config, role: &str, store: &dyn Store, marks: &Marks, rep
 fn examine_range(config: &Config, comparison: &Comparison<'_>, report: &mut Report) {
     let sequence = format!("sequence {:?}", comparison.name);
     if let Some((role, error)) = comparison.damage {
-        report.add_error(Severity::Danger, &format!("{role}: {sequence}"), error, "repair it, or use another name");
+        report.add_error(Severity::Danger, &format!("{sequence} in {role}"), error, "repair it, or use another name");
     }
     if let Some((left, percent @ ..LOW_RANGE)) = comparison.left(config.settings().max_id) {
         let problem = format!("{sequence} is nearly used up: {left} IDs ({percent:.1}%) are left");

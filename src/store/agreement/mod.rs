@@ -61,12 +61,9 @@ impl Agreement {
     }
 
     /// Tells a proposer that has missed or forgotten leases from one whose claims merely crossed
-    /// another node's. In the second case it proposed that node's lease too, and so is not below it.
+    /// another node's. In the second case it has proposed that node's lease since, and is not below it.
     fn proposer_is_behind(poll: &mut Poll<'_>, name: &str, lost: &Overtaken) -> Result<bool> {
-        if lost.mark <= lost.proposal.end {
-            return Ok(true);
-        }
-        Ok(poll.read(lost.proposer, name)?.is_some_and(|mark| mark < lost.mark))
+        Ok(poll.read(lost.proposer, name)?.is_some_and(|mark| mark < lost.mark || mark == lost.proposal.end))
     }
 
     /// Nodes that keep crossing each other's claims spread out. A round's own length sets the scale,
