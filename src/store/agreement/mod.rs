@@ -103,7 +103,7 @@ impl Store for Agreement {
                 if leader.is_none() {
                     self.members[lost.proposer].count_repair(claim.name);
                 }
-                leader = Some(lost.by);
+                (leader, claim.floor) = (Some(lost.by), lost.mark);
             }
             let round_time = began.elapsed();
             if lost.mark == lost.proposal.end {

@@ -8,6 +8,7 @@ use super::member::{Member, will_take_the_mark_later};
 use super::quorum::Quorum;
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::{Claim, Lease};
+use crate::name::split_mark;
 use crate::store::{Grant, unknown_sequence};
 
 pub struct Poll<'a> {
@@ -18,6 +19,10 @@ pub struct Poll<'a> {
     share: Duration,
     /// For each store that takes no further part in this claim, why.
     absent: Vec<Option<Error>>,
+    /// For each store, the range that it last granted to this claim, in a round that was lost.
+    granted: Vec<Lease>,
+    /// A new period or slot of a sequence must not fail for want of the front store.
+    is_own_mark: bool,
     warning: Option<Error>,
 }
 
@@ -33,14 +38,19 @@ impl<'a> Poll<'a> {
         let share = deadline.saturating_duration_since(Instant::now()) / 4;
         // A silent store is given up on just before the caller gives up, who can then be told its name.
         let deadline = deadline - share / 8;
-        Self { members, quorum, deadline, share, absent: vec![None; members.len()], warning: None }
+        let (absent, granted) = (vec![None; members.len()], vec![Lease::default(); members.len()]);
+        Self { members, quorum, deadline, share, absent, granted, is_own_mark: false, warning: None }
     }
 
     /// Skips the stores that are known to be down. If the rest are too few, it first sees whether
     /// enough are back, because a proposal that cannot win only burns IDs.
     pub fn of_stores_that_are_up(members: &'a [Member], quorum: Quorum, name: &str, deadline: Instant) -> Result<Self> {
         let absent = members.iter().map(Member::why_down).collect();
-        let mut poll = Self { absent, ..Self::of_all_stores(members, quorum, deadline) };
+        let mut poll = Self {
+            absent,
+            is_own_mark: split_mark(name).1.is_some(),
+            ..Self::of_all_stores(members, quorum, deadline)
+        };
         for store in poll.stores() {
             if !poll.has_enough() && !poll.takes_part(store) && quorum.counts(members.len(), store) {
                 let read = members[store].grant(&Claim::read(name), poll.deadline_for_a_test(store));
@@ -88,6 +98,18 @@ impl<'a> Poll<'a> {
         })
     }
 
+    pub fn note_granted(&mut self, store: usize, range: Lease) {
+        self.granted[store] = range;
+    }
+
+    /// What `store` has yet to grant of `lease`. A store that was behind may have granted the first
+    /// part as the end of its own proposal, and asking for only the rest keeps that from being burnt.
+    pub fn yet_to_grant(&self, store: usize, lease: Lease) -> Lease {
+        let so_far = self.granted[store];
+        let has_begun = (so_far.start..so_far.end).contains(&lease.start);
+        if has_begun { Lease { start: so_far.end.min(lease.end), ..lease } } else { lease }
+    }
+
     pub fn member(&self, store: usize) -> &Member {
         &self.members[store]
     }
@@ -108,14 +130,14 @@ impl<'a> Poll<'a> {
     }
 
     pub fn can_tell_a_new_name(&self) -> bool {
-        self.quorum.can_tell_a_new_name(self.members.len(), |store| self.takes_part(store))
+        self.is_own_mark || self.quorum.can_tell_a_new_name(self.members.len(), |store| self.takes_part(store))
     }
 
     pub fn nobody_has_the_name(&self) -> Error {
         let Some(cause) = self.absent.iter().flatten().next().filter(|_| !self.can_tell_a_new_name()) else {
             return unknown_sequence();
         };
-        let doubt = cause.clone().at("the ledger lacks this sequence, and the store cannot say if it is new");
+        let doubt = cause.clone().at("the ledger lacks this sequence, and the front store cannot say if it is new");
         if cause.scope() == Scope::Name { doubt } else { Error::unavailable(doubt).with_scope(Scope::Name) }
     }
 

@@ -27,15 +27,19 @@ pub struct Overtaken {
 /// Fails as soon as too few stores are left. `leader` is asked first.
 pub fn run(poll: &mut Poll<'_>, claim: &Claim<'_>, leader: usize, is_first_round: bool) -> Result<Round> {
     let (proposer, proposal, lacking) = propose(poll, claim, leader)?;
+    poll.note_granted(proposer, proposal);
     let mut lease = proposal;
     // Every store is asked, even once enough have granted: those may include one that has forgotten,
     // and then only the last one knows better.
     for store in poll.stores().filter(|&store| store != proposer) {
-        let Answer::Start(mark) = poll.ask(store, &exactly(lease, claim))? else { continue };
+        let rest = poll.yet_to_grant(store, lease);
+        let Answer::Start(mark) = poll.ask(store, &exactly(rest, claim))? else { continue };
         if lacking.contains(&store) {
             poll.member(store).count_repair(claim.name);
         }
-        if mark != lease.start {
+        if mark == rest.start {
+            poll.note_granted(store, lease);
+        } else {
             // A lease of no IDs needs no agreement. One more round only raises the stores asked so far.
             if is_first_round || !proposal.is_empty() {
                 return Ok(Round::Lost(Overtaken { proposal, proposer, by: store, mark }));
