@@ -3,7 +3,7 @@
 use jiff::ZonedDateTime;
 use jiff::civil::date;
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone};
 
 use crate::error::{Error, Result};
 
@@ -99,10 +99,11 @@ impl Number {
 
 /// Dates must keep one length, or else day 1 with number 11 would read like day 11 with number 1.
 fn checked_date(pattern: &str) -> Result<&str> {
+    let half_hour_offset = Offset::from_seconds(-(9 * 3600 + 1800)).expect("-09:30 is an offset");
     // Between them these have a short and a long form of every field.
     let samples = [
         (date(2101, 1, 3).at(1, 1, 1, 0), TimeZone::UTC),
-        (date(2025, 9, 24).at(23, 59, 59, 123_000_000), TimeZone::fixed(jiff::tz::offset(-11))),
+        (date(2025, 9, 24).at(23, 59, 59, 123_000_000), TimeZone::fixed(half_hour_offset)),
         (date(2025, 12, 31).at(12, 0, 0, 0), TimeZone::UTC),
     ];
     let render = |(time, zone): (jiff::civil::DateTime, TimeZone)| {

@@ -31,7 +31,7 @@ use keys::KEYS;
 pub use layout::{Layout, utc};
 pub use plan::Plan;
 pub use profile::{Kind, Profile, Secret, Share};
-pub use sections::Sections;
+pub use sections::{Sections, Selector};
 pub use settings::{GeneratorSettings, SequenceSettings, Settings};
 pub use text::{LONGEST_TEXT, Reset, Text};
 pub use url::{Address, Url};

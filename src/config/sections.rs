@@ -5,6 +5,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::profile::Profile;
+use super::slips::curly_quote;
+
+/// Outside quotes, these are more likely a slip than part of a name.
+pub(super) const ONLY_IN_QUOTES: [char; 7] = ['*', '[', ',', '=', '$', '"', '\''];
 
 /// What stands between a section's brackets.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,10 +56,16 @@ impl Sections {
     }
 }
 
+/// As it would be written in a config, so that a message can be pasted into one.
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Exact(name) if name.contains([' ', '*', ']']) => write!(f, "[{name:?}]"),
+            Self::Exact(name)
+                if name.contains(|c: char| c.is_whitespace() || c == ']' || ONLY_IN_QUOTES.contains(&c))
+                    || curly_quote(name).is_some() =>
+            {
+                write!(f, "[\"{}\"]", name.replace('\\', r"\\").replace('"', "\\\""))
+            }
             Self::Exact(name) => write!(f, "[{name}]"),
             Self::Prefix(prefix) => write!(f, "[{prefix}*]"),
         }

@@ -4,6 +4,20 @@ use super::KEYS;
 use crate::error::{Error, Result};
 
 const CURLY_QUOTES: [char; 7] = ['“', '”', '„', '‘', '’', '«', '»'];
+/// The other keys are everyday words, and a path such as `/ids/app=shop,zone=a` was valid before they were keys.
+const KEYS_THAT_NO_PATH_HAS: &[&str] = &[
+    "store",
+    "ledger",
+    "mirror",
+    "timeout",
+    "max_sequences",
+    "step",
+    "max_step",
+    "prefetch",
+    "runway",
+    "max_id",
+    "create",
+];
 
 /// The text between two quotes that enclose all of it.
 pub fn inside_quotes(text: &str) -> Option<&str> {
@@ -29,7 +43,9 @@ pub fn without_outer_quotes(text: &str) -> &str {
 /// Refuses a URL's path, before it is decoded, that has swallowed the pairs after it.
 pub fn check_path(path: &str) -> Result<()> {
     let path = path.replace("\\n", " ");
-    if path.split(|c: char| c.is_whitespace() || c == ',' || c == ';').skip(1).any(starts_with_key) {
+    let after_a_space = path.split(char::is_whitespace).skip(1).any(starts_with_key);
+    let after_a_comma = path.split([',', ';']).skip(1).any(|text| starts_with_one_of(KEYS_THAT_NO_PATH_HAS, text));
+    if after_a_space || after_a_comma {
         return Err(Error::config("the URL's path runs on into a key=value pair").with_fix(
             "separate pairs with spaces, and put no quotes around the whole config (docker --env-file keeps them); if \
              the path is meant, write its = as %3D",
@@ -73,6 +89,10 @@ pub fn in_credential(text: &str) -> Option<&'static str> {
     }
 }
 
-fn starts_with_key(text: &str) -> bool {
-    text.split_once('=').is_some_and(|(key, _)| KEYS.iter().any(|known| known.eq_ignore_ascii_case(key.trim_end())))
+pub fn starts_with_key(text: &str) -> bool {
+    starts_with_one_of(&KEYS, text)
+}
+
+fn starts_with_one_of(keys: &[&str], text: &str) -> bool {
+    text.split_once('=').is_some_and(|(key, _)| keys.iter().any(|known| known.eq_ignore_ascii_case(key.trim_end())))
 }

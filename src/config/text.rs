@@ -1,6 +1,7 @@
 //! `format`, `reset` and `zone` together, and the check that no text can come twice.
 
-use jiff::tz::TimeZone;
+use jiff::civil::DateTime;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 use jiff::{Timestamp, ZonedDateTime};
 
 use super::format::Format;
@@ -33,6 +34,13 @@ impl Reset {
     pub fn period_at(self, time: &ZonedDateTime) -> String {
         time.strftime(["%Y", "%Y-%m", "%Y-%m-%d", "%Y-%m-%dT%H"][self as usize]).to_string()
     }
+
+    /// Whether [`Reset::period_at`] gives `label` for some time.
+    pub fn is_period(self, label: &str) -> bool {
+        let completed = label.to_owned() + "2000-01-01T00:00".get(label.len()..).unwrap_or_default();
+        let time = completed.parse::<DateTime>().and_then(|time| TimeZone::UTC.to_zoned_datetime(time));
+        time.is_ok_and(|time| self.period_at(&time) == label)
+    }
 }
 
 impl Default for Text {
@@ -45,6 +53,11 @@ impl Text {
     pub fn time_at(&self, unix_ms: u64) -> ZonedDateTime {
         let time = Timestamp::from_millisecond(unix_ms.min(i64::MAX as u64) as i64).unwrap_or(Timestamp::MAX);
         time.to_zoned_datetime(self.zone.clone())
+    }
+
+    /// None without a reset.
+    pub fn period_at(&self, unix_ms: u64) -> Option<String> {
+        self.reset.map(|reset| reset.period_at(&self.time_at(unix_ms)))
     }
 
     pub fn longest(&self, max_id: u64) -> usize {
@@ -65,7 +78,7 @@ impl Text {
     /// The zones are compiled in, so neither the host's zone nor its zone files matter.
     pub(super) fn set_zone(&mut self, text: &str) -> Result<()> {
         let unknown = || Error::config("unknown time zone").with_fix("use an IANA name, such as Asia/Shanghai or UTC");
-        self.zone = TimeZone::get(text).ok().filter(|zone| !zone.is_unknown()).ok_or_else(unknown)?;
+        self.zone = TimeZoneDatabase::bundled().get(text).ok().filter(|zone| !zone.is_unknown()).ok_or_else(unknown)?;
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Splits config text into pairs and sections.
 
-use super::sections::Selector;
+use super::sections::{ONLY_IN_QUOTES, Selector};
 use super::url::is_in_scheme;
 use super::{KEYS, dialects, slips, suggestion, unknown};
 use crate::error::{Error, Result};
@@ -24,6 +24,8 @@ pub fn split(text: &str) -> Result<(Vec<Pair>, Vec<Section>)> {
     let text = slips::without_outer_quotes(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
     let several_lines = text.trim_end().contains(['\n', '\r']);
     let (mut top, mut sections) = (Vec::new(), Vec::<Section>::new());
+    // Whether the last pair is a URL whose `@` may be yet to come, because its password has a space.
+    let mut after_url = false;
     for (mut rest, line) in text.split(['\n', '\r']).zip(1..) {
         loop {
             rest = rest.trim_start();
@@ -31,11 +33,10 @@ pub fn split(text: &str) -> Result<(Vec<Pair>, Vec<Section>)> {
                 break;
             }
             let previous: Option<&Pair> = sections.last().map_or(&top, |section| &section.pairs).last();
-            let after_url = previous.is_some_and(|pair| pair.value.contains("://") && !pair.value.contains('@'));
             let may_be_in_password = after_url && stray_at_sign(rest);
             let locate = |error: Error, section: Option<&Section>| {
                 let error = if may_be_in_password { split_url() } else { error };
-                match section {
+                match section.filter(|_| !may_be_in_password) {
                     Some(section) => error.at(format_args!("line {line}: {}", section.selector)),
                     None if several_lines => error.at(format_args!("line {line}")),
                     None => error,
@@ -48,6 +49,7 @@ pub fn split(text: &str) -> Result<(Vec<Pair>, Vec<Section>)> {
             }
             let follows_secret = previous.is_some_and(|pair| pair.key == "key" || has_password_parameter(&pair.value));
             let (key, value) = next_pair(&mut rest, follows_secret).map_err(|error| locate(error, sections.last()))?;
+            after_url = value.contains("://") && !value.contains('@');
             sections.last_mut().map_or(&mut top, |section| &mut section.pairs).push(Pair { key, value, line });
         }
     }
@@ -67,12 +69,18 @@ fn next_selector(text: &mut &str) -> Result<Selector> {
         let word;
         (word, rest) = rest.split_at(rest.find(|c: char| c == ']' || c.is_whitespace()).unwrap_or(rest.len()));
         let prefix = word.strip_suffix('*');
-        if prefix.unwrap_or(word).contains(['*', '[', ',', '=', '$', '"', '\'']) {
+        if prefix.unwrap_or(word).contains(ONLY_IN_QUOTES) {
             return Err(wrong("a section's name has one of * [ , = $ or a quote"));
         }
         prefix.map_or_else(|| Selector::Exact(word.to_owned()), |prefix| Selector::Prefix(prefix.to_owned()))
     };
     *text = rest.trim_start().strip_prefix(']').ok_or_else(|| wrong("expected ] after a section's name"))?;
+    // The brackets may be part of a secret that has a space, so the name is not shown.
+    if text.starts_with(|c: char| !c.is_whitespace() && !"#[".contains(c)) && !slips::starts_with_key(text) {
+        return Err(
+            Error::config("text follows a section's ]").with_fix("put a space there, and quote a value that has one")
+        );
+    }
     match &selector {
         Selector::Prefix(prefix) if prefix.is_empty() => {}
         Selector::Exact(name) | Selector::Prefix(name) => drop(name::validate(name.as_bytes()).map_err(Error::config)?),

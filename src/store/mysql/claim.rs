@@ -10,7 +10,7 @@
 use super::connection::Connection;
 use super::errors::{DUPLICATE_KEY, Failure, NO_SUCH_TABLE, read_only, refusal};
 use super::layout::Table;
-use super::marks::read_marks;
+use super::marks::{Row, read_rows};
 use super::{foreign_tables, schema};
 use crate::error::{Error, Result, Scope};
 use crate::lease::Claim;
@@ -64,7 +64,7 @@ impl Attempt<'_> {
         let (mut warning, mut duplicate) = (None, None);
         if !self.has_usable_row()? {
             warning = self.prepare_new_name()?;
-            match self.connection.execute(&self.table.insert(self.claim.name, self.claim.floor, self.text_names)) {
+            match self.connection.execute(&self.table.insert(self.claim, self.text_names)) {
                 Ok(reply) if reply.rows == 0 => return Err(read_only().into()),
                 Ok(_) => {}
                 // Usually another node has just made the row. The clash may also be in another key or
@@ -93,7 +93,7 @@ impl Attempt<'_> {
         if self.connection.facts.has_trigger.is_none() {
             // Listing triggers takes a privilege of its own. So an UPDATE that changes nothing is sent,
             // and a blank insert ID in its reply shows that there is one.
-            let reply = self.connection.execute(&self.table.touch(self.claim.name, self.text_names))?;
+            let reply = self.connection.execute(&self.table.touch(self.claim, self.text_names))?;
             if reply.rows == 0 {
                 return Ok(None);
             }
@@ -145,7 +145,7 @@ impl Attempt<'_> {
         self.connection.require_writable()?;
         let covered_start = row.and_then(|(start_plus_one, stored)| {
             let (start, stored) = (start_plus_one.checked_sub(1)?, stored?.parse::<u64>().ok()?);
-            (stored >= self.claim.lease_from(start).end + self.table.layout.offset).then_some(start)
+            (stored >= self.table.layout.number_for(self.claim.lease_from(start).end)).then_some(start)
         });
         let lowered = || {
             refusal("a trigger keeps the row's mark below the end of the lease, so its IDs could repeat")
@@ -156,11 +156,11 @@ impl Attempt<'_> {
 
     /// Whether the name has a row. Fails if it has one that cannot be leased from.
     fn has_usable_row(&mut self) -> Result<bool> {
-        match read_marks(self.connection, self.table, Some(self.claim.name))?.pop_first() {
-            Some((stored, _)) if stored != self.claim.name => Err(Error::invalid(format_args!(
-                "the name column cannot tell this name from that of the row {stored:?}"
-            ))),
-            Some((_, mark)) => mark.map(|_| true),
+        match read_rows(self.connection, self.table, Some(self.claim.name))?.pop() {
+            Some(Row { name, .. }) if name != self.claim.name => {
+                Err(Error::invalid(format_args!("the name column cannot tell this name from that of the row {name:?}")))
+            }
+            Some(Row { mark, share, .. }) => mark.and(share.admit(self.claim)).map(|()| true),
             None => Ok(false),
         }
     }
@@ -175,6 +175,7 @@ impl Attempt<'_> {
         if self.text_names && self.claim.name.ends_with(' ') {
             return Err(Error::invalid("a text column cannot tell a name that ends in a space from one that does not"));
         }
+        schema::require_room_for_own_marks(self.connection, self.claim.name)?;
         foreign_tables::warning_for_new_name(self.connection, self.table, self.claim.name)
     }
 }

@@ -36,6 +36,8 @@ pub struct Connection {
 pub struct TableFacts {
     /// Whether the name column is text, and so has a collation, instead of bytes.
     pub text_names: Option<bool>,
+    /// The most characters of a name, or bytes if names are not text.
+    pub name_width: Option<usize>,
     pub has_trigger: Option<bool>,
     pub foreign_tables: Option<Vec<&'static Layout>>,
 }

@@ -124,10 +124,11 @@ fn try_a_first_draw(connection: &mut Connection, table: &Table, can_roll_back: b
     let name = format!("idgen{:08x}", random::number() as u32);
     let text_names = schema::has_text_names(connection, table)?;
     let (is_missing, text_names) = (text_names.is_none(), text_names.unwrap_or(false));
+    let claim = Claim::new(&name, 0, 1);
     let no_row = if can_roll_back { "" } else { " AND FALSE" };
     let mut trials = vec![
-        ("a new sequence cannot be created", table.insert(&name, 0, text_names) + no_row),
-        ("no lease can be taken", table.update(&Claim::new(&name, 0, 1), text_names) + no_row),
+        ("a new sequence cannot be created", table.insert(&claim, text_names) + no_row),
+        ("no lease can be taken", table.update(&claim, text_names) + no_row),
     ];
     if is_missing {
         // Preparing checks the CREATE privilege without making anything.

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::connection::{IS_WRITABLE, SESSION_MARKER};
+use super::share::RowShare;
 use crate::lease::{Claim, MAX_ID};
 
 /// How one system, idgen or another, keeps its counters in a table.
@@ -15,14 +16,15 @@ pub struct Layout {
     /// The column that holds its counter.
     pub number: &'static str,
     /// How far the stored number is above the mark: 0 if it is the last ID leased, and 1 if it is the
-    /// next free ID. A stored 0 always means the mark 0, since IDs start at 1.
+    /// next free ID. The two ends stand for themselves: a stored 0 is the mark 0, since IDs start at 1,
+    /// and a stored 2^63-1 is that mark, since a BIGINT holds nothing higher.
     pub offset: u64,
     /// The other columns of a new row, with their values.
     pub on_insert: &'static [(&'static str, &'static str)],
     /// What else a claim sets, as the system's own nodes do.
     pub on_update: &'static [&'static str],
-    /// An SQL condition that a row must meet to be leased from, and the reason to give if it does not.
-    pub requires: Option<(&'static str, &'static str)>,
+    /// Whether a row has tinyid's `delta` and `remainder`; see `share.rs`.
+    pub has_share: bool,
     /// The columns to make the table with. Other systems' tables are never made.
     pub create: Option<&'static str>,
 }
@@ -35,7 +37,7 @@ const PLAIN: Layout = Layout {
     offset: 0,
     on_insert: &[],
     on_update: &[],
-    requires: None,
+    has_share: false,
     create: None,
 };
 
@@ -63,14 +65,12 @@ pub const LAYOUTS: &[Layout] = &[
         on_insert: &[
             ("begin_id", "0"),
             ("step", "1000"),
-            ("delta", "1"),
-            ("remainder", "0"),
             ("create_time", "NOW()"),
             ("update_time", "NOW()"),
             ("version", "0"),
         ],
         on_update: &["version = version + 1", "update_time = NOW()"],
-        requires: Some(("delta = 1", "its delta is not 1, so some IDs of every range belong to another database")),
+        has_share: true,
         ..PLAIN
     },
     Layout {
@@ -84,6 +84,18 @@ pub const LAYOUTS: &[Layout] = &[
     Layout { id: "sequenceinfo", table: "sequenceinfo", ..PLAIN },
 ];
 
+impl Layout {
+    pub fn number_for(&self, mark: u64) -> u64 {
+        MAX_ID.min(mark + self.offset)
+    }
+
+    /// `None` if the number is too large to be a mark.
+    pub fn mark_in(&self, number: u64) -> Option<u64> {
+        let mark = if number == MAX_ID { MAX_ID } else { number.saturating_sub(self.offset) };
+        (mark <= MAX_ID).then_some(mark)
+    }
+}
+
 /// A layout in one table.
 pub struct Table {
     pub layout: &'static Layout,
@@ -96,35 +108,51 @@ impl Table {
     pub fn update(&self, claim: &Claim<'_>, text_names: bool) -> String {
         let Layout { number, offset, on_update, .. } = self.layout;
         let count = claim.count.min(claim.max_id);
-        let start = format!("(CAST(GREATEST(`{number}`, {}) AS UNSIGNED) - {offset})", claim.floor + offset);
+        let stored_mark = match offset {
+            0 => format!("`{number}`"),
+            _ => format!("IF(`{number}` IN (0, {MAX_ID}), `{number}`, `{number}` - {offset})"),
+        };
+        let start = format!("CAST(GREATEST({stored_mark}, {}) AS UNSIGNED)", claim.floor);
         let mark = format!(
             "IF(CAST(LAST_INSERT_ID({start} + 1) AS UNSIGNED) > {}, {start}, LEAST({start}, {}) + {count})",
             claim.first_start_that_fails(),
             claim.max_id - count
         );
+        let new_number = match offset {
+            0 => mark,
+            // An unsigned column may hold 2^63 from version 1.0.0, and is not lowered.
+            _ => format!("GREATEST(`{number}`, LEAST({mark}, {}) + {offset})", MAX_ID - offset),
+        };
         let others: String = on_update.iter().flat_map(|set| [", ", set]).collect();
-        self.update_where_usable(claim.name, text_names, &format!("`{number}` = {mark} + {offset}{others}"))
+        self.update_where_usable(claim, text_names, &format!("`{number}` = {new_number}{others}"))
     }
 
     /// An UPDATE that changes nothing, and leaves 1 in `LAST_INSERT_ID()`.
-    pub fn touch(&self, name: &str, text_names: bool) -> String {
+    pub fn touch(&self, claim: &Claim<'_>, text_names: bool) -> String {
         let number = self.layout.number;
-        self.update_where_usable(name, text_names, &format!("`{number}` = IF(LAST_INSERT_ID(1), `{number}`, NULL)"))
+        self.update_where_usable(claim, text_names, &format!("`{number}` = IF(LAST_INSERT_ID(1), `{number}`, NULL)"))
     }
 
-    fn update_where_usable(&self, name: &str, text_names: bool, assignments: &str) -> String {
-        let (found, exact) = (self.finds(name, text_names), self.is_exactly(name, text_names));
-        let conditions = [&found, &exact, &self.is_a_mark(), self.meets_requirement(), &may_write()].join(" AND ");
-        format!("UPDATE `{}` SET {assignments} WHERE {conditions}", self.name)
+    fn update_where_usable(&self, claim: &Claim<'_>, text_names: bool, assignments: &str) -> String {
+        let mut conditions =
+            vec![self.finds(claim.name, text_names), self.is_exactly(claim.name, text_names), self.is_a_mark()];
+        conditions.extend(self.layout.has_share.then(|| RowShare::condition_for(claim)).flatten());
+        conditions.push(may_write());
+        format!("UPDATE `{}` SET {assignments} WHERE {}", self.name, conditions.join(" AND "))
     }
 
-    /// Makes a name's row, unless the server is read-only. The statement ends in its WHERE clause, so
+    /// Makes a row at the claim's floor, unless the server is read-only. The statement ends in its WHERE clause, so
     /// that a trial can append a condition.
-    pub fn insert(&self, name: &str, mark: u64, text_names: bool) -> String {
+    pub fn insert(&self, claim: &Claim<'_>, text_names: bool) -> String {
         let layout = self.layout;
-        let columns: String = layout.on_insert.iter().map(|(column, _)| format!(", `{column}`")).collect();
-        let values: String = layout.on_insert.iter().map(|(_, value)| format!(", {value}")).collect();
-        let (name, number) = (literal(name, text_names), mark + layout.offset);
+        let mut columns: String = layout.on_insert.iter().map(|(column, _)| format!(", `{column}`")).collect();
+        let mut values: String = layout.on_insert.iter().map(|(_, value)| format!(", {value}")).collect();
+        if layout.has_share {
+            let RowShare { delta, remainder } = RowShare::of_new_row(claim);
+            columns += ", `delta`, `remainder`";
+            values += &format!(", {delta}, {remainder}");
+        }
+        let (name, number) = (literal(claim.name, text_names), layout.number_for(claim.floor));
         format!(
             "INSERT INTO `{}` (`{}`, `{}`{columns}) SELECT {name}, {number}{values} FROM DUAL WHERE {}",
             self.name,
@@ -140,16 +168,11 @@ impl Table {
         format!("SELECT LAST_INSERT_ID(), `{number}` FROM `{}` WHERE {found} FOR UPDATE", self.name)
     }
 
-    /// Gives the name, the number and whether the row meets [`Layout::requires`], for one row or for all.
+    /// Gives the name, the number, and the two parts of a [`RowShare`], for one row or for all.
     pub fn select(&self, name: Option<&str>, text_names: bool) -> String {
         let filter = name.map(|name| format!(" WHERE {}", self.finds(name, text_names))).unwrap_or_default();
-        format!(
-            "SELECT `{}`, `{}`, COALESCE({}, FALSE) FROM `{}`{filter}",
-            self.layout.name,
-            self.layout.number,
-            self.meets_requirement(),
-            self.name
-        )
+        let share = if self.layout.has_share { RowShare::COLUMNS } else { "1, 0" };
+        format!("SELECT `{}`, `{}`, {share} FROM `{}`{filter}", self.layout.name, self.layout.number, self.name)
     }
 
     fn finds(&self, name: &str, text_names: bool) -> String {
@@ -167,10 +190,6 @@ impl Table {
     fn is_a_mark(&self) -> String {
         let Layout { number, offset, .. } = self.layout;
         format!("`{number}` BETWEEN 0 AND {}", MAX_ID + offset)
-    }
-
-    fn meets_requirement(&self) -> &str {
-        self.layout.requires.map_or("TRUE", |(condition, _)| condition)
     }
 }
 

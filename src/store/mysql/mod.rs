@@ -12,6 +12,7 @@ mod login;
 mod marks;
 mod schema;
 mod server;
+mod share;
 
 use std::time::Instant;
 
@@ -86,7 +87,7 @@ impl Store for MySql {
     }
 
     fn marks(&self, deadline: Instant) -> Result<Marks> {
-        self.connected(deadline, |connection| marks::read_marks(connection, &self.table, None))
+        self.connected(deadline, |connection| marks::read_marks(connection, &self.table))
     }
 
     fn inspect(&self, deadline: Instant) -> Result<Vec<Risk>> {

@@ -4,6 +4,10 @@ use super::connection::Connection;
 use super::errors::NO_SUCH_TABLE;
 use super::layout::Table;
 use crate::error::{Error, Result, Scope};
+use crate::name::split_mark;
+
+/// An hour's label, as in `2026-12-25T08`. A slot's is longer only with more than 26 bits of slots.
+const LONGEST_USUAL_LABEL: usize = 13;
 
 /// Whether the table's names are text, or `None` while there is no table. Each connection checks it once.
 pub fn has_text_names(connection: &mut Connection, table: &Table) -> Result<Option<bool>> {
@@ -11,6 +15,20 @@ pub fn has_text_names(connection: &mut Connection, table: &Table) -> Result<Opti
         connection.facts.text_names = check_table(connection, table)?;
     }
     Ok(connection.facts.text_names)
+}
+
+/// Refuses a sequence's first own mark unless the later ones will fit too. Otherwise the name would be
+/// sealed, and draws would then fail, or fail only in the slots with the longest numbers.
+pub fn require_room_for_own_marks(connection: &Connection, mark: &str) -> Result<()> {
+    let ((sequence, Some(label)), Some(width)) = (split_mark(mark), connection.facts.name_width) else { return Ok(()) };
+    let length = if connection.facts.text_names == Some(true) { sequence.chars().count() } else { sequence.len() };
+    let needed = length + 1 + label.len().max(LONGEST_USUAL_LABEL);
+    if needed <= width {
+        return Ok(());
+    }
+    let cause =
+        format!("the name column is too narrow for the marks of a kind: it holds {width}, and they need {needed}");
+    Err(Error::invalid(cause).with_fix("widen the column, or use a shorter name"))
 }
 
 /// Refuses a table that could repeat IDs.
@@ -47,5 +65,6 @@ fn check_table(connection: &mut Connection, table: &Table) -> Result<Option<bool
     if !(name_key == "uni" || (name_key == "pri" && primary_key_columns == 1)) {
         return Err(refuse(format!("{name} is not unique, so one name could get two rows"), "add a unique key on it"));
     }
+    connection.facts.name_width = name_type.split(['(', ')']).nth(1).and_then(|width| width.parse().ok());
     Ok(Some(!name_type.contains("binary")))
 }

@@ -19,6 +19,7 @@ use super::{Marks, Risk, Store, unknown_sequence};
 use crate::config::Url;
 use crate::error::{Result, Scope};
 use crate::lease::Claim;
+use crate::name::split_mark;
 use connection::Connections;
 use replies::mark_in;
 use router::{Router, Topology};
@@ -53,7 +54,8 @@ impl Redis {
         command.arg(CLAIM).arg(1).arg(self.key(claim.name));
         command.arg(claim.floor).arg(count).arg(claim.max_id).arg(claim.max_id - count);
         command.arg(claim.first_start_that_fails()).arg(u8::from(claim.create));
-        command.arg(if self.holds_next { "next" } else { "last" });
+        // No other program reads the library's own marks, and a fingerprint or a slot's end must be exact.
+        command.arg(if self.holds_next && split_mark(claim.name).1.is_none() { "next" } else { "last" });
         command
     }
 }

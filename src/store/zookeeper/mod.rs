@@ -16,6 +16,7 @@ use super::{Marks, Risk, Store, corrupt, unknown_sequence};
 use crate::config::{Address, Url};
 use crate::error::{Result, Scope};
 use crate::lease::{Claim, Lease, MAX_ID};
+use crate::name::split_mark;
 use nodes::{Access, BATCH_SIZE, Node};
 use session::{ClosingBudget, Session};
 
@@ -91,7 +92,9 @@ impl ZooKeeper {
     fn number_after(&self, claim: &Claim<'_>, lease: Lease) -> u64 {
         let is_in_use = !lease.is_empty() || (lease.end == claim.floor && claim.floor > 0);
         // Other programs hand out the stored number itself, so it must be above the lease and the floor.
-        if self.holds_next && is_in_use { MAX_ID.min(lease.end + 1) } else { lease.end }
+        // They read none of the library's own marks, where a fingerprint or a slot's end must be exact.
+        let holds_next = self.holds_next && split_mark(claim.name).1.is_none();
+        if holds_next && is_in_use { MAX_ID.min(lease.end + 1) } else { lease.end }
     }
 }
 
