@@ -5,6 +5,7 @@ mod check;
 mod list;
 mod next;
 mod repair;
+mod sequences;
 mod stdout;
 mod survey;
 
@@ -53,9 +54,12 @@ enum Command {
     Advance {
         /// The sequence
         name: String,
-        /// The highest ID that is in use
+        /// The highest ID that is in use; with a reset, the present period's highest number
         #[arg(allow_negative_numbers = true)]
         floor: i64,
+        /// Raise one of the marks that `list` shows under the sequence, such as count or 2026-12-25
+        #[arg(long, value_name = "LABEL")]
+        mark: Option<String>,
     },
     /// Print the time, slot and count in an ID, or the counter's value behind it, as JSON
     Decode {
@@ -88,7 +92,7 @@ fn run(arguments: Arguments) -> Outcome {
     let outcome = match arguments.command {
         Command::Next { name, count } => next::run(&config, &name, count, &mut out),
         Command::List { json } => list::run(&config, json, &mut out),
-        Command::Advance { name, floor } => advance::run(&config, &name, floor),
+        Command::Advance { name, floor, mark } => advance::run(&config, &name, floor, mark.as_deref()),
         Command::Decode { name, id } => Ok(writeln!(out, "{}", config.decode(&name, id)?.to_json())?),
         Command::Check => check::run(&config, &mut out),
         Command::Repair => repair::run(&config, &mut out),

@@ -1,13 +1,14 @@
 //! `idgen repair`: raises every mark in every store to the highest that any store holds.
 //!
 //! Each step is a claim for no IDs, which cannot lower a mark, so it is safe beside running nodes
-//! and may be broken off at any point.
+//! and may be broken off at any point. A fingerprint is the exception: it is only copied to where there is none.
 
 use std::io::{self, IsTerminal, Write};
 use std::thread;
 
 use idgen::{Claim, Config, Error, ErrorKind, Scope};
 
+use crate::sequences::subject;
 use crate::survey::{self, Reading};
 use crate::{Outcome, deadline};
 
@@ -29,16 +30,19 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
     problems.extend(damaged.map(|(name, (role, error))| match error.kind() {
         ErrorKind::Corrupt if readings.len() > 1 => {
             format!(
-                "{role}: sequence {name:?}: {}; remove it there, if another store has the right mark",
+                "{role}: {}: {}; remove it there, if another store has the right mark",
+                subject(name),
                 error.cause()
             )
         }
-        _ => format!("{role}: sequence {name:?}: {error}"),
+        _ => format!("{role}: {}: {error}", subject(name)),
     }));
+    let disputed = comparisons.iter().filter(|each| each.is_disputed());
+    problems.extend(disputed.map(|each| format!("{}; {}", each.describe_dispute(&readings), survey::END_A_DISPUTE)));
 
     for (index, reading) in readings.iter().enumerate() {
         let behind = comparisons.iter().filter(|each| each.behind.contains(&index));
-        let wanted = Vec::from_iter(behind.filter_map(|each| Some(Claim::new(each.name, each.highest?, 0))));
+        let wanted = Vec::from_iter(behind.filter_map(|each| Some(claim_for(config, each.name, each.highest?))));
         let raised = raise_all(config, reading, &wanted, &mut problems);
         let result = match reading.marks {
             Ok(_) => format!("raised {raised} of {} mark(s)", comparisons.len()),
@@ -58,6 +62,16 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
         .into())
 }
 
+fn claim_for<'a>(config: &Config, name: &'a str, mark: u64) -> Claim<'a> {
+    let mut claim = Claim::new(name, mark, 0);
+    survey::set_share(config, &mut claim);
+    if survey::is_fingerprint(name) && mark > 0 {
+        // This fits only on a mark of 0, so a fingerprint that a node has stored since the listing stays.
+        (claim.floor, claim.count, claim.least, claim.max_id) = (0, mark, mark, mark);
+    }
+    claim
+}
+
 /// Returns how many were raised. It goes on past a name that the store refuses, but not past a
 /// failure of the whole store.
 fn raise_all(config: &Config, reading: &Reading, wanted: &[Claim<'_>], problems: &mut Vec<String>) -> usize {
@@ -72,7 +86,7 @@ fn raise_all(config: &Config, reading: &Reading, wanted: &[Claim<'_>], problems:
         raised += outcomes.iter().filter(|(_, failure)| failure.is_none()).count();
         let failures = outcomes.iter().filter_map(|(name, failure)| Some((name, failure.as_ref()?)));
         let (of_names, of_the_store): (Vec<_>, Vec<_>) = failures.partition(|(_, error)| error.scope() == Scope::Name);
-        problems.extend(of_names.iter().map(|(name, error)| format!("sequence {name:?}: {error}")));
+        problems.extend(of_names.iter().map(|(name, error)| format!("{}: {error}", subject(name))));
         if let Some((_, error)) = of_the_store.first() {
             problems.push(error.to_string());
             break;
@@ -85,7 +99,13 @@ fn raise_all(config: &Config, reading: &Reading, wanted: &[Claim<'_>], problems:
 fn raise_each<'a>(config: &Config, reading: &Reading, claims: &[Claim<'a>]) -> Vec<(&'a str, Option<Error>)> {
     let mut outcomes = Vec::new();
     for claim in claims {
-        let failure = reading.store.claim(claim, deadline(config)).err();
+        let failure = match reading.store.claim(claim, deadline(config)) {
+            Ok(stored) if claim.count > 0 && ![0, claim.count].contains(&stored) => {
+                let cause = format!("{} has just got another fingerprint", reading.role);
+                Some(Error::new(ErrorKind::Config, cause).with_scope(Scope::Name))
+            }
+            outcome => outcome.err(),
+        };
         let ends_the_work = failure.as_ref().is_some_and(|error| error.scope() != Scope::Name);
         outcomes.push((claim.name, failure));
         if ends_the_work {

@@ -4,10 +4,15 @@ use std::collections::BTreeSet;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use idgen::internals::{label, split_mark};
 use idgen::store::Marks;
-use idgen::{Config, Error, Result, Store};
+use idgen::{Claim, Config, Error, Result, Store};
 
 use crate::deadline;
+use crate::sequences::subject;
+
+pub const END_A_DISPUTE: &str =
+    "stop its users, delete the mark \"settings\" in the stores that have the wrong one, and run idgen repair";
 
 /// What a store that answers, but slowly, gets on top of `timeout` to list its marks.
 const TIME_FOR_A_LONG_LIST: Duration = Duration::from_secs(60);
@@ -25,7 +30,8 @@ pub struct Comparison<'a> {
     /// By store. None where it lacks the name, holds no proper mark, or could not be read.
     pub marks: Vec<Option<u64>>,
     pub highest: Option<u64>,
-    /// The stores that were read, and that lack the name or hold less than the highest mark.
+    /// The stores that were read, and that lack the name or hold less than the highest mark. Stores
+    /// that dispute a fingerprint are not behind each other.
     pub behind: Vec<usize>,
     /// The role of a store that holds something other than a mark, and why it is none.
     pub damage: Option<(&'a str, &'a Error)>,
@@ -68,14 +74,36 @@ fn compare_one<'a>(readings: &'a [Reading], name: &'a str) -> Comparison<'a> {
     let behind = (0..readings.len()).filter(|&store| is_comparable(store) && marks[store] < highest).collect();
     let damage =
         readings.iter().zip(&stored).find_map(|(reading, &stored)| Some((&*reading.role, stored?.as_ref().err()?)));
-    Comparison { name, highest, behind, damage, marks }
+    let mut comparison = Comparison { name, highest, behind, damage, marks };
+    if comparison.is_disputed() {
+        comparison.behind.clear();
+    }
+    comparison
 }
 
 impl Comparison<'_> {
-    /// The IDs above the highest mark, and their percentage of the range.
-    pub fn left(&self, max_id: u64) -> Option<(u64, f64)> {
-        let left = max_id.saturating_sub(self.highest.filter(|_| self.damage.is_none())?);
-        Some((left, left as f64 / max_id as f64 * 100.0))
+    /// Whether it is a fingerprint, and two stores have different ones. The higher is then no more right.
+    pub fn is_disputed(&self) -> bool {
+        is_fingerprint(self.name) && self.marks.iter().any(|&mark| mark > Some(0) && mark != self.highest)
+    }
+
+    pub fn describe_dispute(&self, readings: &[Reading]) -> String {
+        let each = readings.iter().zip(&self.marks);
+        let each = Vec::from_iter(each.filter_map(|(reading, &mark)| Some(format!("{} has {}", reading.role, mark?))));
+        let sequence = subject(split_mark(self.name).0);
+        format!("{sequence} has different fingerprints ({}), so its IDs may have repeated", each.join(", "))
+    }
+}
+
+pub fn is_fingerprint(mark: &str) -> bool {
+    split_mark(mark).1 == Some(label::SETTINGS)
+}
+
+/// Gives a claim the `increment` and `offset` that the library's own claims on that mark have.
+pub fn set_share(config: &Config, claim: &mut Claim<'_>) {
+    let profile = config.settings().sections.profile_of(claim.name);
+    if split_mark(claim.name).1.is_none() && !profile.has_marks_of_its_own() {
+        (claim.increment, claim.offset) = (profile.share.increment, profile.share.offset);
     }
 }
 

@@ -1,47 +1,24 @@
 //! `idgen check`: does what a draw does in each store, but for no IDs, and compares their marks.
 
+mod rehearsal;
+mod report;
+mod sequence;
+
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use idgen::internals::{is_sealed, split_mark};
 use idgen::store::{Harm, Marks, Risk};
-use idgen::{Claim, Config, Error, ErrorKind, Result, Scope, Store};
+use idgen::{Claim, Config, ErrorKind, Result, Scope, Store};
 
+use crate::sequences::{self, StoredSequence, subject};
 use crate::survey::{self, Comparison, Reading};
 use crate::{Outcome, deadline};
+use rehearsal::Rehearsal;
+use report::{Report, Severity};
 
-/// With less than these percentages of its range left, a sequence is a warning or a danger.
-const LOW_RANGE: f64 = 25.0;
-const NEARLY_USED_UP: f64 = 10.0;
 /// Each trial claim is a write, so on a store with very many sequences only some are tried.
 const TIME_FOR_TRIALS: Duration = Duration::from_secs(10);
-
-#[derive(Clone, Copy, PartialEq)]
-enum Severity {
-    Warning,
-    Danger,
-}
-
-#[derive(Default)]
-struct Report {
-    text: String,
-    dangers: usize,
-    warnings: usize,
-}
-
-impl Report {
-    fn add(&mut self, severity: Severity, problem: impl AsRef<str>, fix: impl AsRef<str>) {
-        let (label, count) = match severity {
-            Severity::Danger => ("DANGER ", &mut self.dangers),
-            Severity::Warning => ("warning", &mut self.warnings),
-        };
-        *count += 1;
-        self.text += &format!("{label}  {}\n         mend: {}\n", problem.as_ref(), fix.as_ref());
-    }
-
-    fn add_error(&mut self, severity: Severity, subject: &str, error: &Error, usual_fix: &str) {
-        self.add(severity, format!("{subject}: {}", error.cause()), error.fix().unwrap_or(usual_fix));
-    }
-}
 
 pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
     let stores = config.open_each()?;
@@ -72,13 +49,19 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
     }
 
     let comparisons = survey::compare(&readings);
-    comparisons.iter().for_each(|comparison| examine_range(config, comparison, &mut report));
+    let mut sequences = sequences::gather(config, &comparisons);
+    let stored = sequences.len();
+    // A layout that is about to end is worth knowing of before its first draw.
+    for name in config.settings().sections.exact_names() {
+        sequences.entry(name).or_insert_with(|| StoredSequence::without_marks(config, name));
+    }
+    let rehearsal = Rehearsal::new(config, &comparisons)?;
+    sequences.values().for_each(|each| sequence::examine(each, &readings, &rehearsal, &mut report));
     examine_lag(config, &readings, &comparisons, &mut report);
 
     // The verdict stands even if nobody reads the report.
     let Report { text, dangers, warnings } = report;
-    let sequences = comparisons.len();
-    let written = writeln!(out, "{text}{sequences} sequence(s), {dangers} danger(s), {warnings} warning(s)");
+    let written = writeln!(out, "{text}{stored} sequence(s), {dangers} danger(s), {warnings} warning(s)");
     if dangers > 0 { Err("IDs are at risk".into()) } else { Ok(written?) }
 }
 
@@ -101,11 +84,10 @@ fn examine(
     report.text += &format!("ok       {role} {} answers\n", store.describe());
     for risk in &risks {
         let is_danger = risk.harm == Harm::FailedClaims || (is_relied_on && risk.harm == Harm::LostMarks);
-        let severity = if is_danger { Severity::Danger } else { Severity::Warning };
-        report.add(severity, format!("{role}: {}", risk.problem), &risk.mend);
+        report.add(Severity::danger_if(is_danger), format!("{role}: {}", risk.problem), &risk.mend);
     }
     let marks = survey::read_marks(config, store).inspect_err(|error| {
-        let severity = if error.kind() == ErrorKind::Unavailable { Severity::Danger } else { Severity::Warning };
+        let severity = Severity::danger_if(error.kind() == ErrorKind::Unavailable);
         let subject = format!("{role}: its sequences were not checked, since they cannot be listed");
         report.add_error(severity, &subject, error, "let the account list them");
     })?;
@@ -119,14 +101,17 @@ fn examine(
 /// Finds what affects single sequences, such as a locked row, or a folder that another user owns.
 fn try_claims(config: &Config, role: &str, store: &dyn Store, marks: &Marks, report: &mut Report) {
     let began = Instant::now();
-    for (tried, (name, mark)) in marks.iter().enumerate() {
+    // Slots and old periods come last, so that they cannot use up the time before every sequence has had a turn.
+    let mut marks = Vec::from_iter(marks);
+    marks.sort_by_key(|(name, _)| split_mark(name).1.is_some());
+    for (tried, &(name, mark)) in marks.iter().enumerate() {
         if began.elapsed() > TIME_FOR_TRIALS {
-            report.text += &format!("ok       {role}: a claim was tried on {tried} of {} sequences\n", marks.len());
+            report.text += &format!("ok       {role}: a claim was tried on {tried} of {} marks\n", marks.len());
             return;
         }
-        match mark.is_ok().then(|| store.claim(&Claim::read(name), deadline(config))) {
+        match mark.as_ref().ok().map(|&mark| store.claim(&trial_claim(config, name, mark), deadline(config))) {
             Some(Err(error)) if error.kind() != ErrorKind::UnknownSequence => {
-                let subject = format!("{role}: sequence {name:?} cannot be leased");
+                let subject = format!("{role}: {} cannot be leased", subject(name));
                 report.add_error(
                     Severity::Danger,
                     &subject,
@@ -142,16 +127,15 @@ fn try_claims(config: &Config, role: &str, store: &dyn Store, marks: &Marks, rep
     }
 }
 
-fn examine_range(config: &Config, comparison: &Comparison<'_>, report: &mut Report) {
-    let sequence = format!("sequence {:?}", comparison.name);
-    if let Some((role, error)) = comparison.damage {
-        report.add_error(Severity::Danger, &format!("{sequence} in {role}"), error, "repair it, or use another name");
+/// For a plain mark, it asks for an ID as the sequence's draws would, but below a ceiling that lets it get
+/// none. A store whose rows have a share of their own, as tinyid's do, then compares that with the config.
+fn trial_claim<'a>(config: &Config, name: &'a str, mark: u64) -> Claim<'a> {
+    let mut claim = Claim::read(name);
+    if split_mark(name).1.is_none() && !is_sealed(mark) {
+        survey::set_share(config, &mut claim);
+        (claim.count, claim.max_id) = (1, 0);
     }
-    if let Some((left, percent @ ..LOW_RANGE)) = comparison.left(config.settings().max_id) {
-        let problem = format!("{sequence} is nearly used up: {left} IDs ({percent:.1}%) are left");
-        let severity = if percent < NEARLY_USED_UP { Severity::Danger } else { Severity::Warning };
-        report.add(severity, problem, "widen the columns that hold its IDs, then raise max_id");
-    }
+    claim
 }
 
 /// A lease in flight makes marks differ for a moment, so the lower ones are given time to catch up.
@@ -180,6 +164,6 @@ fn examine_lag(config: &Config, readings: &[Reading], comparisons: &[Comparison<
             _ => (Severity::Warning, format!("{role} ({mark}) is behind another store ({highest}), so a second fault")),
         };
         let others = if behind.len() > 1 { format!(" and {} more", behind.len() - 1) } else { String::new() };
-        report.add(severity, format!("sequence {:?}{others}: {lag} could repeat IDs", first.name), "idgen repair");
+        report.add(severity, format!("{}{others}: {lag} could repeat IDs", subject(first.name)), "idgen repair");
     }
 }
