@@ -5,10 +5,10 @@ use jiff::Timestamp;
 use super::format::{Format, Number};
 use super::layout::{Layout, utc};
 use super::profile::{Kind, Profile, Secret, Share};
+use super::settings::require_count;
 use super::text::{LONGEST_TEXT, Text};
 use super::{SequenceSettings, unknown};
 use crate::error::{Error, Result};
-use crate::lease::MAX_ID;
 
 const SHORTEST_KEY: usize = 16;
 /// Each restart loses up to a step, so the default step leaves room for this many restarts.
@@ -96,6 +96,7 @@ impl Draft {
 
     pub fn finish(&self) -> Result<Profile, Blamed> {
         let mut leasing = self.leasing.clone();
+        require_count("max_id", leasing.max_id).map_err(|error| Blamed("max_id", error))?;
         leasing.max_id = leasing.max_id.min(self.text.format.number.limit());
         let (kind, share) = match self.kind {
             KindName::Counter => (Kind::Counter, self.checked_share(leasing.max_id)?),
@@ -120,10 +121,8 @@ impl Draft {
 
     fn checked_share(&self, max_id: u64) -> Result<Share, Blamed> {
         let Share { start, increment, offset } = self.share;
-        for (key, value) in [("start", start), ("increment", increment), ("max_id", self.leasing.max_id)] {
-            if !(1..=MAX_ID).contains(&value) {
-                return Err(Blamed(key, Error::config(format_args!("{key} must be from 1 to {MAX_ID}, not {value}"))));
-            }
+        for (key, value) in [("start", start), ("increment", increment)] {
+            require_count(key, value).map_err(|error| Blamed(key, error))?;
         }
         if offset > increment {
             let cause = format!("offset ({offset}) is above increment ({increment})");

@@ -80,7 +80,7 @@ fn require(holds: bool, rule: impl std::fmt::Display) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::config(rule)) }
 }
 
-fn require_count(key: &str, value: u64) -> Result<()> {
+pub(super) fn require_count(key: &str, value: u64) -> Result<()> {
     require((1..=MAX_ID).contains(&value), format_args!("{key} must be from 1 to {MAX_ID}, not {value}"))
 }
 

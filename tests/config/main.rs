@@ -1,5 +1,7 @@
 //! The config reader.
 
+mod sections;
+
 use std::time::Duration;
 
 use idgen::{Config, ErrorKind};

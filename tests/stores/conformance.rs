@@ -112,7 +112,7 @@ fn seeded_claims_follow_the_formula(store: &dyn Store) {
 }
 
 fn names_are_compared_byte_for_byte(store: &dyn Store, config: &Config) {
-    let long = ["x".repeat(128), "/".repeat(128), "🙂".repeat(32)];
+    let long = ["x".repeat(128), "/".repeat(128), "🙂".repeat(32), "🙂".repeat(25) + "\tcount"];
     let short = [
         "Order",
         "order",
@@ -129,6 +129,11 @@ fn names_are_compared_byte_for_byte(store: &dyn Store, config: &Config) {
         "e\u{301}",
         "%new-1",
         "zookeeper",
+        // The library's own marks.
+        "order\tslot 7",
+        "order\t2026-12-25T08",
+        "order%09slot 7",
+        "a/b\tsettings",
     ];
     let names: Vec<(&str, u64)> = short.into_iter().chain(long.iter().map(String::as_str)).zip(1..).collect();
     for &(name, count) in &names {

@@ -1,8 +1,12 @@
 """Other systems' tables, used in place."""
 
+import functools
+
 import pytest
 from support.common import wait_until
-from support.load import SMALL_LEASES, assert_side_by_side, failure_of
+from support.every_kind import assert_every_kind_works
+from support.idgen_command import listed, run
+from support.load import SMALL_LEASES, Load, assert_side_by_side, failure_of
 from support.snippets import snippets
 
 COLUMNS = {
@@ -52,12 +56,19 @@ def lease_as_leaf(sql):
 
 def lease_as_tinyid(sql):
     """tinyid reads the row, swaps in a new max_id if nothing has changed, and issues what lies above the old one."""
-    [(max_id, step, swapped)] = sql("""
-        SELECT id, max_id, step, version INTO @id, @max, @step, @version FROM tiny_id_info WHERE biz_type = 'orders';
+    [row] = sql("""
+        SELECT id, max_id, step, version, delta, remainder INTO @id, @max, @step, @version, @delta, @remainder
+            FROM tiny_id_info WHERE biz_type = 'orders';
         UPDATE tiny_id_info SET max_id = @max + @step, update_time = NOW(), version = version + 1
             WHERE id = @id AND max_id = @max AND version = @version AND biz_type = 'orders';
-        SELECT @max, @step, ROW_COUNT()""")
-    return range(int(max_id) + 1, int(max_id) + int(step) + 1) if swapped == "1" else range(0)
+        SELECT @max, @step, @delta, @remainder, ROW_COUNT()""")
+    max_id, step, delta, remainder, swapped = map(int, row)
+    return list(tinyid_issues(max_id, max_id + step, delta, remainder)) if swapped else []
+
+
+def tinyid_issues(old_max_id, max_id, delta, remainder):
+    """tinyid moves back to the last number that has the row's remainder, and adds delta for each ID."""
+    return range(old_max_id - (old_max_id - remainder) % delta + delta, max_id + 1, delta)
 
 
 OLD_NODES = {"leaf": lease_as_leaf, "tinyid": lease_as_tinyid}
@@ -83,7 +94,7 @@ def test_the_number_keeps_its_meaning(open_table, layout, number, first):
 @pytest.mark.parametrize("layout", OLD_NODES)
 def test_an_old_node_goes_on_from_a_row_that_idgen_made(open_table, sql, layout):
     assert open_table(layout).next("orders") == 1
-    assert OLD_NODES[layout](sql) == range(101, 1101)
+    assert list(OLD_NODES[layout](sql)) == list(range(101, 1101))
     assert open_table(layout).next("orders") == 1101
 
 
@@ -107,11 +118,97 @@ def test_another_systems_table_is_never_made(shell, database, sql, layout):
     assert sql("SHOW TABLES") == []
 
 
-def test_a_tinyid_row_that_shares_its_range_is_refused(open_table, sql):
-    host = open_table("tinyid", 500)
-    sql("UPDATE tiny_id_info SET delta = 2, remainder = 1")
-    assert "delta" in failure_of("CONFIG", host.next, "orders")
+@pytest.mark.parametrize(("delta", "remainder", "offset"), [(2, 1, 1), (2, 0, 2), (7, 3, 3)])
+@pytest.mark.parametrize("ours", ["", "increment=14 offset=3", "increment=2 offset={other}"])
+def test_a_tinyid_row_with_another_share_is_refused_with_the_section_to_add(
+    open_table, sql, delta, remainder, offset, ours
+):
+    host = open_table("tinyid", 500, ours.format(other=1 + offset % 2))
+    sql(f"UPDATE tiny_id_info SET delta = {delta}, remainder = {remainder}")
+    section = failure_of("CONFIG", host.next, "orders").partition("the section ")[2]
+    assert section == f"[orders] increment={delta} offset={offset}"
     assert sql("SELECT max_id, version FROM tiny_id_info") == [("500", "0")]
+    assert open_table("tinyid", None, section).draw("orders", 3) == list(tinyid_issues(500, 600, delta, remainder))[:3]
+
+
+@pytest.mark.parametrize(("delta", "remainder"), [(0, 0), (-2, 1), (2, 2), (3, -1)])
+def test_a_tinyid_row_whose_share_makes_no_sense_is_refused(open_table, sql, delta, remainder):
+    host = open_table("tinyid", 500, "increment=2 offset=2")
+    sql(f"UPDATE tiny_id_info SET delta = {delta}, remainder = {remainder}")
+    assert "no ID fits" in failure_of("CONFIG", host.next, "orders")
+
+
+def test_tinyid_and_idgen_draw_side_by_side_in_two_databases(shell, shared_mariadb):
+    ids = []
+    for offset in (1, 2):
+        database = shared_mariadb.new_database()
+        sql = functools.partial(shared_mariadb.sql, database=database)
+        sql(f"CREATE TABLE {COLUMNS['tinyid']}; {ROWS['tinyid'].format(1)}")
+        sql(f"UPDATE tiny_id_info SET delta = 2, remainder = {offset % 2}")
+        host = shell(f"{database}?layout=tinyid {SMALL_LEASES} [orders] increment=2 offset={offset}")
+        with Load([host], "orders") as load:
+            for _ in range(10):
+                ids += wait_until(functools.partial(lease_as_tinyid, sql))
+                load.progress(10)
+        ids += load.ids
+    assert len(set(ids)) == len(ids)
+
+
+def test_a_new_tinyid_row_gets_the_share_and_tinyid_goes_on_from_it(open_table, sql):
+    assert open_table("tinyid", None, "step=10 prefetch=0% runway=0s increment=3 offset=3").draw("orders", 2) == [3, 6]
+    assert sql("SELECT max_id, delta, remainder FROM tiny_id_info") == [("30", "3", "0")]
+    assert lease_as_tinyid(sql)[:2] == [33, 36]
+
+
+def test_the_command_reads_and_raises_any_tinyid_row_and_check_compares_its_share(open_table, sql, database, tmp_path):
+    open_table("tinyid", 500)
+    sql("UPDATE tiny_id_info SET delta = 2, remainder = 1")
+    config, section = f"{database}?layout=tinyid", "[orders] increment=2 offset=1"
+    assert run(config, "advance", "orders", "600")[0] == 0 and listed(config) == {"orders": 600}
+    status, report = run(config, "check")
+    assert status == 1 and section in report
+    assert run(f"{config} {section}", "check")[0] == 0 and listed(config) == {"orders": 600}
+
+    run(f"file:{tmp_path}", "advance", "orders", "700")
+    run(f"file:{tmp_path}", "advance", "new", "5")
+    assert run(f"{config} mirror=file:{tmp_path} [new] increment=4 offset=3", "repair")[0] == 0
+    rows = sql("SELECT biz_type, max_id, delta, remainder FROM tiny_id_info ORDER BY id")
+    assert rows == [("orders", "700", "2", "1"), ("new", "5", "4", "3")]
+
+
+@pytest.mark.parametrize("trigger", [False, True])
+@pytest.mark.parametrize("layout", COLUMNS)
+def test_every_kind_works_in_every_layout(database, sql, layout, trigger):
+    sql(f"CREATE TABLE {COLUMNS[layout]}; {ROWS[layout].format(500)}")
+    if trigger:
+        sql(f"CREATE TRIGGER audit BEFORE UPDATE ON {COLUMNS[layout].split()[0]} FOR EACH ROW SET @seen = 1")
+    assert_every_kind_works(f"{database}?layout={layout}")
+
+
+@pytest.mark.parametrize(
+    "collation", ["utf8mb4_bin", "utf8mb4_unicode_ci", "utf8mb4_unicode_520_ci", "latin1_swedish_ci", "gbk_chinese_ci"]
+)
+def test_a_collation_tells_own_marks_from_names_that_look_like_them(database, sql, collation):
+    sql(f"CREATE TABLE sequenceinfo (name VARCHAR(50) COLLATE {collation} PRIMARY KEY, value BIGINT)")
+    sql("INSERT INTO sequenceinfo VALUES ('users count', 7), ('userscount', 7), ('users settings', 7)")
+    assert_every_kind_works(f"{database}?layout=sequenceinfo")
+    assert sql("SELECT COUNT(*) FROM sequenceinfo WHERE value = 7") == [("3",)]
+
+
+def test_a_name_column_with_no_room_for_own_marks_is_refused_before_the_name_is_sealed(open_table):
+    host = open_table("sequenceinfo", None, "kind=time")
+    assert host.next("é" * 36) > 2**50
+    assert "it holds 50, and they need 51" in failure_of("INVALID", host.next, "é" * 37)
+    assert open_table("sequenceinfo").next("é" * 37) == 1
+
+
+def test_leafs_last_number_stands_for_a_range_that_is_used_up(open_table, sql, database):
+    host = open_table("leaf", 2**63 - 3)
+    assert host.draw("orders", 3) == [2**63 - 3, 2**63 - 2, 2**63 - 1]
+    failure_of("EXHAUSTED", open_table("leaf").next, "orders")
+    host.advance("new", 2**63 - 1)
+    assert sql("SELECT max_id FROM leaf_alloc") == [(str(2**63 - 1),)] * 2
+    assert listed(f"{database}?layout=leaf") == {"new": 2**63 - 1, "orders": 2**63 - 1}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,267 @@
+"""`idgen list`, `check`, `repair` and `advance` on each kind of sequence."""
+
+import datetime
+import json
+import shutil
+import time
+import zlib
+
+import pytest
+from support.common import ROOT
+from support.every_kind import NAMES, SECTIONS, USERS, rows, succeed
+from support.idgen_command import run
+
+CLEAN = "0 danger(s), 0 warning(s)"
+DAILY = "[a] format={date:%y%m%d}{n:3} reset=day"
+EPOCH_MS = 1_577_836_800_000
+MARK_FILE = ROOT / "tests/formats/file-v1/orders/v1.1000.36600309"
+
+
+@pytest.fixture
+def store(tmp_path):
+    return f"store=file:{tmp_path}"
+
+
+def fail(config, *arguments):
+    status, printed = run(config, *map(str, arguments))
+    assert status == 1, printed
+    return printed
+
+
+def put_mark(folder, mark, value):
+    """Replaces a mark in a folder store, as a restore or a node with a wrong clock might."""
+    place = folder / mark.replace("\t", "%09")
+    shutil.rmtree(place, ignore_errors=True)
+    place.mkdir()
+    shutil.copy(MARK_FILE, place / f"v1.{value}.{zlib.crc32(f'v1.{value}'.encode()):08x}")
+
+
+def tick_in(seconds):
+    return int((time.time() + seconds) * 1000) - EPOCH_MS
+
+
+def year():
+    return str(datetime.datetime.now(datetime.UTC).year)
+
+
+def test_list_and_check_go_by_each_sequences_section(store):
+    config = f"{store} [small] max_id=1000 [odd-*] start=101 increment=2 max_id=300"
+    for name, floor in [("small", 800), ("odd-1", 200), ("other", 800)]:
+        succeed(config, "advance", name, floor)
+    left = {name: (row["left"], round(row["left_percent"])) for name, row in rows(config).items()}
+    assert left == {"small": (200, 20), "odd-1": (50, 50), "other": (2**63 - 801, 100)}
+    report = succeed(config, "check")
+    assert 'sequence "small" is nearly used up' in report and "3 sequence(s), 0 danger(s), 1 warning(s)" in report
+
+
+def test_list_shows_own_marks_under_their_sequence(store):
+    succeed(store, "advance", "users", 77)
+    succeed(store, "next", "users 2")
+    succeed(f"{store} {USERS}", "next", "users", "-n", 9)
+    fingerprint = rows(store)["users"]["marks"]["settings"]["store"]
+    assert [line.split() for line in succeed(f"{store} {USERS}", "list").splitlines()[1:]] == [
+        ["users", "sealed", "-", "89999991", "99.9%", "scrambled"],
+        ["count", "10000008", "-"],
+        ["floor", "77", "-"],
+        ["settings", str(fingerprint), "-"],
+        ["users", "2", "1", "-", str(2**63 - 2), "100.0%"],
+    ]
+    assert "\t" not in succeed(store, "list") and "\\t" not in succeed(store, "list", "--json")
+    assert "scrambled; this config differs" in succeed(store, "list")
+    assert rows(store)["users"]["differs"] and rows(store)["users"]["left"] is None
+
+
+def test_list_shows_slots_as_times_and_sums_up_many(store, tmp_path):
+    config = f"{store} [a] kind=time"
+    succeed(config, "advance", "a", 0)
+    put_mark(tmp_path, "a\tslot 10", 999)
+    assert "free since 2020-01-01T00:00:01.000Z" in succeed(config, "list")
+    assert "free since" not in succeed(f"{config} tick=10ms", "list")
+    for slot in range(10):
+        put_mark(tmp_path, f"a\tslot {slot}", tick_in(600 + slot) if slot < 5 else 5)
+    lines = succeed(config, "list").splitlines()
+    assert "time, until 2089-09-06T15:47:35.552Z" in lines[1]
+    assert [line.split()[1] for line in lines if "held until" in line] == ["2", "3", "4"]
+    assert lines[-1].split() == ["8", "more", "slots", "2", "held"]
+    assert list(rows(config)["a"]["marks"]) == ["floor", "settings", *(f"slot {slot}" for slot in range(11))]
+
+
+def test_list_sums_up_old_periods_but_shows_a_damaged_one(store, tmp_path):
+    for day in range(10, 22):
+        succeed(f"{store} {DAILY}", "advance", "a", day, "--mark", f"2001-01-{day}")
+    (tmp_path / "a%092001-01-12/stray").touch()
+    lines = succeed(f"{store} {DAILY}", "list").splitlines()
+    assert lines[4].startswith("  2001-01-12") and "damaged" in lines[4]
+    assert lines[-1].split() == ["9", "more", "periods", "2001-01-10", "to", "2001-01-19"]
+    assert 'mark "2001-01-12" in store' in fail(f"{store} {DAILY}", "check")
+
+
+def test_a_plain_counter_that_is_used_up_is_not_taken_for_sealed(store):
+    succeed(store, "advance", "a", 2**63 - 1)
+    assert rows(store)["a"]["left"] == 0 and "sealed" not in succeed(store, "list")
+    assert "0 IDs (0.0%) are left" in fail(store, "check")
+
+
+def test_check_passes_every_kind_and_moves_no_mark(redis, database):
+    config = f"store={redis.url} ledger={database} {SECTIONS}"
+    succeed(config, "advance", "users", 0)
+    before = redis.command("KEYS", "idgen:[oi]*")
+    assert f"1 sequence(s), {CLEAN}" in succeed(config, "check")
+    assert redis.command("KEYS", "idgen:[oi]*") == before == []
+    for name in NAMES:
+        succeed(config, "next", name)
+    before = {key: redis.command("GET", key) for key in redis.command("KEYS", "idgen:[a-z]*")}
+    assert f"3 sequence(s), {CLEAN}" in succeed(config, "check")
+    assert {key: redis.command("GET", key) for key in redis.command("KEYS", "idgen:[a-z]*")} == before
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "cause"),
+    [
+        ("kind=time", "", "this node has a plain counter"),
+        ("kind=time", "kind=time epoch=2021-01-01", "bits, epoch or tick differs"),
+        ("kind=scrambled key=not-a-real-secret-key", "kind=scrambled key=not-a-real-secret-too", "key, start"),
+        ("format={date:%F}-{n} reset=day", "format={date:%F}-{n} reset=day zone=Asia/Tokyo", "zone or format"),
+        ("", "kind=scrambled key=not-a-real-secret-key", "as a plain counter"),
+        ("start=9000000000000000000", "kind=time", "as a plain counter"),
+        ("", "format=A{date:%F}-{n} reset=day", "as a plain counter"),
+    ],
+)
+def test_check_finds_a_config_that_a_draw_would_be_refused_with(store, first, second, cause):
+    succeed(f"{store} [a] {first}", "next", "a")
+    report = fail(f"{store} [a] {second}", "check")
+    assert cause in report and "1 danger(s), 0 warning(s)" in report and "secret" not in report
+    assert cause in fail(f"{store} [a] {second}", "next", "a")
+
+
+@pytest.mark.parametrize("section", ["[a] kind=time", DAILY, "[a] kind=scrambled key=not-a-real-secret-key start=2"])
+def test_check_passes_a_kind_above_the_plain_ids_and_does_not_seal_them(store, section):
+    succeed(store, "next", "a")
+    assert CLEAN in succeed(f"{store} {section}", "check")
+    assert succeed(store, "next", "a") == "2\n"
+
+
+@pytest.mark.parametrize(
+    ("years", "status", "finding"), [(6, 0, CLEAN), (4, 0, "end in 4.0 years"), (0.5, 1, "0.5 years"), (-1, 1, "ended")]
+)
+def test_check_warns_years_before_the_bits_of_time_end(store, years, status, finding):
+    epoch = int((time.time() + years * 365.25 * 86400) * 1000) - 2**38
+    outcome = run(f"{store} [a] kind=time bits=38,8,7 epoch={epoch}", "check")
+    assert outcome[0] == status and finding in outcome[1]
+
+
+def test_check_reports_slots_that_are_held_far_ahead_or_nearly_all(store, tmp_path):
+    config = f"{store} [a] kind=time slots=4-7"
+    succeed(config, "advance", "a", 0)
+    for slot in (0, 1, 4, 5):
+        put_mark(tmp_path, f"a\tslot {slot}", tick_in(800))
+    assert CLEAN in succeed(config, "check")
+    put_mark(tmp_path, "a\tslot 6", tick_in(365 * 86400))
+    report = succeed(config, "check")
+    assert "1 slot(s) are held far in the future, slot 6" in report and "3 of its 4 slots are held" in report
+    put_mark(tmp_path, "a\tslot 7", tick_in(800))
+    assert 'DANGER   sequence "a": 4 of its 4 slots' in fail(config, "check")
+
+
+def test_check_reports_a_period_or_a_scrambled_range_that_runs_out(store):
+    config = f"{store} {SECTIONS}"
+    succeed(config, "advance", "invoices", 99_999, "--mark", "2001")
+    assert CLEAN in succeed(config, "check")
+    succeed(config, "advance", "invoices", 80_000)
+    assert f'warning  sequence "invoices" is nearly used up for {year()}: 10000 IDs' in succeed(config, "check")
+    succeed(config, "advance", "users", 99_999_000, "--mark", "count")
+    assert 'DANGER   sequence "users" is nearly used up: 999 IDs' in fail(config, "check")
+
+
+@pytest.mark.parametrize(("lost", "finding"), [("users", "not sealed"), ("users%09settings", "no fingerprint")])
+def test_check_finds_a_lost_seal_or_fingerprint_and_its_mend_works(store, tmp_path, lost, finding):
+    config = f"{store} {USERS}"
+    succeed(config, "next", "users")
+    shutil.rmtree(tmp_path / lost)
+    assert finding in succeed(config, "check")
+    succeed(config, "advance", "users", 0)
+    assert CLEAN in succeed(config, "check")
+
+
+@pytest.mark.parametrize("lost", ["users%09count", "users*"])
+def test_a_lost_count_is_raised_above_the_ids_in_use(store, tmp_path, lost):
+    config = f"{store} {USERS}"
+    old = succeed(config, "next", "users", "-n", 50).split()
+    for folder in tmp_path.glob(lost):
+        shutil.rmtree(folder)
+    assert lost == "users*" or "--mark count" in fail(config, "check")
+    highest = json.loads(succeed(config, "decode", "users", old[-1]))["n"]
+    said = succeed(f"{config} create=false", "advance", "users", highest, "--mark", "count")
+    assert said == 'sequence "users", mark "count": it is new, and its mark is 10000049\n'
+    assert CLEAN in succeed(config, "check")
+    assert set(old).isdisjoint(succeed(config, "next", "users", "-n", 50).split())
+
+
+def test_advance_names_the_mark_that_it_raised(store):
+    config = f"{store} {SECTIONS} [odd] start=100 increment=7"
+    for arguments, said in [
+        (("odd", 5), ": it is new, and its mark is 99"),
+        (("odd", 200), ": the mark was 99 and is 200"),
+        (("odd", 150), ": the mark was 200 already, and was not lowered"),
+        (("users", 0), ', mark "count": it is new, and its mark is 9999999'),
+        (("orders", 2**50), f', mark "floor": it is new, and its mark is {2**50}'),
+        (("orders", 5), f', mark "floor": the mark was {2**50} already, and was not lowered'),
+        (("orders", 60, "--mark", "slot 7"), ', mark "slot 7": it is new, and its mark is 60'),
+        (("invoices", 10), f', mark "{year()}": it is new, and its mark is 10'),
+        (("invoices", 20, "--mark", year()), f', mark "{year()}": the mark was 10 and is 20'),
+    ]:
+        assert succeed(config, "advance", *arguments) == f'sequence "{arguments[0]}"{said}\n'
+    assert succeed(config, "next", "invoices") == f"INV{year()}-00021\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "floor", "label", "cause"),
+    [
+        ("plain", 5, "count", "plain counter"),
+        ("users", 5, "settings", "never raised"),
+        ("users", 5, "cuont", "give count"),
+        ("users", 5000, "count", "from 9999999 to 99999999, not 5000"),
+        ("users", -1, "count", "not -1"),
+        ("orders", 5, "slot 1024", "'slot 1023'"),
+        ("orders", 5, "slot 07", "'slot 1023'"),
+        ("orders", 2**41 - 1, "slot 7", "ticks since the epoch"),
+        ("orders", 5, "floor", "leave out --mark"),
+        ("invoices", 5, "2026-12", "a period, such as 2"),
+        ("invoices", 100_000, "2026", "to 99999"),
+    ],
+)
+def test_advance_refuses_a_mark_or_a_floor_that_makes_no_sense(store, name, floor, label, cause):
+    assert cause in fail(f"{store} {SECTIONS}", "advance", name, floor, "--mark", label)
+    assert rows(store) == {}
+
+
+def test_advance_raises_no_own_mark_with_other_settings(store):
+    succeed(f"{store} {USERS}", "next", "users")
+    assert "other settings" in fail(f"{store} {USERS}9", "advance", "users", 99_999_999, "--mark", "count")
+    assert rows(store)["users"]["marks"]["count"]["store"] == 10_000_000
+
+
+def test_repair_copies_own_marks(redis, database, tmp_path):
+    for name in NAMES:
+        succeed(f"file:{tmp_path} {SECTIONS}", "next", name)
+    config = f"file:{tmp_path} mirror={redis.url} mirror={database} timeout=2s {SECTIONS}"
+    assert "is behind another store" in succeed(config, "check")
+    assert succeed(config, "repair").count("raised 12 of 12 mark(s)") == 2
+    assert CLEAN in succeed(config, "check")
+    assert succeed(f"{database} {SECTIONS}", "next", "invoices") == f"INV{year()}-00003\n"
+
+
+def test_repair_reports_fingerprints_that_differ_and_raises_neither(tmp_path):
+    succeed(f"file:{tmp_path}/a {USERS}", "next", "users", "-n", 5)
+    succeed(f"file:{tmp_path}/b {USERS}9", "next", "users")
+    config = f"file:{tmp_path}/a mirror=file:{tmp_path}/b mirror=file:{tmp_path}/c {USERS}"
+    (tmp_path / "c").mkdir()
+    before = rows(config)["users"]["marks"]["settings"]
+    assert "different fingerprints" in before["error"] and before["mirrors"][1] is None
+    for command in ("repair", "check"):
+        assert 'sequence "users" has different fingerprints' in fail(config, command)
+    after = rows(config)["users"]["marks"]
+    assert after["settings"] == before and after["count"]["mirrors"] == [10_000_004] * 2
+    shutil.rmtree(tmp_path / "b/users%09settings")
+    succeed(config, "repair")
+    assert CLEAN in succeed(config, "check")
