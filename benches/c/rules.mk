@@ -1,17 +1,30 @@
-.PHONY: bench-c build-bench-c
-bench: bench-c
+.PHONY: bench-c bench-kinds bench-versus build-bench-c
+C_BENCHES := $(addprefix target/bench/,speed scale kinds)
+bench: bench-c bench-kinds
 lint: build-bench-c
 
-build-bench-c: target/bench/speed target/bench/scale
+build-bench-c: $(C_BENCHES) target/bench/versus
 
 bench-c: build-bench-c deps
 	$(PYTHON) tests/support/serve.py redis mariadb -- target/bench/speed target/bench/c.json
 	$(PYTHON) tests/support/serve.py redis mariadb -- target/bench/scale
+
+bench-kinds: build-bench-c deps
+	$(PYTHON) tests/support/serve.py mariadb -- target/bench/kinds
+
+# This build beside version 1.0.0.
+bench-versus: target/bench/versus lib $(RELEASED)/target/release/libidgen.so
+	rm -rf target/bench/ids
+	$< $(RELEASED)/target/release/libidgen.so $(RELEASE)/libidgen.so file:target/bench/ids
+
+target/bench/versus: benches/c/versus.c benches/c/bench.h
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS_STRICT) -falign-loops=64 -Iinclude $< -ldl -o $@
 
 target/bench/libfloor.so: benches/c/floor.c
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS_STRICT) -shared -fPIC -falign-functions=64 $< -o $@
 
 # Loops are aligned alike, so that where one happens to land is not what gets measured.
-target/bench/speed target/bench/scale: target/bench/%: benches/c/%.c benches/c/bench.h target/bench/libfloor.so | lib
+$(C_BENCHES): target/bench/%: benches/c/%.c benches/c/bench.h target/bench/libfloor.so | lib
 	$(CC) $(CFLAGS_STRICT) -falign-loops=64 -pthread -Iinclude $< $(LINK_IDGEN) -L$(@D) -lfloor -Wl,-rpath,'$$ORIGIN' -o $@
