@@ -21,6 +21,9 @@ use quorum::Quorum;
 use round::{Overtaken, Round};
 use twins::TwinWatch;
 
+/// More than a handful of busy nodes have in flight.
+const HEAD_START_LEASES: u64 = 12;
+
 /// Keeps each mark in several stores, so that any one of them may be lost or rewound.
 pub struct Agreement {
     members: Vec<Member>,
@@ -64,6 +67,16 @@ impl Agreement {
     /// another node's. In the second case it has proposed that node's lease since, and is not below it.
     fn proposer_is_behind(poll: &mut Poll<'_>, name: &str, lost: &Overtaken) -> Result<bool> {
         Ok(poll.read(lost.proposer, name)?.is_some_and(|mark| mark < lost.mark || mark == lost.proposal.end))
+    }
+
+    /// IDs to skip before the next proposal. Nodes of version 1.0.0 claim from a ledger with no
+    /// ceiling, so busy ones keep it a few leases ahead of its front store, and of every proposal.
+    /// A pause would use the head start up, so only every fourth of these rounds pauses. They begin
+    /// late, since a crowd of new nodes gains nothing by them.
+    fn head_start(&self, claim: &Claim<'_>, lost_rounds: u32) -> u64 {
+        let is_due = self.quorum == Quorum::Ledger && lost_rounds >= 6 && lost_rounds % 4 != 1;
+        let leases = if is_due { HEAD_START_LEASES } else { 0 };
+        claim.count.saturating_mul(leases).min(claim.max_id.saturating_sub(claim.floor) / 100)
     }
 
     /// Nodes that keep crossing each other's claims spread out. A round's own length sets the scale,
@@ -112,8 +125,12 @@ impl Store for Agreement {
                     self.twins.look_for_a_twin_of(lost.by, &mut poll, &claim)?;
                 }
             }
-            self.pause(lost_rounds, round_time, poll.time_left());
-            if poll.time_left().is_zero() {
+            match self.head_start(&claim, lost_rounds) {
+                0 => self.pause(lost_rounds, round_time, poll.time_left()),
+                ids => (claim.floor, leader) = (claim.floor + ids, leader.and(Some(0))),
+            }
+            // A round that ran out of time would put the blame on a sound store.
+            if poll.time_left() <= round_time * lost_rounds.saturating_sub(1).min(3) {
                 let cause = format!("other nodes overtook this lease {lost_rounds} times in a row");
                 return Err(Error::unavailable(cause).with_scope(Scope::Name).with_fix("raise step or timeout"));
             }
