@@ -4,7 +4,10 @@ use std::str::FromStr;
 
 use crate::config::{self, Plan, Settings, Url};
 use crate::error::{Error, Result};
+use crate::os::Clock;
+use crate::sequence::{Context, Decoded};
 use crate::store::{self, Agreement, Store};
+use crate::{kind, name};
 
 type AnyStore = Box<dyn Store>;
 
@@ -33,6 +36,13 @@ impl Config {
     /// The tuning keys.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// [`Sequence::decode`](crate::Sequence::decode), with no need for a store that answers.
+    pub fn decode(&self, name: &str, id: i64) -> Result<Decoded> {
+        let (generator, sections) = self.settings.clone().split()?;
+        let context = Context::new(generator, sections, Clock::default(), self.open_store()?);
+        kind::open(&context, name::validate(name.as_bytes())?)?.decode(id)
     }
 
     /// Whether a ledger stands behind the store.
@@ -98,7 +108,7 @@ impl FromStr for Config {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let Plan { store, ledger, mirrors, accepts_lost_marks, generator, sequences } = Plan::read(text)?;
+        let Plan { store, ledger, mirrors, accepts_lost_marks, generator, sections } = Plan::read(text)?;
         let store =
             store.ok_or_else(|| Error::config("the config names no store: add one, such as store=file:./ids"))?;
         let has_ledger = ledger.is_some();
@@ -110,7 +120,7 @@ impl FromStr for Config {
             Some(ledger) => vec![("store".to_owned(), store), ("ledger".to_owned(), ledger)],
             None => store::mirror_roles(1 + mirrors.len()).zip([store].into_iter().chain(mirrors)).collect(),
         };
-        let config = Self { urls, has_ledger, settings: Settings::join(generator, sequences) };
+        let config = Self { urls, has_ledger, settings: Settings::join(generator, sections) };
         config.check_stores(accepts_lost_marks)?;
         Ok(config)
     }
