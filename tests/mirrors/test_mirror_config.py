@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sql.engines import PluginServer, sqlite
+from bindings.sql.engines import PluginServer, sqlite
 from support.common import RELEASE, ROOT, TARGET
 from support.hosts import build_host
 from support.load import Load, failure_of
@@ -38,7 +38,7 @@ def test_any_mix_of_two_to_five_stores_agrees_and_goes_by_the_highest_mark(kinds
 
 
 def test_every_binding_and_both_sql_plugins_take_mirrors(trio, cleanup, tmp_path):
-    config, name, programs = f"{mirrored(trio)} timeout=30s", "订单😀", ROOT / "tests/polyglot"
+    config, name, programs = f"{mirrored(trio)} timeout=30s", "订单😀", ROOT / "tests/bindings/polyglot"
     linking = [f"-I{ROOT}/include", f"-L{RELEASE}", "-lidgen", f"-Wl,-rpath,{RELEASE}"]
     subprocess.run(["c++", "-std=c++17", programs / "draw.cpp", *linking, "-o", tmp_path / "draw"], check=True)
     mysql = cleanup(PluginServer(config)).create_functions()
