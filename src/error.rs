@@ -52,10 +52,18 @@ pub enum Scope {
 pub struct Error {
     kind: ErrorKind,
     scope: Scope,
-    crowded: bool,
+    at_init: AtInit,
     /// The cause, and then the fix if there is one. One string keeps an `Error` small.
     message: Arc<str>,
     fix_bytes: u32,
+}
+
+/// What sets a failure apart while a generator opens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum AtInit {
+    Ordinary,
+    Crowded,
+    MayBeALostStore,
 }
 
 const BEFORE_FIX: &str = "; ";
@@ -71,7 +79,7 @@ impl Error {
             ErrorKind::Unavailable | ErrorKind::Config | ErrorKind::Internal => Scope::Connection,
             _ => Scope::Name,
         };
-        Self { kind, scope, crowded: false, message: message.to_string().into(), fix_bytes: 0 }
+        Self { kind, scope, at_init: AtInit::Ordinary, message: message.to_string().into(), fix_bytes: 0 }
     }
 
     /// Says how far the failure reaches.
@@ -115,11 +123,21 @@ impl Error {
     /// A server that is up but has no room for another client. Unlike a server that is down, it is
     /// waited for even while a generator opens.
     pub(crate) fn crowded(message: impl fmt::Display) -> Self {
-        Self { crowded: true, ..Self::unavailable(message).with_scope(Scope::Store) }
+        Self { at_init: AtInit::Crowded, ..Self::unavailable(message).with_scope(Scope::Store) }
     }
 
     pub(crate) fn is_crowded(&self) -> bool {
-        self.crowded
+        self.at_init == AtInit::Crowded
+    }
+
+    /// Marks a refusal that a right config can meet too, such as a database that has been dropped.
+    /// A generator opens in spite of it if its other stores are enough.
+    pub(crate) fn of_a_lost_store(self) -> Self {
+        Self { at_init: AtInit::MayBeALostStore, ..self }
+    }
+
+    pub(crate) fn may_be_a_lost_store(&self) -> bool {
+        self.at_init == AtInit::MayBeALostStore
     }
 
     pub(crate) fn config(message: impl fmt::Display) -> Self {

@@ -70,23 +70,54 @@ def test_five_stores_bear_the_loss_of_two_but_not_of_three(new_store, shell):
 
 @pytest.mark.parametrize("fault", ["kill", "freeze"])
 @pytest.mark.parametrize("survivor", [0, 2])
-def test_too_few_stores_fail_a_call_in_time_by_name_and_retries_burn_nothing(fault, survivor, trio, shell):
+def test_too_few_stores_fail_a_call_in_time_by_name_and_burn_nothing(fault, survivor, trio, shell):
     node = shell(f"{mirrored(trio)} {ON_DEMAND} timeout=1s")
     assert lease(node, "a") == 1
     up, down = trio[survivor], trio[:survivor] + trio[survivor + 1 :]
     for store in down:
         getattr(store, fault)()
+    time.sleep(0.06)  # For 50 ms after a lease, a small claim trusts that the stores are still there.
     for _ in range(2):
         began = time.monotonic()
         message = failure_of("UNAVAILABLE", lease, node, "a")
         assert time.monotonic() - began < 1.5
         assert all(store.address in message for store in down) and up.address not in message
-        # Only the claim that found the outage has moved a mark, and only if this store was asked first.
-        assert up.mark("a") == (20 if survivor == 0 else 10)
+        assert up.mark("a") == 10
     assert node.stats()["sequences"][0]["lease_failures"] >= 2
     for store in down:
         store.revive()
-    assert 10 < next_once_recovered(node, "a") <= 21
+    assert next_once_recovered(node, "a") == 11
+
+
+@pytest.mark.parametrize("with_ledger", [False, True])
+def test_a_refused_reservation_leaves_the_marks_alone_when_the_first_store_is_behind(with_ledger, trio, shell):
+    a, b, redis = trio
+    stores = f"store={redis.url} ledger={a.url}" if with_ledger else mirrored([redis, a, b])
+    node = shell(f"{stores} {ON_DEMAND} max_id=2147483647")
+    node.advance("a", 1_100_000_000)
+    a.advance("a", 1_200_000_000)
+    failure_of("EXHAUSTED", node.reserve, "a", 10**9)
+    assert a.mark("a") == redis.mark("a") == 1_200_000_000
+
+
+def test_a_large_reservation_burns_nothing_however_lately_the_stores_answered(trio, proxy, shell):
+    a, b, redis = trio
+    lines = [proxy(store.server, store.url) for store in (a, b)]
+    node = shell(f"{mirrored([redis, *lines])} {ON_DEMAND} max_id=2147483647 timeout=1s")
+    assert lease(node, "a") == 1
+    for line in lines:
+        line.refuse()
+    failure_of("UNAVAILABLE", node.reserve, "a", 1_200_000_000)
+    assert redis.mark("a") == 10
+
+
+def test_a_process_starts_while_one_mirrors_database_is_gone(trio, shell):
+    gone = trio[1]
+    gone.sql(f"DROP DATABASE {gone.url.rpartition('/')[2]}")
+    node = shell(mirrored(trio))
+    assert node.next("a") == 1
+    assert [store["up"] for store in node.stats()["health"]["stores"]] == [True, False, True]
+    assert "1049" in failure_of("CONFIG", shell, mirrored(trio[:2]))
 
 
 def test_one_mirror_adds_no_availability_and_the_silent_store_is_named(trio, shell):

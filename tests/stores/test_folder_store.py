@@ -66,7 +66,7 @@ def put_mark(folder, mark):
 
 
 def marks_in(folder):
-    return sorted(int(file.name.split(".")[1]) for file in folder.iterdir())
+    return sorted(int(file.name.split(".")[1]) for file in folder.glob("v1.*"))
 
 
 def test_a_lease_removes_lower_marks_and_a_listing_does_not(store, start):
@@ -102,6 +102,16 @@ def test_a_paused_process_gets_no_lease_from_a_copy_of_its_mark(store, start, tm
     after.unlink()
     drawn += ids(paused)
     assert len(set(drawn)) == 10 + another_draw_between + count
+
+
+def test_a_lease_stands_when_another_process_moves_the_mark_on_at_once(store, start, tmp_path):
+    put_mark(store / "a", 5)
+    after = tmp_path / "after"
+    paused = start("next", "a", "-n", 10, PAUSE_AFTER_RENAME=after)
+    wait_until(after.exists)
+    assert ids(start("next", "a")) == [16]
+    after.unlink()
+    assert ids(paused) == list(range(6, 16))
 
 
 def test_the_losers_of_a_race_to_make_a_sequence_go_on_when_told_eexist(store, start, tmp_path):

@@ -11,6 +11,8 @@ use crate::os::PerProcess;
 use crate::os::sync::{Mutex, MutexGuard, lock};
 use crate::store::{Grant, Store};
 
+const LONGEST_PAUSE_AFTER_SILENCE: Duration = Duration::from_secs(30);
+
 pub struct Member {
     pub role: String,
     pub store: Box<dyn Store>,
@@ -20,6 +22,9 @@ pub struct Member {
 #[derive(Default)]
 struct State {
     down: Option<Error>,
+    answered_at: Option<Instant>,
+    /// Since when the periodic check has found it silent, and when it last did.
+    silence: Option<(Instant, Instant)>,
     /// The name that it was last asked about and failed on.
     failed_name: Option<String>,
     failures: u64,
@@ -62,6 +67,15 @@ impl Member {
         self.state().down.clone()
     }
 
+    /// Ends the pause after silence, for a caller who cannot do without this store.
+    pub fn ask_again_soon(&self) {
+        self.state().silence = None;
+    }
+
+    pub fn answered_within(&self, time: Duration) -> bool {
+        self.state().answered_at.is_some_and(|at| at.elapsed() < time)
+    }
+
     /// A mark that it is known to have missed is counted when it is handed over, and so not here.
     pub fn count_repair(&self, name: &str) {
         let mut state = self.state();
@@ -75,9 +89,21 @@ impl Member {
     }
 
     /// Finds out whether a store that was down is back, and hands it missed marks for about `time`.
-    pub fn catch_up(&self, time: Duration) {
-        let began = Instant::now();
-        self.store.maintain(began + time);
+    ///
+    /// A silent store is asked ever less often. Each try holds up the periodic check, and leaves a broken
+    /// login behind, which MySQL counts against this host. A lease that needs the store asks at once.
+    pub fn catch_up(&self, time: Duration, uses_real_time: bool) {
+        let (began, silence) = (Instant::now(), self.state().silence);
+        if silence.is_some_and(|(since, last)| began - last < (last - since).min(LONGEST_PAUSE_AFTER_SILENCE)) {
+            return;
+        }
+        self.hand_over_missed_marks(began, time);
+        let mut state = self.state();
+        let was_silent = uses_real_time && state.down.is_some() && began.elapsed() >= time / 2;
+        state.silence = was_silent.then(|| (silence.map_or(began, |(since, _)| since), Instant::now()));
+    }
+
+    fn hand_over_missed_marks(&self, began: Instant, time: Duration) {
         let missed = self.state().missed.len();
         if missed == 0 && self.why_down().is_some() {
             // A claim is a better test than a probe, which passes on a store that takes no writes,
@@ -125,6 +151,9 @@ impl Member {
         let mut state = self.state();
         state.failures += u64::from(failure.is_some());
         state.down = failure.filter(|error| error.scope() != Scope::Name).cloned();
+        if state.down.is_none() {
+            (state.answered_at, state.silence) = (Some(Instant::now()), None);
+        }
         outcome
     }
 

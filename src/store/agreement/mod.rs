@@ -1,35 +1,32 @@
 //! Several stores that act as one: mirrors, or a front store with a ledger behind it.
 //!
-//! `round.rs` has the rule that makes a lease safe. This file repeats rounds until one is won.
+//! `round.rs` has the rule that makes a lease safe. `contest.rs` repeats rounds until one is won.
 
+mod contest;
 mod member;
 mod poll;
 mod quorum;
 mod round;
 mod twins;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::{Grant, Store};
-use crate::error::{Error, ErrorKind, Result, Scope};
+use crate::error::{ErrorKind, Result};
 use crate::lease::Claim;
 use crate::observe::Health;
-use crate::os::random;
 use member::Member;
 use poll::Poll;
 use quorum::Quorum;
-use round::{Overtaken, Round};
 use twins::TwinWatch;
-
-/// More than a handful of busy nodes have in flight.
-const HEAD_START_LEASES: u64 = 12;
 
 /// Keeps each mark in several stores, so that any one of them may be lost or rewound.
 pub struct Agreement {
     members: Vec<Member>,
     quorum: Quorum,
     twins: TwinWatch,
-    sleep: fn(Duration),
+    /// False in the simulation, whose histories must not depend on real time.
+    uses_real_time: bool,
 }
 
 /// A front store with a ledger behind it, as [`Agreement::new`] makes.
@@ -54,38 +51,13 @@ impl Agreement {
     }
 
     fn of(members: Vec<Member>, quorum: Quorum) -> Self {
-        Self { members, quorum, twins: TwinWatch::default(), sleep: std::thread::sleep }
+        Self { members, quorum, twins: TwinWatch::default(), uses_real_time: true }
     }
 
     /// For the simulation, in which no real time passes.
     #[doc(hidden)]
     pub fn without_pauses(self) -> Self {
-        Self { sleep: drop, ..self }
-    }
-
-    /// Tells a proposer that has missed or forgotten leases from one whose claims merely crossed
-    /// another node's. In the second case it has proposed that node's lease since, and is not below it.
-    fn proposer_is_behind(poll: &mut Poll<'_>, name: &str, lost: &Overtaken) -> Result<bool> {
-        Ok(poll.read(lost.proposer, name)?.is_some_and(|mark| mark < lost.mark || mark == lost.proposal.end))
-    }
-
-    /// IDs to skip before the next proposal. Nodes of version 1.0.0 claim from a ledger with no
-    /// ceiling, so busy ones keep it a few leases ahead of its front store, and of every proposal.
-    /// A pause would use the head start up, so only every fourth of these rounds pauses. They begin
-    /// late, since a crowd of new nodes gains nothing by them.
-    fn head_start(&self, claim: &Claim<'_>, lost_rounds: u32) -> u64 {
-        let is_due = self.quorum == Quorum::Ledger && lost_rounds >= 6 && lost_rounds % 4 != 1;
-        let leases = if is_due { HEAD_START_LEASES } else { 0 };
-        claim.count.saturating_mul(leases).min(claim.max_id.saturating_sub(claim.floor) / 100)
-    }
-
-    /// Nodes that keep crossing each other's claims spread out. A round's own length sets the scale,
-    /// since it grows with the distance to the stores and with the crowd.
-    fn pause(&self, lost_rounds: u32, round_time: Duration, time_left: Duration) {
-        if lost_rounds >= 2 {
-            let longest = time_left / 4;
-            (self.sleep)((round_time * (1 << (lost_rounds - 1).min(5))).min(longest).mul_f64(random::fraction()));
-        }
+        Self { uses_real_time: false, ..self }
     }
 }
 
@@ -97,53 +69,18 @@ impl Store for Agreement {
     fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         self.twins.fail_if_found()?;
         let mut poll = Poll::of_stores_that_are_up(&self.members, self.quorum, claim.name, deadline)?;
-        let (mut claim, mut leader, mut lost_rounds, mut echoes) = (*claim, None, 0, 0);
-        loop {
-            let began = Instant::now();
-            let lost = match round::run(&mut poll, &claim, leader.unwrap_or(0), lost_rounds == 0)? {
-                Round::Won(lease) => {
-                    assert_eq!(claim.lease_from(lease.start), lease, "the caller would take more than was granted");
-                    return Ok(poll.into_grant(claim.name, lease));
-                }
-                Round::Lost(lost) => lost,
-            };
-            lost_rounds += 1;
-            claim.floor = lost.mark.max(lost.proposal.end);
-            // Any round can show it, since the first may have been lost to a crossed claim.
-            if Self::proposer_is_behind(&mut poll, claim.name, &lost)? {
-                // The next round raises it. The store that is ahead proposes, or else busy nodes
-                // that use only that store could overtake every round.
-                if leader.is_none() {
-                    self.members[lost.proposer].count_repair(claim.name);
-                }
-                (leader, claim.floor) = (Some(lost.by), lost.mark);
-            }
-            let round_time = began.elapsed();
-            if lost.mark == lost.proposal.end {
-                echoes += 1;
-                if echoes >= 2 {
-                    self.twins.look_for_a_twin_of(lost.by, &mut poll, &claim)?;
-                }
-            }
-            match self.head_start(&claim, lost_rounds) {
-                0 => self.pause(lost_rounds, round_time, poll.time_left()),
-                ids => (claim.floor, leader) = (claim.floor + ids, leader.and(Some(0))),
-            }
-            // A round that ran out of time would put the blame on a sound store.
-            if poll.time_left() <= round_time * lost_rounds.saturating_sub(1).min(3) {
-                let cause = format!("other nodes overtook this lease {lost_rounds} times in a row");
-                return Err(Error::unavailable(cause).with_scope(Scope::Name).with_fix("raise step or timeout"));
-            }
-        }
+        let lease = self.win_a_round(&mut poll, claim)?;
+        assert_eq!(claim.lease_from(lease.start), lease, "the caller would take more than was granted");
+        Ok(poll.into_grant(claim.name, lease))
     }
 
-    /// A store that is down is no failure while enough others answer. One that refuses our
-    /// credentials is, because that never mends itself.
+    /// A store that is down or lost is no failure while enough others answer. One that refuses our
+    /// credentials or settings is, because that never mends itself.
     fn probe(&self, deadline: Instant) -> Result<()> {
         let mut poll = Poll::of_all_stores(&self.members, self.quorum, deadline);
         for index in 0..self.members.len() {
             match poll.probe(index) {
-                Err(error) if error.kind() == ErrorKind::Config => return Err(error),
+                Err(error) if error.kind() == ErrorKind::Config && !error.may_be_a_lost_store() => return Err(error),
                 _ => {}
             }
         }
@@ -162,7 +99,8 @@ impl Store for Agreement {
     /// Each store gets the whole time, so that a silent one cannot keep another from coming back.
     fn maintain(&self, deadline: Instant) {
         let time_for_each = deadline.saturating_duration_since(Instant::now());
-        self.members.iter().for_each(|member| member.catch_up(time_for_each));
+        self.members.iter().for_each(|member| member.store.maintain(deadline));
+        self.members.iter().for_each(|member| member.catch_up(time_for_each, self.uses_real_time));
     }
 
     fn health(&self) -> Health {

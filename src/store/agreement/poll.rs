@@ -137,6 +137,7 @@ impl<'a> Poll<'a> {
         let Some(cause) = self.absent.iter().flatten().next().filter(|_| !self.can_tell_a_new_name()) else {
             return unknown_sequence();
         };
+        self.members.iter().for_each(Member::ask_again_soon);
         let doubt = cause.clone().at("the ledger lacks this sequence, and the front store cannot say if it is new");
         if cause.scope() == Scope::Name { doubt } else { Error::unavailable(doubt).with_scope(Scope::Name) }
     }
@@ -145,7 +146,11 @@ impl<'a> Poll<'a> {
         if self.has_enough() { Ok(()) } else { Err(self.too_few()) }
     }
 
-    fn takes_part(&self, store: usize) -> bool {
+    pub fn all_answered_within(&self, time: Duration) -> bool {
+        self.stores().all(|store| !self.takes_part(store) || self.members[store].answered_within(time))
+    }
+
+    pub fn takes_part(&self, store: usize) -> bool {
         self.absent[store].is_none()
     }
 

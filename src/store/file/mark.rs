@@ -5,6 +5,8 @@
 //! the real file, which is being renamed just then; or it read the old name while that was still
 //! the real one, and was paused since. So a swap first removes the lower marks that it has seen,
 //! and afterwards confirms that the file it read is the one it renamed, and is the only mark.
+//! Another process may have moved that file on by then. That proves as much, unless a copy can have
+//! been renamed and removed meanwhile, so whoever removes a lower mark first leaves a sign of it.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
@@ -19,6 +21,9 @@ use crate::lease::MAX_ID;
 use crate::store::corrupt;
 
 pub const CONTENT: &[u8] = b"idgen format 1: the mark is in this file's name.\n";
+const SIGN_OF_COPIES: &str = ".had-copies";
+/// Busy processes may rename the mark between a listing and a look at the file.
+const MOST_TRIES_TO_CONFIRM: usize = 64;
 /// A listing may miss a file that is being renamed, so only several empty ones prove damage.
 const MOST_EMPTY_LISTINGS: usize = 8;
 
@@ -37,7 +42,7 @@ pub enum Swap {
     /// Another process moved the mark first.
     Lost,
     /// The rename worked, but the file may have been an old copy from a backup, so the lease must not
-    /// be used. This also happens, harmlessly, when another process moves the mark again at once.
+    /// be used.
     Unconfirmed,
 }
 
@@ -86,11 +91,18 @@ impl<'a> Mark<'a> {
             Err(error) if is_gone(&error) => return Ok(Swap::Lost),
             renamed => renamed?,
         }
-        match self.is_only_mark(new_value) {
-            Ok(true) => Ok(Swap::Done),
-            Err(error) if !is_gone(&error) => Err(error),
-            _ => Ok(Swap::Unconfirmed),
+        for _ in 0..MOST_TRIES_TO_CONFIRM {
+            match self.only_mark() {
+                Ok(Some(mark)) if mark == new_value => return Ok(Swap::Done),
+                Ok(Some(mark)) if mark > new_value && !self.folder.join(SIGN_OF_COPIES).try_exists()? => {
+                    return Ok(Swap::Done);
+                }
+                Ok(Some(_)) => break,
+                Err(error) if !is_gone(&error) => return Err(error),
+                _ => {}
+            }
         }
+        Ok(Swap::Unconfirmed)
     }
 
     fn remove_lower_marks(&self) -> io::Result<()> {
@@ -98,6 +110,10 @@ impl<'a> Mark<'a> {
             // The highest mark may have just been copied in, and not be on disk yet. It is synced before
             // the others go, or a crash could leave the folder without a sound mark.
             self.file.sync_all()?;
+            match File::create_new(self.folder.join(SIGN_OF_COPIES)) {
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
+                _ => {}
+            }
             sync(self.folder)?;
         }
         self.lower_marks.iter().try_for_each(|&mark| match fs::remove_file(self.folder.join(file_name(mark))) {
@@ -106,11 +122,11 @@ impl<'a> Mark<'a> {
         })
     }
 
-    /// Whether the file that was read is now named for `value`, and has no other mark beside it.
-    fn is_only_mark(&self, value: u64) -> io::Result<bool> {
-        let name = file_name(value);
-        let (named, read) = (fs::metadata(self.folder.join(&name))?, self.file.metadata()?);
-        Ok(named.ino() == read.ino() && visible_names(self.folder)? == [name])
+    /// The mark that the file that was read is now named for, if the folder has no other.
+    fn only_mark(&self) -> io::Result<Option<u64>> {
+        let [name] = &visible_names(self.folder)?[..] else { return Ok(None) };
+        let is_ours = fs::metadata(self.folder.join(name))?.ino() == self.file.metadata()?.ino();
+        Ok(mark_in(name).filter(|_| is_ours))
     }
 }
 

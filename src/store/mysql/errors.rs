@@ -84,8 +84,10 @@ fn server_error(error: &MySqlError) -> Error {
     match error.code {
         // The server, or this account, has too many connections, threads or queries.
         1040 | 1135 | 1203 | 1226 => Error::crowded(&text),
-        // The login is refused, or the database is unknown.
-        1044 | 1045 | 1049 | 1130 | 1251 | 1698 | 1820 | 1862 | 3118 | 3159 | 3955 | 4150 | 4151 => store_refuses(),
+        // The database is unknown.
+        1049 => store_refuses().of_a_lost_store(),
+        // The login is refused.
+        1044 | 1045 | 1130 | 1251 | 1698 | 1820 | 1862 | 3118 | 3159 | 3955 | 4150 | 4151 => store_refuses(),
         1524 => store_refuses().with_fix("check the user's name, and the account's authentication plugin"),
         1129 => store_is_out(),
         code if MISSING_PRIVILEGE.contains(&code) => {

@@ -56,7 +56,8 @@ pub fn bad_certificate(whose: &str, flaw: &CertificateError) -> Error {
         }
         _ => (format!("cannot be used: {flaw}"), MAKE_A_CERTIFICATE),
     };
-    Error::config(format_args!("TLS: {whose} {problem}")).with_scope(Scope::Store).with_fix(fix)
+    let error = Error::config(format_args!("TLS: {whose} {problem}")).with_scope(Scope::Store).with_fix(fix);
+    if matches!(flaw, Expired | ExpiredContext { .. }) { error.of_a_lost_store() } else { error }
 }
 
 /// rustls gives a certificate's names in debug form, such as `DnsName("localhost")` or `IpAddress(::1)`.

@@ -1,0 +1,109 @@
+//! Repeats rounds until one is won, and keeps what the lost ones burn small. No ID's safety rests on this.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::Agreement;
+use super::poll::Poll;
+use super::quorum::Quorum;
+use super::round::{self, Overtaken, Round};
+use crate::error::{Error, Result, Scope};
+use crate::lease::{Claim, Lease};
+use crate::os::random;
+
+/// More than a handful of busy nodes have in flight.
+const HEAD_START_LEASES: u64 = 12;
+/// Stores that all answered this recently are taken to be there still.
+const RECENTLY: Duration = Duration::from_millis(50);
+/// A claim for more than this part of the IDs that are left is too large to risk.
+const RISKED_PART: u64 = 1000;
+
+impl Agreement {
+    pub(super) fn win_a_round(&self, poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<Lease> {
+        let (mut claim, mut lost_rounds, mut echoes) = (*claim, 0, 0);
+        let mut leader = if self.should_look_first(poll, &claim) { self.look(poll, &mut claim)? } else { None };
+        loop {
+            let began = Instant::now();
+            let lost = match round::run(poll, &claim, leader.unwrap_or(0), lost_rounds == 0)? {
+                Round::Won(lease) => return Ok(lease),
+                Round::Lost(lost) => lost,
+            };
+            lost_rounds += 1;
+            claim.floor = lost.mark.max(lost.proposal.end);
+            // Any round can show it, since the first may have been lost to a crossed claim.
+            if Self::proposer_is_behind(poll, claim.name, &lost)? {
+                // The next round raises it. The store that is ahead proposes, or else busy nodes
+                // that use only that store could overtake every round.
+                if leader.is_none() {
+                    self.members[lost.proposer].count_repair(claim.name);
+                }
+                (leader, claim.floor) = (Some(lost.by), lost.mark);
+            }
+            let round_time = began.elapsed();
+            if lost.mark == lost.proposal.end {
+                echoes += 1;
+                if echoes >= 2 {
+                    self.twins.look_for_a_twin_of(lost.by, poll, &claim)?;
+                }
+            }
+            match self.head_start(&claim, lost_rounds) {
+                0 => self.pause(lost_rounds, round_time, poll.time_left()),
+                ids => (claim.floor, leader) = (claim.floor + ids, leader.and(Some(0))),
+            }
+            // A round that ran out of time would put the blame on a sound store.
+            if poll.time_left() <= round_time * lost_rounds.saturating_sub(1).min(3) {
+                let cause = format!("other nodes overtook this lease {lost_rounds} times in a row");
+                return Err(Error::unavailable(cause).with_scope(Scope::Name).with_fix("raise step or timeout"));
+            }
+        }
+    }
+
+    /// A proposal is burnt if too few stores are left to grant it, or if its store is behind and it
+    /// turns out not to fit. Only small claims in quick succession take that risk, to save the reads.
+    fn should_look_first(&self, poll: &Poll<'_>, claim: &Claim<'_>) -> bool {
+        let is_large = claim.count > claim.max_id.saturating_sub(claim.floor) / RISKED_PART;
+        claim.count > 0 && (is_large || (self.uses_real_time && !poll.all_answered_within(RECENTLY)))
+    }
+
+    /// Raises the claim's floor to the highest mark. If the first store is behind, gives the store
+    /// that should propose in its place.
+    fn look(&self, poll: &mut Poll<'_>, claim: &mut Claim<'_>) -> Result<Option<usize>> {
+        // The first store is read last: it proposes, so it is then below no other unless it has missed a lease.
+        let marks = poll.stores().rev().map(|store| Ok((poll.read(store, claim.name)?, store)));
+        let marks: Vec<(Option<u64>, usize)> = marks.collect::<Result<_>>()?;
+        let (Some(&(Some(highest), ahead)), Some(&(first, _))) = (marks.iter().max(), marks.last()) else {
+            return Ok(None);
+        };
+        claim.floor = claim.floor.max(highest);
+        let is_behind = first < Some(highest) && poll.takes_part(0);
+        if is_behind {
+            self.members[0].count_repair(claim.name);
+        }
+        Ok(is_behind.then_some(ahead))
+    }
+
+    /// Tells a proposer that has missed or forgotten leases from one whose claims merely crossed
+    /// another node's. In the second case it has proposed that node's lease since, and is not below it.
+    fn proposer_is_behind(poll: &mut Poll<'_>, name: &str, lost: &Overtaken) -> Result<bool> {
+        Ok(poll.read(lost.proposer, name)?.is_some_and(|mark| mark < lost.mark || mark == lost.proposal.end))
+    }
+
+    /// IDs to skip before the next proposal. Nodes of version 1.0.0 claim from a ledger with no
+    /// ceiling, so busy ones keep it a few leases ahead of its front store, and of every proposal.
+    /// A pause would use the head start up, so only every fourth of these rounds pauses. They begin
+    /// late, since a crowd of new nodes gains nothing by them.
+    fn head_start(&self, claim: &Claim<'_>, lost_rounds: u32) -> u64 {
+        let is_due = self.quorum == Quorum::Ledger && lost_rounds >= 6 && lost_rounds % 4 != 1;
+        let leases = if is_due { HEAD_START_LEASES } else { 0 };
+        claim.count.saturating_mul(leases).min(claim.max_id.saturating_sub(claim.floor) / 100)
+    }
+
+    /// Nodes that keep crossing each other's claims spread out. A round's own length sets the scale,
+    /// since it grows with the distance to the stores and with the crowd.
+    fn pause(&self, lost_rounds: u32, round_time: Duration, time_left: Duration) {
+        if lost_rounds >= 2 && self.uses_real_time {
+            let longest = time_left / 4;
+            thread::sleep((round_time * (1 << (lost_rounds - 1).min(5))).min(longest).mul_f64(random::fraction()));
+        }
+    }
+}
