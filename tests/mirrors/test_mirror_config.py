@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -172,6 +173,16 @@ def test_init_needs_a_majority(fault, new_store, shell):
     getattr(stores[2], fault)()
     message = failure_of("UNAVAILABLE", shell, config)
     assert stores[0].address in message and stores[2].address in message and stores[1].address not in message
+
+
+def test_init_waits_longer_for_a_slow_store_that_it_cannot_do_without(new_store, proxy, shell):
+    dead, slow = new_store("redis"), new_store("redis")
+    dead.kill()
+    line = proxy(slow.server)
+    line.hold_replies()
+    threading.Timer(1.3, line.release).start()
+    node = shell(f"{mirrored([dead, line, new_store('mysql')])} timeout=4s")
+    assert [store["up"] for store in stores_of(node)] == [False, True, True]
 
 
 @pytest.mark.parametrize("wrong", range(3))

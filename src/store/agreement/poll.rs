@@ -53,7 +53,7 @@ impl<'a> Poll<'a> {
         };
         for store in poll.stores() {
             if !poll.has_enough() && !poll.takes_part(store) && quorum.counts(members.len(), store) {
-                let read = members[store].grant(&Claim::read(name), poll.deadline_for_a_test(store));
+                let read = members[store].grant(&Claim::read(name), poll.deadline_for_a_down_store(store));
                 poll.absent[store] = read.err().filter(|error| error.kind() != ErrorKind::UnknownSequence);
             }
         }
@@ -65,7 +65,7 @@ impl<'a> Poll<'a> {
     }
 
     pub fn probe(&mut self, store: usize) -> Result<()> {
-        let outcome = self.members[store].probe(self.deadline_for_a_test(store));
+        let outcome = self.members[store].probe(self.deadline_for(store));
         self.absent[store] = outcome.clone().err();
         outcome
     }
@@ -158,7 +158,8 @@ impl<'a> Poll<'a> {
         self.quorum.is_met(self.members.len(), |store| self.absent[store].as_ref().is_none_or(&excused))
     }
 
-    fn deadline_for_a_test(&self, store: usize) -> Instant {
+    /// Each of several may be the one that is back, so none gets more than its share.
+    fn deadline_for_a_down_store(&self, store: usize) -> Instant {
         let is_needed = !self.quorum.is_met(self.members.len(), |other| other != store);
         if is_needed { self.deadline } else { self.deadline.min(Instant::now() + self.share) }
     }
