@@ -16,8 +16,10 @@ pub struct Printer {
     kind: Kind,
     number_bytes: usize,
     longest: usize,
-    /// For how many milliseconds the dates stay the same; none if the format has no date.
-    span_ms: Option<u64>,
+    /// For how many milliseconds the dates stay the same.
+    span_ms: u64,
+    /// The text around the number, if the format has no date.
+    fixed: Option<Dates>,
     latest: ArcSwapOption<Dates>,
     /// Keeps the UUIDs of different sequences apart.
     seed: u64,
@@ -31,6 +33,10 @@ pub struct Dates {
 }
 
 impl Dates {
+    fn at(text: &Text, unix_ms: u64, span_ms: u64) -> Self {
+        Self { from_ms: unix_ms - unix_ms % span_ms, span_ms, around: text.format.around_at(&text.time_at(unix_ms)) }
+    }
+
     pub fn hold_at(&self, unix_ms: u64) -> bool {
         unix_ms.wrapping_sub(self.from_ms) < self.span_ms
     }
@@ -44,7 +50,8 @@ impl Printer {
             kind: profile.kind.clone(),
             number_bytes: text.format.number.longest(max_id),
             longest: text.longest(max_id),
-            span_ms: (!fields.is_empty()).then_some(if fields.contains(['f', 'N']) { 1 } else { 1000 }),
+            span_ms: if fields.contains(['f', 'N']) { 1 } else { 1000 },
+            fixed: fields.is_empty().then(|| Dates::at(text, 0, u64::MAX)),
             latest: ArcSwapOption::empty(),
             seed: random::number(),
         }
@@ -57,8 +64,10 @@ impl Printer {
 
     /// The date is that in the ID, if it holds one, and otherwise the clock's.
     pub fn print(&self, id: u64, clock: &Clock) -> String {
+        if let Some(fixed) = &self.fixed {
+            return self.print_between(fixed, id);
+        }
         let unix_ms = match &self.kind {
-            _ if self.span_ms.is_none() => 0,
             Kind::Time(layout) => layout.start_of(layout.tick_of(id)),
             Kind::Counter | Kind::Scrambled(_) => clock.unix_ms(),
         };
@@ -71,9 +80,7 @@ impl Printer {
     }
 
     pub fn dates_at(&self, unix_ms: u64) -> Dates {
-        let span_ms = self.span_ms.unwrap_or(1);
-        let around = self.text.format.around_at(&self.text.time_at(unix_ms));
-        Dates { from_ms: unix_ms - unix_ms % span_ms, span_ms, around }
+        Dates::at(&self.text, unix_ms, self.span_ms)
     }
 
     pub fn print_between(&self, dates: &Dates, id: u64) -> String {
@@ -103,7 +110,7 @@ impl Printer {
         let Kind::Time(layout) = &self.kind else { unreachable!("the config allows {{uuid7}} only with kind=time") };
         let (tick, leased_bits) = (layout.tick_of(id), layout.slot_bits + layout.count_bits);
         let (leased, spare_bits) = (u128::from(id - layout.id(tick, 0, 0)), 74 - leased_bits);
-        let free = leased << spare_bits | (u128::from(random::mix(id ^ self.seed)) % (1 << spare_bits));
+        let free = leased << spare_bits | (u128::from(random::mix(id ^ self.seed)) & ((1 << spare_bits) - 1));
         let (version, variant) = (7, 0b10);
         u128::from(layout.start_of(tick)) << 80 | version << 76 | free >> 62 << 64 | variant << 62 | (free % (1 << 62))
     }
