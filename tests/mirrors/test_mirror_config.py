@@ -3,10 +3,11 @@
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sql.engines import PluginServer, sqlite
+from bindings.sql.engines import PluginServer, sqlite
 from support.common import RELEASE, ROOT, TARGET
 from support.hosts import build_host
 from support.load import Load, failure_of
@@ -38,7 +39,7 @@ def test_any_mix_of_two_to_five_stores_agrees_and_goes_by_the_highest_mark(kinds
 
 
 def test_every_binding_and_both_sql_plugins_take_mirrors(trio, cleanup, tmp_path):
-    config, name, programs = f"{mirrored(trio)} timeout=30s", "订单😀", ROOT / "tests/polyglot"
+    config, name, programs = f"{mirrored(trio)} timeout=30s", "订单😀", ROOT / "tests/bindings/polyglot"
     linking = [f"-I{ROOT}/include", f"-L{RELEASE}", "-lidgen", f"-Wl,-rpath,{RELEASE}"]
     subprocess.run(["c++", "-std=c++17", programs / "draw.cpp", *linking, "-o", tmp_path / "draw"], check=True)
     mysql = cleanup(PluginServer(config)).create_functions()
@@ -172,6 +173,16 @@ def test_init_needs_a_majority(fault, new_store, shell):
     getattr(stores[2], fault)()
     message = failure_of("UNAVAILABLE", shell, config)
     assert stores[0].address in message and stores[2].address in message and stores[1].address not in message
+
+
+def test_init_waits_longer_for_a_slow_store_that_it_cannot_do_without(new_store, proxy, shell):
+    dead, slow = new_store("redis"), new_store("redis")
+    dead.kill()
+    line = proxy(slow.server)
+    line.hold_replies()
+    threading.Timer(1.3, line.release).start()
+    node = shell(f"{mirrored([dead, line, new_store('mysql')])} timeout=4s")
+    assert [store["up"] for store in stores_of(node)] == [False, True, True]
 
 
 @pytest.mark.parametrize("wrong", range(3))

@@ -53,7 +53,7 @@ impl<'a> Poll<'a> {
         };
         for store in poll.stores() {
             if !poll.has_enough() && !poll.takes_part(store) && quorum.counts(members.len(), store) {
-                let read = members[store].grant(&Claim::read(name), poll.deadline_for_a_test(store));
+                let read = members[store].grant(&Claim::read(name), poll.deadline_for_a_down_store(store));
                 poll.absent[store] = read.err().filter(|error| error.kind() != ErrorKind::UnknownSequence);
             }
         }
@@ -65,7 +65,7 @@ impl<'a> Poll<'a> {
     }
 
     pub fn probe(&mut self, store: usize) -> Result<()> {
-        let outcome = self.members[store].probe(self.deadline_for_a_test(store));
+        let outcome = self.members[store].probe(self.deadline_for(store));
         self.absent[store] = outcome.clone().err();
         outcome
     }
@@ -137,6 +137,7 @@ impl<'a> Poll<'a> {
         let Some(cause) = self.absent.iter().flatten().next().filter(|_| !self.can_tell_a_new_name()) else {
             return unknown_sequence();
         };
+        self.members.iter().for_each(Member::ask_again_soon);
         let doubt = cause.clone().at("the ledger lacks this sequence, and the front store cannot say if it is new");
         if cause.scope() == Scope::Name { doubt } else { Error::unavailable(doubt).with_scope(Scope::Name) }
     }
@@ -145,7 +146,11 @@ impl<'a> Poll<'a> {
         if self.has_enough() { Ok(()) } else { Err(self.too_few()) }
     }
 
-    fn takes_part(&self, store: usize) -> bool {
+    pub fn all_answered_within(&self, time: Duration) -> bool {
+        self.stores().all(|store| !self.takes_part(store) || self.members[store].answered_within(time))
+    }
+
+    pub fn takes_part(&self, store: usize) -> bool {
         self.absent[store].is_none()
     }
 
@@ -158,7 +163,8 @@ impl<'a> Poll<'a> {
         self.quorum.is_met(self.members.len(), |store| self.absent[store].as_ref().is_none_or(&excused))
     }
 
-    fn deadline_for_a_test(&self, store: usize) -> Instant {
+    /// Each of several may be the one that is back, so none gets more than its share.
+    fn deadline_for_a_down_store(&self, store: usize) -> Instant {
         let is_needed = !self.quorum.is_met(self.members.len(), |other| other != store);
         if is_needed { self.deadline } else { self.deadline.min(Instant::now() + self.share) }
     }
