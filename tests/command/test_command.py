@@ -210,8 +210,10 @@ def test_check_warns_of_a_range_that_is_running_out(database):
     assert "50 IDs (5.0%) are left" in failure(config, "check")
 
 
-def test_the_session_in_the_manual(tmp_path):
-    (session,) = snippets(ROOT / "docs/operating.md", "console")
+@pytest.mark.parametrize("page", ["docs/operating.md", "docs/kinds.md"])
+def test_the_session_in_the_manual(tmp_path, page):
+    (session,) = snippets(ROOT / page, "console")
+    (tmp_path / "ids.conf").write_text(snippets("docs/kinds.md", "ini")[0])
     lines = session.splitlines()
     script = "\n".join(line.removeprefix("$ ") for line in lines if line.startswith("$ "))
     environment = os.environ | {"PATH": f"{RELEASE}:{os.environ['PATH']}"}

@@ -183,6 +183,13 @@ def test_check_finds_a_lost_seal_or_fingerprint_and_its_mend_works(store, tmp_pa
     assert CLEAN in succeed(config, "check")
 
 
+def test_check_finds_a_seal_without_a_fingerprint_or_a_section(store, tmp_path):
+    succeed(f"{store} {USERS}", "next", "users")
+    shutil.rmtree(tmp_path / "users%09settings")
+    report = fail(store, "check")
+    assert "has the marks of a kind" in report and "used up" not in report
+
+
 @pytest.mark.parametrize("lost", ["users%09count", "users*"])
 def test_a_lost_count_is_raised_above_the_ids_in_use(store, tmp_path, lost):
     config = f"{store} {USERS}"

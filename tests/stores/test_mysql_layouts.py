@@ -138,6 +138,14 @@ def test_a_tinyid_row_whose_share_makes_no_sense_is_refused(open_table, sql, del
     assert "no ID fits" in failure_of("CONFIG", host.next, "orders")
 
 
+def test_a_tinyid_row_that_shares_its_range_is_not_sealed_for_a_kind(open_table, sql, database):
+    host = open_table("tinyid", 500, "[orders] kind=time")
+    sql("UPDATE tiny_id_info SET delta = 2, remainder = 1")
+    assert "make it a counter" in run(f"{database}?layout=tinyid [orders] kind=time", "check")[1]
+    assert "make it a counter" in failure_of("CONFIG", host.next, "orders")
+    assert lease_as_tinyid(sql) == [501, 503, 505, 507]
+
+
 def test_tinyid_and_idgen_draw_side_by_side_in_two_databases(shell, shared_mariadb):
     ids = []
     for offset in (1, 2):

@@ -31,7 +31,9 @@ def assert_every_kind_works(store):
 
     users, orders, invoices = map(rows(config).get, NAMES)
     assert [row["kind"] for row in (users, orders, invoices)] == ["scrambled", "time", "reset"]
-    assert all(row["sealed"] and row["store"] == 2**63 - 1 and "differs" not in row for row in (users, orders, invoices))
+    assert all(
+        row["sealed"] and row["store"] == 2**63 - 1 and "differs" not in row for row in (users, orders, invoices)
+    )
     assert users["marks"]["count"]["store"] == 10_000_005
     assert (users["left"], invoices["left"]) == (89_999_994, 49_994)
     assert any(label.startswith("slot ") and mark["until"] for label, mark in orders["marks"].items())

@@ -65,8 +65,9 @@ fn disagreement(
         let problem = format!("this config is refused: {}", error.cause());
         return Some((problem, error.fix().unwrap_or("correct its section, or use another name").to_owned()));
     }
-    let problem = format!("{} is sealed for a kind, but this config makes it a plain counter", subject(sequence.name));
-    sequence.differs().then(|| (problem, "give it the section that its nodes have".to_owned()))
+    let problem =
+        format!("{} has the marks of a kind, but this config makes it a plain counter", subject(sequence.name));
+    sequence.differs().then(|| (problem, "give it the section that its nodes have, or undo the kind".to_owned()))
 }
 
 fn examine_missing_marks(sequence: &StoredSequence<'_>, report: &mut Report) {
