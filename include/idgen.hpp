@@ -8,8 +8,10 @@
 #ifndef IDGEN_HPP
 #define IDGEN_HPP
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -74,6 +76,9 @@ inline std::string c_text(std::string_view text, const char* what, idgen_status 
     return std::string(text);
 }
 
+/// Copies and frees a string that the library made.
+inline std::string owned_text(char* made) { return std::unique_ptr<char, deleter<idgen_string_free>>(made).get(); }
+
 inline void call_listener(const event* current, void* user) noexcept {
     try {
         (*static_cast<listener*>(user))(*current);
@@ -113,14 +118,46 @@ public:
         return id;
     }
 
-    /// Never waits: with empty buffers it starts a refill and returns nothing.
+    /// Never waits: with empty buffers it starts a refill and returns nothing. With order=strict it
+    /// always returns nothing.
     [[nodiscard]] std::optional<std::int64_t> try_next() const {
         std::int64_t id;
         if (detail::would_block(idgen_seq_try_next(handle_.get(), &id))) return std::nullopt;
         return id;
     }
 
-    /// Takes `count` contiguous IDs, all or none, and returns the lowest.
+    /// The next ID as UTF-8 text, by the sequence's `format`. Waits as next does.
+    [[nodiscard]] std::string next_text() const {
+        char drawn[IDGEN_MAX_TEXT];
+        detail::check(idgen_seq_next_text(handle_.get(), drawn, sizeof drawn));
+        return drawn;
+    }
+
+    /// Like next_text, but never waits, as try_next.
+    [[nodiscard]] std::optional<std::string> try_next_text() const {
+        char drawn[IDGEN_MAX_TEXT];
+        if (detail::would_block(idgen_seq_try_next_text(handle_.get(), drawn, sizeof drawn))) return std::nullopt;
+        return drawn;
+    }
+
+    /// Stores `count` new IDs, which need not be contiguous. If it throws, none of them may be used.
+    void fill(std::int64_t* ids, std::size_t count) const { detail::check(idgen_seq_fill(handle_.get(), ids, count)); }
+
+    /// The same for every element of a vector, array or span.
+    template <class Ids>
+    void fill(Ids&& ids) const {
+        fill(std::data(ids), std::size(ids));
+    }
+
+    /// The parts of an ID, as one JSON object. Does not visit the store.
+    [[nodiscard]] std::string decode(std::int64_t id) const {
+        char* made;
+        detail::check(idgen_seq_decode(handle_.get(), id, &made));
+        return detail::owned_text(made);
+    }
+
+    /// Takes `count` contiguous IDs, all or none, and returns the lowest. A sequence whose IDs are
+    /// not contiguous throws IDGEN_INVALID: use fill.
     [[nodiscard]] std::int64_t reserve(std::int64_t count) const {
         std::int64_t first;
         detail::check(idgen_seq_reserve(handle_.get(), count, &first));
@@ -201,6 +238,17 @@ public:
         return next(detail::c_text(name, "name", IDGEN_INVALID).c_str());
     }
 
+    /// The next ID of the named sequence as UTF-8 text, by its `format`.
+    [[nodiscard]] std::string next_text(const char* name = nullptr) const {
+        char drawn[IDGEN_MAX_TEXT];
+        detail::check(idgen_next_text(handle(), name, drawn, sizeof drawn));
+        return drawn;
+    }
+
+    [[nodiscard]] std::string next_text(std::string_view name) const {
+        return next_text(detail::c_text(name, "name", IDGEN_INVALID).c_str());
+    }
+
     /// The named sequence, for draws that skip the lookup. Does not visit the store.
     [[nodiscard]] idgen::sequence sequence(const char* name = nullptr) const {
         idgen_seq_t* found;
@@ -245,7 +293,7 @@ private:
     std::string text(idgen_status (*read)(idgen_t*, char**)) const {
         char* made;
         detail::check(read(handle(), &made));
-        return std::unique_ptr<char, detail::deleter<idgen_string_free>>(made).get();
+        return detail::owned_text(made);
     }
 
     std::shared_ptr<idgen_t> handle_;

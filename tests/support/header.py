@@ -11,6 +11,7 @@ def _names_by_number(prefix):
     return {int(number): name for name, number in re.findall(rf"^#define {prefix}(\w+) (\d+)$", _HEADER, re.MULTILINE)}
 
 
-STATUSES = _names_by_number("IDGEN_(?!EVENT_|PHASE_)")
+STATUSES = _names_by_number("IDGEN_(?!EVENT_|PHASE_|MAX_)")
 EVENT_TYPES = _names_by_number("IDGEN_EVENT_")
 PHASES = _names_by_number("IDGEN_PHASE_")
+(MAX_TEXT,) = _names_by_number("IDGEN_MAX_(?=TEXT )")

@@ -30,6 +30,7 @@ fn rust_and_c_agree_on_every_number() {
     assert_eq!(pairs.map(|(rust, _)| rust), pairs.map(|(_, c)| c));
     assert_eq!(pairs.map(|(_, c)| c), [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 1, 2, 3, 0, 1]);
     assert_eq!(ffi::IDGEN_OK, 0);
+    assert_eq!(ffi::IDGEN_MAX_TEXT, 128);
 }
 
 #[test]

@@ -1,10 +1,10 @@
-"""include/idgen.h is the one list of statuses, event types and phases. Each copy of it is checked here."""
+"""include/idgen.h is the one list of statuses, event types, phases and sizes. Each copy is checked here."""
 
 import re
 
 import pytest
 from support.common import ROOT
-from support.header import EVENT_TYPES, PHASES, STATUSES
+from support.header import EVENT_TYPES, MAX_TEXT, PHASES, STATUSES
 
 JAVA = "bindings/java/src/main/java/io/idgen"
 PYTHON = "bindings/python/src/idgen"
@@ -33,3 +33,7 @@ def test_a_list_of_constants_matches_the_header(path, part, entry, in_header):
     entries = re.findall(entry, re.search(part, (ROOT / path).read_text(), re.DOTALL)[0], re.MULTILINE)
     listed = [(int(number or place), in_capitals(name)) for place, (name, number) in enumerate(entries, min(in_header))]
     assert listed == sorted(in_header.items())
+
+
+def test_pythons_buffer_for_text_has_the_headers_size():
+    assert f"\nMAX_TEXT = {MAX_TEXT}\n" in (ROOT / PYTHON / "_native.py").read_text()

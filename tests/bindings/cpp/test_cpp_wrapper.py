@@ -27,7 +27,8 @@ def program():
 
 @pytest.mark.parametrize("behaviour", re.findall(r"^    NAMED\((\w+)\),", SOURCE.read_text(), re.MULTILINE))
 def test_the_wrapper(program, behaviour, tmp_path):
-    options = {"cwd": tmp_path, "env": os.environ | {"LD_LIBRARY_PATH": str(RELEASE)}, "timeout": 60}
+    env = {"LD_LIBRARY_PATH": str(RELEASE), "KINDS": (ROOT / "tests/bindings/kinds.conf").read_text()}
+    options = {"cwd": tmp_path, "env": os.environ | env, "timeout": 60}
     ran = subprocess.run([program, behaviour], capture_output=True, text=True, check=False, **options)
     assert (ran.returncode, ran.stderr) == (0, "")
 

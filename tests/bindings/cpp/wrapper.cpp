@@ -1,5 +1,6 @@
 // The behaviours of idgen.hpp. This checks the one that its argument names, on a file store in the
 // working directory.
+#include <array>
 #include <cstdlib>
 #include <future>
 #include <idgen.hpp>
@@ -262,6 +263,44 @@ void a_listener_that_closed_its_generator_goes_with_the_destructor() {
     CHECK(token.use_count() == 1);
 }
 
+idgen::generator open_kinds() { return idgen::generator("store="s + store + "\n" + std::getenv("KINDS")); }
+
+void every_kind_can_be_drawn_and_filled() {
+    const auto g = open_kinds();
+    for (const char* name : {"plain", "strict", "share", "time", "scrambled", "daily", "label"}) {
+        const auto s = g.sequence(name);
+        std::vector<std::int64_t> vector(20), none;
+        std::array<std::int64_t, 3> array{};
+        std::int64_t raw[2]{};
+        s.fill(vector), s.fill(none), s.fill(array), s.fill(raw);
+        std::set<std::int64_t> ids{s.next(), g.next(name), s.cursor().next(), s.reserve_up_to(5).first, raw[0], raw[1]};
+        ids.insert(vector.begin(), vector.end());
+        ids.insert(array.begin(), array.end());
+        CHECK(ids.size() == 29 && *ids.begin() >= 1);
+        CHECK_THROWS(s.fill(raw, static_cast<std::size_t>(-1)), IDGEN_INVALID, "negative");
+    }
+    CHECK_THROWS(g.sequence("time").reserve(2), IDGEN_INVALID, "fill");
+}
+
+void text_is_utf8_by_handle_and_by_name() {
+    const auto g = open_kinds();
+    CHECK(g.next_text("label") == "订单🙂-000001");
+    CHECK(g.next_text("label and more"sv.substr(0, 5)) == "订单🙂-000002");
+    CHECK(g.sequence("label").next_text() == "订单🙂-000003");
+    CHECK(g.sequence("label").try_next_text() == "订单🙂-000004");
+    CHECK(g.next_text() == "1" && g.next_text("uuid").size() == 36 && g.next_text("long").size() == 127);
+    CHECK(g.next_text("invoice").substr(11) == "/00001" && !g.sequence("invoice").try_next_text());
+    CHECK_THROWS(g.next("invoice"), IDGEN_INVALID, "next_text");
+    CHECK_THROWS(g.next_text("label\0"sv), IDGEN_INVALID, "NUL");
+}
+
+void decode_gives_json() {
+    const auto g = open_kinds();
+    CHECK(g.sequence("scrambled").decode(g.next("scrambled")) == R"({"n":10000000})");
+    CHECK(g.sequence("time").decode(5 << 12 | 9).find(R"("slot":5,"count":9)") != std::string::npos);
+    CHECK_THROWS(g.sequence("time").decode(-1), IDGEN_INVALID, "at least 1");
+}
+
 #define NAMED(behaviour) {#behaviour, behaviour}
 
 const std::map<std::string, void (*)()> behaviours = {
@@ -282,6 +321,9 @@ const std::map<std::string, void (*)()> behaviours = {
     NAMED(threads_may_replace_the_listener_while_events_flow),
     NAMED(a_refused_listener_is_destroyed_and_the_error_keeps_its_message),
     NAMED(a_listener_that_closed_its_generator_goes_with_the_destructor),
+    NAMED(every_kind_can_be_drawn_and_filled),
+    NAMED(text_is_utf8_by_handle_and_by_name),
+    NAMED(decode_gives_json),
 };
 
 }  // namespace
