@@ -35,6 +35,12 @@ static jbyteArray to_bytes(JNIEnv *env, const char *text) {
     return bytes;
 }
 
+static jbyteArray to_bytes_and_free(JNIEnv *env, char *text) {
+    jbyteArray bytes = to_bytes(env, text);
+    idgen_string_free(text);
+    return bytes;
+}
+
 __attribute__((cold, noinline)) static void fail(JNIEnv *env, jclass native, idgen_status status, const char *why) {
     jbyteArray message = to_bytes(env, why);
     jmethodID thrower = message ? (*env)->GetStaticMethodID(env, native, "fail", "(I[B)V") : NULL;
@@ -164,6 +170,16 @@ JNIEXPORT jlong JNICALL Java_io_idgen_Native_nextByName(JNIEnv *env, jclass nati
     return succeeded(env, native, status) ? id : 0;
 }
 
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_nextTextByName(JNIEnv *env, jclass native, jlong handle,
+                                                                 jbyteArray name) {
+    jbyte *text = (*env)->GetByteArrayElements(env, name, NULL);
+    if (!text) return NULL;
+    char drawn[IDGEN_MAX_TEXT];
+    idgen_status status = idgen_next_text(generator_of(handle), (const char *)text, drawn, sizeof drawn);
+    (*env)->ReleaseByteArrayElements(env, name, text, JNI_ABORT);
+    return succeeded(env, native, status) ? to_bytes(env, drawn) : NULL;
+}
+
 JNIEXPORT jlong JNICALL Java_io_idgen_Native_sequence(JNIEnv *env, jclass native, jlong handle, jbyteArray name) {
     jbyte *text = (*env)->GetByteArrayElements(env, name, NULL);
     if (!text) return 0;
@@ -179,10 +195,7 @@ JNIEXPORT void JNICALL Java_io_idgen_Native_discard(JNIEnv *env, jclass native, 
 
 static jbyteArray report(JNIEnv *env, jclass native, jlong handle, idgen_status (*write)(idgen_t *, char **)) {
     char *text;
-    if (!succeeded(env, native, write(generator_of(handle), &text))) return NULL;
-    jbyteArray bytes = to_bytes(env, text);
-    idgen_string_free(text);
-    return bytes;
+    return succeeded(env, native, write(generator_of(handle), &text)) ? to_bytes_and_free(env, text) : NULL;
 }
 
 JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_stats(JNIEnv *env, jclass native, jlong handle) {
@@ -247,6 +260,30 @@ JNIEXPORT jlong JNICALL Java_io_idgen_Native_tryNext(JNIEnv *env, jclass native,
     int64_t id;
     idgen_status status = idgen_seq_try_next(sequence_of(handle), &id);
     return status != IDGEN_WOULD_BLOCK && succeeded(env, native, status) ? id : 0;
+}
+
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_nextText(JNIEnv *env, jclass native, jlong handle) {
+    char drawn[IDGEN_MAX_TEXT];
+    idgen_status status = idgen_seq_next_text(sequence_of(handle), drawn, sizeof drawn);
+    return succeeded(env, native, status) ? to_bytes(env, drawn) : NULL;
+}
+
+/* Draws into a copy: a pinned array would hold up the garbage collector during a wait, and show a failed call's IDs. */
+JNIEXPORT void JNICALL Java_io_idgen_Native_fill(JNIEnv *env, jclass native, jlong handle, jlongArray ids) {
+    jsize count = (*env)->GetArrayLength(env, ids);
+    int64_t *drawn = calloc((size_t)count, sizeof *drawn);
+    if (!drawn && count > 0) {
+        fail(env, native, IDGEN_INVALID, "there is no native memory for that many IDs; fill a shorter array");
+    } else if (succeeded(env, native, idgen_seq_fill(sequence_of(handle), drawn, (size_t)count))) {
+        (*env)->SetLongArrayRegion(env, ids, 0, count, (const jlong *)drawn);
+    }
+    free(drawn);
+}
+
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_decode(JNIEnv *env, jclass native, jlong handle, jlong id) {
+    char *json;
+    idgen_status status = idgen_seq_decode(sequence_of(handle), id, &json);
+    return succeeded(env, native, status) ? to_bytes_and_free(env, json) : NULL;
 }
 
 JNIEXPORT jlong JNICALL Java_io_idgen_Native_reserve(JNIEnv *env, jclass native, jlong handle, jlong count) {

@@ -6,7 +6,8 @@ import java.util.function.LongSupplier;
 /**
  * Counts through private blocks of a sequence's IDs, with one native call per block. Its IDs increase,
  * but interleave with other threads' in any order. {@link Generator#discard}, {@link Sequence#advance}
- * and {@link Generator#close} make it drop the block that it holds. It needs no closing.
+ * and {@link Generator#close} make it drop the block that it holds. It needs no closing. On a sequence whose
+ * IDs are not contiguous, or that has {@code order=strict}, each block is one ID.
  *
  * <p>Give each thread its own. Blocks are for the first thread that draws: any other drops the block
  * and gets a plain draw, so a shared cursor is slower and leaves gaps, but never repeats an ID.

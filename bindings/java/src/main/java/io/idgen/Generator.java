@@ -93,6 +93,33 @@ public final class Generator implements AutoCloseable {
         }
     }
 
+    /** {@return the next ID of the default sequence as text} */
+    public String nextText() {
+        return nextText(DEFAULT_SEQUENCE);
+    }
+
+    /**
+     * {@return the next ID of the named sequence as text, by its {@code format}} Waits only when its buffers
+     * are empty.
+     *
+     * @param name the sequence
+     */
+    public String nextText(String name) {
+        Sequence known = sequences.get(Objects.requireNonNull(name, "name"));
+        return known != null ? known.nextText() : firstText(name);
+    }
+
+    /** Like {@link #firstDraw}, for text. */
+    private String firstText(String name) {
+        try {
+            byte[] text = Native.nextTextByName(handle, Utf8.encode(name, "name", Status.INVALID));
+            sequence(name);
+            return Utf8.decode(text);
+        } finally {
+            reachabilityFence(this);
+        }
+    }
+
     /** {@return the default sequence} */
     public Sequence sequence() {
         return sequence(DEFAULT_SEQUENCE);

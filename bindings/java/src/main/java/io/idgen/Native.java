@@ -12,6 +12,8 @@ final class Native {
 
     static native long nextByName(long generator, byte[] name);
 
+    static native byte[] nextTextByName(long generator, byte[] name);
+
     static native long sequence(long generator, byte[] name);
 
     static native void discard(long generator);
@@ -37,6 +39,12 @@ final class Native {
 
     /** Returns 0 if the draw would have to wait. */
     static native long tryNext(long sequence);
+
+    static native byte[] nextText(long sequence);
+
+    static native void fill(long sequence, long[] ids);
+
+    static native byte[] decode(long sequence, long id);
 
     static native long reserve(long sequence, long count);
 

@@ -3,6 +3,7 @@ package io.idgen;
 import static java.lang.ref.Reference.reachabilityFence;
 
 import java.util.Collections;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.WeakHashMap;
@@ -50,7 +51,7 @@ public final class Sequence implements LongSupplier {
 
     /**
      * {@return the next ID, or nothing if the buffers are empty} Never waits: it starts a refill instead,
-     * and fails if the store refused the last one.
+     * and fails if the store refused the last one. With {@code order=strict} it always returns nothing.
      */
     public OptionalLong tryNext() {
         try {
@@ -61,8 +62,45 @@ public final class Sequence implements LongSupplier {
         }
     }
 
+    /** {@return the next ID as text, by the sequence's {@code format}} Waits only when the buffers are empty. */
+    public String nextText() {
+        try {
+            return Utf8.decode(Native.nextText(handle));
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
     /**
-     * Takes contiguous IDs, all or none.
+     * Fills an array with new IDs, within one {@code timeout}. It works for every kind, so they need not be
+     * contiguous.
+     *
+     * @param ids the array, which a failure leaves as it was
+     */
+    public void fill(long[] ids) {
+        try {
+            Native.fill(handle, Objects.requireNonNull(ids, "ids"));
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
+     * {@return the parts of an ID} Does not visit the store, and cannot tell whether the ID was issued.
+     *
+     * @param id an ID of this sequence
+     */
+    public Decoded decode(long id) {
+        try {
+            return new Decoded(Utf8.decode(Native.decode(handle, id)));
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
+     * Takes contiguous IDs, all or none. A sequence whose IDs are not contiguous fails with
+     * {@link Status#INVALID}: use {@link #fill}.
      *
      * @param count how many; at least 1
      * @return the lowest of them

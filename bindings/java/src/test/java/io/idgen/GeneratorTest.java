@@ -123,7 +123,8 @@ class GeneratorTest extends Fixture {
     @Test
     void statusesMatchTheHeader() throws IOException {
         String header = Files.readString(Path.of("../../include/idgen.h"));
-        var codes = Pattern.compile("#define IDGEN_(?!EVENT_|PHASE_)(\\w+) (\\d+)").matcher(header).results().toList();
+        var status = Pattern.compile("#define IDGEN_(?!EVENT_|PHASE_|MAX_)(\\w+) (\\d+)");
+        var codes = status.matcher(header).results().toList();
         assertEquals(Status.values().length, codes.size());
         codes.forEach(code -> assertEquals(code.group(1), Status.of(Integer.parseInt(code.group(2))).name()));
     }

@@ -1,0 +1,62 @@
+package io.idgen;
+
+import java.time.Instant;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.regex.Pattern;
+
+/**
+ * The parts of an ID, from {@link Sequence#decode}: a time, a slot and a count for {@code kind=time}, and
+ * otherwise {@code n}. Immutable.
+ */
+public final class Decoded {
+    /** The library's JSON is one flat object, so finding its numbers takes no parser. */
+    private static final Pattern NUMBER = Pattern.compile("\"(\\w+)\":(\\d+)");
+
+    private final String json;
+
+    Decoded(String json) {
+        this.json = json;
+    }
+
+    /** {@return the counter's value that the ID was made from} Empty for {@code kind=time}. */
+    public OptionalLong n() {
+        return number("n");
+    }
+
+    /** {@return the start of the ID's tick} Only for {@code kind=time}. */
+    public Optional<Instant> time() {
+        return number("unix_ms").stream().mapToObj(Instant::ofEpochMilli).findFirst();
+    }
+
+    /** {@return the slot that the ID's process held} Only for {@code kind=time}. */
+    public OptionalLong slot() {
+        return number("slot");
+    }
+
+    /** {@return the count within the tick, which starts at random} Only for {@code kind=time}. */
+    public OptionalLong count() {
+        return number("count");
+    }
+
+    private OptionalLong number(String name) {
+        var named = NUMBER.matcher(json).results().filter(field -> field.group(1).equals(name));
+        return named.mapToLong(field -> Long.parseLong(field.group(2))).findFirst();
+    }
+
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof Decoded parts && json.equals(parts.json);
+    }
+
+    @Override
+    public int hashCode() {
+        return json.hashCode();
+    }
+
+    /** {@return the parts as one JSON object} */
+    @Override
+    public String toString() {
+        return json;
+    }
+}

@@ -1,0 +1,121 @@
+package io.idgen;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class KindsTest extends Fixture {
+    private static final List<String> WITH_NUMBERS =
+            List.of("plain", "strict", "share", "time", "scrambled", "daily", "label");
+
+    private Generator ids;
+
+    @BeforeEach
+    void openKinds() throws IOException {
+        ids = open("\n" + Files.readString(Path.of("../../tests/bindings/kinds.conf")));
+    }
+
+    @Test
+    void everyWayOfDrawingGivesNewIdsOfEveryKind() {
+        for (String name : WITH_NUMBERS) {
+            var sequence = ids.sequence(name);
+            var filled = new long[20];
+            sequence.fill(filled);
+            sequence.fill(new long[0]);
+            long[] byName = draw(() -> ids.next(name), 20);
+            var ways = Stream.of(filled, byName, draw(sequence, 20), draw(sequence.cursor(), 20));
+            assertEquals(80, ways.flatMapToLong(LongStream::of).filter(id -> id >= 1).distinct().count(), name);
+        }
+    }
+
+    @Test
+    void cursorsInManyThreadsGetIncreasingIdsOfTheOrderedKinds() throws Exception {
+        for (String name : List.of("strict", "share", "time", "daily")) {
+            assertIncreasingAndDisjoint(inThreads(8, () -> draw(ids.sequence(name).cursor(), 30)));
+        }
+    }
+
+    @Test
+    void aCursorHoldsNoBlockOfAStrictSequence() {
+        var strict = ids.sequence("strict");
+        var cursor = strict.cursor();
+        for (long id = 1; id < 20; id += 2) {
+            assertEquals(id, cursor.next());
+            assertEquals(OptionalLong.empty(), strict.tryNext());
+            assertEquals(id + 1, strict.next());
+        }
+    }
+
+    @Test
+    void textIsRealUtf8ByNameAndByHandle() {
+        assertEquals("订单🙂-000001", ids.nextText("label"));
+        assertEquals("订单🙂-000002", ids.nextText("label"));
+        assertEquals("订单🙂-000003", ids.sequence("label").nextText());
+        assertEquals("x".repeat(117) + "🙂000001", ids.nextText("long"));
+        assertEquals("1", ids.nextText());
+        assertTrue(ids.nextText("invoice").matches("发票/\\d{4}/00001"));
+        assertEquals(7, UUID.fromString(ids.nextText("uuid")).version());
+        WITH_NUMBERS.forEach(name -> assertNotEquals(ids.nextText(name), ids.nextText(name)));
+    }
+
+    @Test
+    void textFromAnUnknownNameTakesNoRoom() {
+        var narrow = open("create=false max_sequences=1");
+        assertFails(Status.UNKNOWN_SEQUENCE, "typo", () -> narrow.nextText("typo"));
+        narrow.sequence("orders").advance(5);
+        assertEquals("6", narrow.nextText("orders"));
+    }
+
+    @Test
+    void decodeGivesTheTypedPartsOfEachKind() {
+        var time = ids.sequence("time").decode(1000L << 22 | 5 << 12 | 9);
+        assertEquals(Optional.of(Instant.parse("2020-01-01T00:00:01Z")), time.time());
+        assertEquals(OptionalLong.of(5), time.slot());
+        assertEquals(OptionalLong.of(9), time.count());
+        assertEquals(OptionalLong.empty(), time.n());
+
+        var scrambled = ids.sequence("scrambled").decode(ids.next("scrambled"));
+        assertEquals(OptionalLong.of(10_000_000), scrambled.n());
+        assertEquals(Optional.empty(), scrambled.time());
+        assertEquals(ids.sequence("plain").decode(10_000_000), scrambled);
+        assertEquals(OptionalLong.of(Long.MAX_VALUE), ids.sequence("plain").decode(Long.MAX_VALUE).n());
+        assertFails(Status.INVALID, "outside its range", () -> ids.sequence("scrambled").decode(5));
+    }
+
+    @Test
+    void aFailedFillLeavesTheArrayAsItWas() {
+        // The layout has two IDs a tick, so the timeout comes when some have been drawn.
+        var slow = open("timeout=2s [slow] kind=time bits=41,10,1").sequence("slow");
+        var array = new long[1_000_000];
+        assertFails(Status.UNAVAILABLE, "slow", () -> slow.fill(array));
+        assertArrayEquals(new long[array.length], array);
+    }
+
+    @Test
+    void aCallThatCannotWorkSaysWhy() {
+        var time = ids.sequence("time");
+        assertFails(Status.INVALID, "fill", () -> time.reserve(2));
+        assertFails(Status.INVALID, "text", () -> ids.next("invoice"));
+        assertFails(Status.INVALID, "NUL", () -> ids.nextText("a\0"));
+        assertThrows(NullPointerException.class, () -> time.fill(null));
+        assertThrows(NullPointerException.class, () -> ids.nextText(null));
+        ids.close();
+        assertFails(Status.CLOSED, "closed", time::nextText);
+        assertFails(Status.CLOSED, "closed", () -> time.fill(new long[1]));
+    }
+}
