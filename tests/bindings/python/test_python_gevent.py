@@ -12,9 +12,11 @@ pytestmark = pytest.mark.timeout(120)
 PATCHINGS = ["never", "first", "in a forked worker"]
 
 
+@pytest.mark.parametrize("is_strict", [False, True], ids=["trend", "strict"])
 @pytest.mark.parametrize("patching", PATCHINGS)
-def test_other_greenlets_run_while_some_wait_for_a_stalled_store(link, python, patching):
-    host = python("-m", "greenlets", "wait_for_a_stalled_store", patching, env={"IDGEN_CONFIG": link.config})
+def test_other_greenlets_run_while_some_wait_for_a_stalled_store(link, python, patching, is_strict):
+    config = f"store={link.url} ledger=none timeout=1h order=strict" if is_strict else link.config
+    host = python("-m", "greenlets", "wait_for_a_stalled_store", patching, env={"IDGEN_CONFIG": config})
     host.expect("is open")
     link.hold_replies()
     host.go_on()
@@ -31,6 +33,11 @@ def test_twenty_greenlets_and_the_listener_log_at_once(redis, python, tmp_path, 
     lines = (tmp_path / "log").read_text().splitlines()
     assert len({line for line in lines if line.startswith("app ")}) == 1000
     assert sum("of 'orders' took" in line for line in lines) >= 40
+
+
+def test_asyncio_tasks_draw_in_strict_order_in_a_patched_program(python):
+    host = python("-m", "greenlets", "run_asyncio_tasks", "first", env={"IDGEN_CONFIG": "store=file:ids order=strict"})
+    assert host.finish() == "True\n"
 
 
 def test_replacing_a_listener_waits_for_its_greenlets(python):

@@ -51,6 +51,7 @@ def test_buffered_draws_never_hand_the_gil_to_a_busy_thread(open_generator, riva
     for _ in range(20_000):
         orders.next(), orders.try_next(), generator.next("orders"), generator.sequence("orders").next()
         orders.reserve(2), orders.try_reserve(2), orders.reserve_up_to(2)
+        orders.take(2), orders.next_text(), generator.next_text("orders"), orders.decode(1)
     assert len(rival) == turns
     # The rival does notice a call that gives the GIL up.
     wait_until(lambda: generator.stats() and len(rival) > turns)
@@ -75,9 +76,17 @@ def test_other_threads_run_while_a_call_waits_for_a_stalled_store(link, remote, 
         assert {mine, other.result()} == {1, None}
 
 
-@pytest.mark.parametrize("call", ["open", "next by name", "next", "next_async", "reserve", "advance"])
-def test_ctrl_c_ends_a_wait_and_the_generator_goes_on(link, python, call):
-    host = python("-m", "interrupted", call, env={"IDGEN_CONFIG": link.config})
+LISTS_AND_TEXTS = ["take", "next_text", "next_text by name", "next_text_async"]
+
+
+@pytest.mark.parametrize(
+    ("call", "settings"),
+    [(call, "") for call in ["open", "next by name", "next", "next_async", "reserve", "advance", *LISTS_AND_TEXTS]]
+    + [(call, kind) for call in ["next", "next_async", "take"] for kind in ["order=strict", "kind=time"]],
+)
+def test_ctrl_c_ends_a_wait_and_the_generator_goes_on(link, python, call, settings):
+    config = f"store={link.url} ledger=none timeout=1h {settings}" if settings else link.config
+    host = python("-m", "interrupted", call, env={"IDGEN_CONFIG": config})
     host.expect("is open")
     link.hold_replies()
     host.go_on()

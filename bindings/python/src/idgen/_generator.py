@@ -10,7 +10,8 @@ from ._errors import ClosedError, ConfigError
 from ._events import Listener
 from ._handle import Handle
 from ._sequence import Sequence
-from ._waiting import draw_async, interruptibly
+from ._tasks import draw_async
+from ._waiting import interruptibly
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -50,6 +51,22 @@ class Generator:
 
         return await draw_async((self._handle, name), take_buffered, lambda: self._wait_for_next(name, encoded))
 
+    def next_text(self, name: str = DEFAULT_SEQUENCE) -> str:
+        """The next ID of the named sequence as text, by its `format`. Waits as `next` does."""
+        encoded = _native.c_text(name, "name")
+        sequence = self._sequences.get(name)
+        return sequence.next_text() if sequence else interruptibly(lambda: self._wait_for_text(name, encoded))
+
+    async def next_text_async(self, name: str = DEFAULT_SEQUENCE) -> str:
+        """Like `next_text`, but the event loop runs on while it waits."""
+        encoded = _native.c_text(name, "name")
+
+        def take_buffered() -> str | None:
+            sequence = self._sequences.get(name)
+            return sequence._take_buffered_text() if sequence else None
+
+        return await draw_async((self._handle, name, str), take_buffered, lambda: self._wait_for_text(name, encoded))
+
     def sequence(self, name: str = DEFAULT_SEQUENCE) -> Sequence:
         """The named sequence, for draws that skip the lookup. Does not visit the store."""
         sequence = Sequence(self._handle, name)
@@ -61,12 +78,12 @@ class Generator:
 
     def stats(self) -> dict[str, Any]:
         """This process's statistics: the store, each sequence, and the queued and running events."""
-        stats: dict[str, Any] = json.loads(self._handle.text(_native.stats))
+        stats: dict[str, Any] = json.loads(self._handle.text(_native.stats, self._handle.pointer.argument))
         return stats
 
     def metrics(self) -> str:
         """The statistics in Prometheus's text format."""
-        return self._handle.text(_native.metrics)
+        return self._handle.text(_native.metrics, self._handle.pointer.argument)
 
     def set_listener(self, listener: Listener | None) -> None:
         """Has `listener` called before and after each event; None removes it, even after `close`.
@@ -109,3 +126,10 @@ class Generator:
         with contextlib.suppress(ClosedError):
             self.sequence(name)
         return drawn.value
+
+    def _wait_for_text(self, name: str, encoded: bytes) -> str:
+        """Like `_wait_for_next`, for text."""
+        drawn = self._handle.draw_text(_native.next_text_by_name, self._handle.pointer.argument, encoded)
+        with contextlib.suppress(ClosedError):
+            self.sequence(name)
+        return drawn

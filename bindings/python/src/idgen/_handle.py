@@ -59,13 +59,20 @@ class Handle:
         address = found.value or 0
         return self._pointers.setdefault(address, Pointer(address))
 
-    def text(self, function: Callable[[Any, ctypes.c_char_p], int]) -> str:
+    def text(self, function: Callable[..., int], *arguments: object) -> str:
+        """Makes a call that stores a new string in its last argument."""
         text = ctypes.c_char_p()
         try:
-            self.check(function(self.pointer.argument, text))
+            self.check(function(*arguments, text))
             return (text.value or b"").decode()
         finally:
             _native.string_free(text)
+
+    def draw_text(self, function: Callable[..., int], *arguments: object) -> str:
+        """Makes a call that writes the text of an ID to a buffer."""
+        drawn = _native.TextBuffer()
+        self.check(function(*arguments, drawn, _native.MAX_TEXT))
+        return drawn.value.decode()
 
     def set_listener(self, listener: Listener | None) -> None:
         with _holding_up_exit():

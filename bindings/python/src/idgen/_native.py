@@ -9,6 +9,9 @@ from typing import Any
 
 from ._errors import Error, InvalidError, error_for
 
+MAX_TEXT = 128
+TextBuffer = ctypes.c_char * MAX_TEXT
+
 
 class RawEvent(ctypes.Structure):
     _fields_ = [
@@ -45,6 +48,9 @@ def _declare(library: ctypes.CDLL, name: str, *parameters: Any, result: Any = c_
 init = _declare(_releasing_gil, "init", c_char_p, POINTER(c_void_p))
 next_by_name = _declare(_releasing_gil, "next", c_void_p, c_char_p, POINTER(c_int64))
 seq_next = _declare(_releasing_gil, "seq_next", c_void_p, POINTER(c_int64))
+next_text_by_name = _declare(_releasing_gil, "next_text", c_void_p, c_char_p, c_char_p, c_size_t)
+seq_next_text = _declare(_releasing_gil, "seq_next_text", c_void_p, c_char_p, c_size_t)
+seq_fill = _declare(_releasing_gil, "seq_fill", c_void_p, POINTER(c_int64), c_size_t)
 seq_reserve = _declare(_releasing_gil, "seq_reserve", c_void_p, c_int64, POINTER(c_int64))
 seq_reserve_up_to = _declare(_releasing_gil, "seq_reserve_up_to", c_void_p, c_int64, POINTER(c_int64), POINTER(c_int64))
 seq_advance = _declare(_releasing_gil, "seq_advance", c_void_p, c_int64)
@@ -61,6 +67,8 @@ metrics = _declare(_releasing_gil, "metrics", c_void_p, POINTER(c_char_p))
 # These never wait, so they keep the GIL: beside a busy thread, getting it back would cost each of them 5 ms.
 sequence = _declare(_keeping_gil, "sequence", c_void_p, c_char_p, POINTER(c_void_p))
 seq_try_reserve = _declare(_keeping_gil, "seq_try_reserve", c_void_p, c_int64, POINTER(c_int64))
+seq_try_next_text = _declare(_keeping_gil, "seq_try_next_text", c_void_p, c_char_p, c_size_t)
+seq_decode = _declare(_keeping_gil, "seq_decode", c_void_p, c_int64, POINTER(c_char_p))
 string_free = _declare(_keeping_gil, "string_free", c_char_p, result=None)
 last_error = _declare(_keeping_gil, "last_error", result=c_char_p)
 version = _declare(_keeping_gil, "version", result=c_char_p)

@@ -1,18 +1,23 @@
 """A named sequence, and the hot path."""
 
+import json
 from collections.abc import Callable
 from ctypes import byref, c_int64
 from typing import Any, NoReturn
 
 from . import _gevent, _native
-from ._errors import WouldBlockError
+from ._errors import InvalidError, WouldBlockError
 from ._handle import Handle
 from ._native import seq_try_next
-from ._waiting import draw_async, interruptibly
+from ._tasks import draw_async
+from ._waiting import interruptibly
 
 # Out-parameters with their pointers, kept because making one adds half to the cost of a draw. A draw takes one off the
 # list, so that no other thread, signal handler or finalizer can overwrite the ID before it has been read.
 _spare_outputs: list[tuple[c_int64, Any]] = []
+
+# A list this long needs about 500 MB. A larger count is more likely a slip, which could use up the machine's memory.
+_MOST_TO_TAKE = 10_000_000
 
 
 class Sequence:
@@ -51,7 +56,7 @@ class Sequence:
         return self
 
     def try_next(self) -> int | None:
-        """The next ID, or None with a refill on its way. Never waits."""
+        """The next ID, or None with a refill on its way. Never waits, so with `order=strict` it is always None."""
         drawn = c_int64()
         status = seq_try_next(self._pointer.argument, byref(drawn))
         return drawn.value if self._succeeded(status) else None
@@ -60,8 +65,37 @@ class Sequence:
         """Like `next`, but the event loop runs on while it waits. A buffered ID is returned without yielding."""
         return self._take_buffered() or await draw_async(self._pointer, self._take_buffered, self._wait_for_next)
 
+    def next_text(self) -> str:
+        """The next ID as text, by the sequence's `format`. Waits as `next` does."""
+        return self._take_buffered_text() or interruptibly(self._wait_for_text)
+
+    async def next_text_async(self) -> str:
+        """Like `next_text`, but the event loop runs on while it waits."""
+        return await draw_async((self._pointer, str), self._take_buffered_text, self._wait_for_text)
+
+    def take(self, count: int) -> list[int]:
+        """`count` (0 to 10,000,000) new IDs, all or none. It works for every kind, so they need not be contiguous."""
+        count, first = _native.c_integer(count, "count"), c_int64()
+        if not 0 <= count <= _MOST_TO_TAKE:
+            raise InvalidError(f"the count to take must be from 0 to {_MOST_TO_TAKE}, not {count}")
+        # The library has no fill that never waits, but a plain counter's buffered IDs can be had without a thread.
+        if not _native.seq_try_reserve(self._pointer.argument, count, first):
+            return list(range(first.value, first.value + count))
+        ids = (c_int64 * count)()
+        self._wait(_native.seq_fill, ids, count)
+        return ids[:]
+
+    def decode(self, id: int) -> dict[str, Any]:
+        """The parts of an ID: `time`, `unix_ms`, `slot` and `count` for `kind=time`, and otherwise `n`.
+
+        Does not visit the store, and cannot tell whether the ID was issued.
+        """
+        text = self._handle.text(_native.seq_decode, self._pointer.argument, _native.c_integer(id, "ID"))
+        parts: dict[str, Any] = json.loads(text)
+        return parts
+
     def reserve(self, count: int) -> range:
-        """Takes `count` (at least 1) contiguous IDs, all or none."""
+        """Takes `count` (at least 1) contiguous IDs, all or none. Where IDs are not contiguous, use `take`."""
         count, first = _native.c_integer(count, "count"), c_int64()
         if _native.seq_try_reserve(self._pointer.argument, count, first):
             self._wait(_native.seq_reserve, count, first)
@@ -77,7 +111,12 @@ class Sequence:
         """Takes from 1 to `most` contiguous IDs, and waits only when the buffers are empty."""
         most = _native.c_integer(most, "count")
         first, count = c_int64(), c_int64(most)
-        if _native.seq_try_reserve(self._pointer.argument, most, first):
+        status = _native.seq_try_reserve(self._pointer.argument, most, first)
+        if status == InvalidError.status and most >= 1:
+            # The IDs are not contiguous, so the library would give one. This way a buffered one needs no thread.
+            drawn = self.next()
+            return range(drawn, drawn + 1)
+        if status:
             self._wait(_native.seq_reserve_up_to, most, first, count)
         return range(first.value, first.value + count.value)
 
@@ -114,3 +153,12 @@ class Sequence:
         drawn = c_int64()
         self._handle.check(_native.seq_next(self._pointer.argument, drawn))
         return drawn.value
+
+    def _take_buffered_text(self) -> str | None:
+        """Like `_take_buffered`, for text."""
+        drawn = _native.TextBuffer()
+        failed = _native.seq_try_next_text(self._pointer.argument, drawn, _native.MAX_TEXT)
+        return None if failed else drawn.value.decode()
+
+    def _wait_for_text(self) -> str:
+        return self._handle.draw_text(_native.seq_next_text, self._pointer.argument)

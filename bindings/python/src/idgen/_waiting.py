@@ -3,10 +3,9 @@
 Each is a real blocking call on a thread of its own, so it keeps its place in the library's queue and its `timeout`.
 """
 
-import os
 import sys
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
@@ -14,25 +13,30 @@ from . import _gevent
 
 T = TypeVar("T")
 
-_async_draws: dict[Hashable, Future[int]] = {}
-# A forked child lacks the threads that would finish the parent's draws.
-os.register_at_fork(after_in_child=_async_draws.clear)
+
+def start_thread(run: Callable[[], object]) -> None:
+    """Starts a new daemon thread. A pool could hold up the interpreter's exit, or queue `run` behind others."""
+    _gevent.note_main_hub()
+    threading.Thread(target=run, name="idgen-wait", daemon=True).start()
+
+
+def call_blocking(work: Callable[[], T]) -> T:
+    """For a thread from `start_thread`, which after gevent's monkey-patching is only a greenlet and must not block."""
+    return _gevent.call_yielding(work) if _gevent.can_yield() else work()
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """Runs `work` on a new daemon thread. A pool could hold up the interpreter's exit, or queue it behind others."""
+    """Runs `work` on a thread of its own."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
 
     def run() -> None:
         try:
-            # After gevent's monkey-patching this thread is only a greenlet, which must not block.
-            outcome.set_result(_gevent.call_yielding(work) if _gevent.can_yield() else work())
+            outcome.set_result(call_blocking(work))
         except BaseException as error:  # noqa: BLE001 (whoever waits raises it)
             outcome.set_exception(error)
 
-    _gevent.note_main_hub()
-    threading.Thread(target=run, name="idgen-wait", daemon=True).start()
+    start_thread(run)
     return outcome
 
 
@@ -54,21 +58,3 @@ def interruptibly(work: Callable[[], T]) -> T:
         # No thread can be started: the interpreter is exiting, or the process is at its limit.
         return work()
     return outcome.result()
-
-
-async def draw_async(key: Hashable, try_draw: Callable[[], int | None], draw: Callable[[], int]) -> int:
-    """Waits for an ID of the sequence that `key` stands for.
-
-    One task waits in `draw`. The others share its failure or draw from its lease, so that an outage costs one thread
-    and not one for each task.
-    """
-    import asyncio  # Slow to import, and loaded already wherever this runs.
-
-    while (drawn := try_draw()) is None:
-        under_way = _async_draws.get(key)
-        if under_way is None or under_way.done():
-            own = _async_draws[key] = in_background(draw)
-            own.add_done_callback(lambda _: _async_draws.pop(key, None))
-            return await asyncio.wrap_future(own)
-        await asyncio.wrap_future(under_way)
-    return drawn

@@ -34,7 +34,8 @@ def wait_for_a_stalled_store():
     """More greenlets wait than gevent's pool has threads. The main one waits too, and one gives up."""
     orders = generator.sequence("orders")
     reach("is open")
-    calls = [orders.next, lambda: generator.next("orders"), lambda: orders.reserve(1)[0]] * 5
+    calls = [orders.next, lambda: generator.next("orders"), lambda: orders.reserve(1)[0]] * 4
+    calls += [lambda: orders.take(1)[0], lambda: int(orders.next_text()), lambda: int(generator.next_text("orders"))]
     quitter, *drawers = [gevent.spawn(call) for call in [orders.next, *calls]]
 
     def run_on():
@@ -58,6 +59,15 @@ def log_from_everywhere():
             gevent.sleep(0)
 
     gevent.joinall([gevent.spawn(draw) for _ in range(20)], raise_error=True)
+
+
+def run_asyncio_tasks():
+    import asyncio
+
+    async def main():
+        return await asyncio.gather(*(generator.next_async("orders") for _ in range(100)))
+
+    print(sorted(asyncio.run(main())) == list(range(1, 101)))
 
 
 def replace_a_running_listener():

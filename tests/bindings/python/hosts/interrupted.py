@@ -17,6 +17,10 @@ calls = {
     "next": orders.next,
     "next_async": lambda: asyncio.run(orders.next_async()),
     "reserve": lambda: orders.reserve(5),
+    "take": lambda: orders.take(5),
+    "next_text": orders.next_text,
+    "next_text by name": lambda: generator.next_text("users"),
+    "next_text_async": lambda: asyncio.run(orders.next_text_async()),
     "advance": lambda: orders.advance(5),
 }
 reach("is open")

@@ -1,0 +1,117 @@
+"""Serves the asyncio tasks that wait for a sequence, in order of arrival.
+
+One thread waits for the first task. The others share its failure or draw from its lease, so that an outage costs one
+thread and not one for each task. With `order=strict` a draw leaves nothing for the others, and each needs a blocking
+call of its own. More threads then join in, because calls that wait together share one claim.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from typing import Any, Generic, TypeVar
+
+from . import _gevent
+from ._waiting import call_blocking, start_thread
+
+T = TypeVar("T")
+
+_MOST_THREADS = 32
+
+
+class _Queue(Generic[T]):
+    """The tasks that wait for one sort of draw from one sequence. It is in `_queues` while a thread serves it."""
+
+    def __init__(self, key: Hashable, try_draw: Callable[[], T | None], draw: Callable[[], T]) -> None:
+        self._key, self._try_draw, self._draw = key, try_draw, draw
+        self.tasks: deque[Future[T]] = deque()
+        self._threads = 1
+
+    def serve(self) -> None:
+        has_drawn = False
+        while task := self._next_task():
+            if not task.set_running_or_notify_cancel():
+                continue
+            try:
+                drawn = self._try_draw() if has_drawn else None
+                if drawn is None:
+                    if has_drawn:
+                        self._add_thread()
+                    drawn = call_blocking(self._draw)
+            except BaseException as error:  # noqa: BLE001 (the tasks raise it)
+                self.fail_all(error)
+                task.set_exception(error)
+            else:
+                has_drawn = True
+                task.set_result(drawn)
+
+    def fail_all(self, error: BaseException) -> None:
+        """Fails the tasks that have no thread yet. Later ones get a new queue."""
+        with _lock:
+            self._retire()
+            failed, self.tasks = self.tasks, deque()
+        for task in failed:
+            if task.set_running_or_notify_cancel():
+                task.set_exception(error)
+
+    def _next_task(self) -> Future[T] | None:
+        """None if there is none, and the calling thread must then end."""
+        with _lock:
+            if self.tasks:
+                return self.tasks.popleft()
+            self._threads -= 1
+            if not self._threads:
+                self._retire()
+            return None
+
+    def _add_thread(self) -> None:
+        with _lock:
+            if not self.tasks or self._threads >= _MOST_THREADS:
+                return
+            self._threads += 1
+        try:
+            start_thread(self.serve)
+        except RuntimeError:
+            # The process is at its limit of threads. Those that it has will serve the tasks.
+            with _lock:
+                self._threads -= 1
+
+    def _retire(self) -> None:
+        if _queues.get(self._key) is self:
+            del _queues[self._key]
+
+
+_queues: dict[Hashable, _Queue[Any]] = {}
+# Guards `_queues` and each queue's tasks and threads. Nothing waits or yields while it is held.
+_lock = _gevent.os_lock()
+
+
+def _forget_queues() -> None:
+    """A forked child lacks the threads that serve the parent's queues, and one of them may have held the lock."""
+    global _lock
+    _lock = _gevent.os_lock()
+    _queues.clear()
+
+
+os.register_at_fork(after_in_child=_forget_queues)
+
+
+async def draw_async(key: Hashable, try_draw: Callable[[], T | None], draw: Callable[[], T]) -> T:
+    """A buffered ID, or else one from the blocking call `draw`. Callers with equal keys must make the same draw."""
+    import asyncio  # Slow to import, and loaded already wherever this runs.
+
+    if (drawn := try_draw()) is not None:
+        return drawn
+    task: Future[T] = Future()
+    new = _Queue(key, try_draw, draw)
+    try:
+        with _lock:
+            queue = _queues.setdefault(key, new)
+            queue.tasks.append(task)
+        if queue is new:
+            start_thread(new.serve)
+    except BaseException as error:
+        # There is no thread to be had, or Ctrl-C came. A queue that no thread serves would hold later tasks for ever.
+        new.fail_all(error)
+        raise
+    return await asyncio.wrap_future(task)

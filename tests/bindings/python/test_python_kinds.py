@@ -1,0 +1,174 @@
+"""The Python calls on each kind of sequence."""
+
+import asyncio
+import itertools
+import re
+import threading
+import uuid
+
+import idgen
+import pytest
+from support.common import ROOT
+
+pytestmark = pytest.mark.timeout(120)
+
+KINDS = (ROOT / "tests/bindings/kinds.conf").read_text()
+WITH_NUMBERS = ["plain", "strict", "share", "time", "scrambled", "daily", "label"]
+TEXTS = {
+    "plain": "1",
+    "strict": "1",
+    "share": "103",
+    "time": r"\d{18,19}",
+    "scrambled": r"\d{8}",
+    "daily": r"\d{6}00000001",
+    "label": "订单🙂-000001",
+    "invoice": r"发票/\d{4}/00001",
+    "uuid": "[-0-9a-f]{36}",
+    "long": "x{117}🙂000001",
+}
+
+
+@pytest.fixture
+def kinds(open_generator):
+    return open_generator(f"\n{KINDS}")
+
+
+@pytest.fixture
+def strict(link, cleanup):
+    return cleanup(idgen.Generator(f"store={link.url} ledger=none timeout=1h order=strict")).sequence("orders")
+
+
+def at_once(*draws):
+    async def main():
+        return await asyncio.gather(*(draw() for draw in draws), return_exceptions=True)
+
+    return asyncio.run(main())
+
+
+@pytest.mark.parametrize("name", WITH_NUMBERS)
+def test_every_way_of_drawing_gives_new_ids(kinds, name):
+    ids = [kinds.next(name), kinds.next(name)]
+    sequence = kinds.sequence(name)
+    ids += [sequence.next(), *itertools.islice(sequence, 3), *sequence.take(20), *sequence.take(0)]
+    ids += [sequence.reserve_up_to(5)[0], *at_once(*[sequence.next_async, lambda: kinds.next_async(name)] * 10)]
+    assert len(set(ids)) == 47 and all(type(id_) is int and id_ >= 1 for id_ in ids)
+
+
+@pytest.mark.parametrize(("name", "first"), TEXTS.items(), ids=TEXTS)
+def test_every_way_of_drawing_text_gives_new_text(kinds, name, first):
+    texts = [kinds.next_text(name), kinds.next_text(name)]
+    sequence = kinds.sequence(name)
+    texts += [sequence.next_text(), *at_once(*[sequence.next_text_async, lambda: kinds.next_text_async(name)] * 5)]
+    assert re.fullmatch(first, texts[0])
+    assert len(set(texts)) == 13 and all(type(text) is str for text in texts)
+
+
+def test_tasks_that_want_text_get_neither_numbers_nor_their_failures(kinds):
+    invoices = kinds.sequence("invoice")
+    for draws in [
+        [invoices.next_async, invoices.next_text_async],
+        [lambda: kinds.next_async("invoice"), lambda: kinds.next_text_async("invoice")],
+    ]:
+        assert [type(outcome) for outcome in at_once(*draws * 5)] == [idgen.InvalidError, str] * 5
+
+
+def test_text_from_an_unknown_name_takes_no_room(open_generator):
+    generator = open_generator("create=false max_sequences=1")
+    with pytest.raises(idgen.UnknownSequenceError):
+        generator.next_text("typo")
+    generator.sequence().advance(5)
+    assert generator.next_text() == "6"
+
+
+def test_take_gives_a_list_from_the_buffer_or_the_store(kinds):
+    assert kinds.sequence("plain").take(2) == [1, 2]
+    assert kinds.sequence("plain").take(2) == [3, 4]
+    assert kinds.sequence("share").take(3) == [103, 113, 123]
+    assert kinds.sequence("time").take(0) == []
+
+
+@pytest.mark.parametrize("count", [-1, 10_000_001, 2**40, 2**63, 2**64 + 1])
+def test_a_negative_or_huge_count_is_refused_and_costs_no_id(kinds, count):
+    with pytest.raises(idgen.InvalidError, match="count"):
+        kinds.sequence("plain").take(count)
+    assert kinds.next("plain") == 1
+
+
+def test_decode_gives_a_dict(kinds):
+    parts = {"time": "2020-01-01T00:00:01.000Z", "unix_ms": 1577836801000, "slot": 5, "count": 9}
+    assert kinds.sequence("time").decode(1000 << 22 | 5 << 12 | 9) == parts
+    assert kinds.sequence("scrambled").decode(kinds.next("scrambled")) == {"n": 10_000_000}
+    assert kinds.sequence("daily").decode(kinds.next("daily")) == {"n": 1}
+    assert uuid.UUID(kinds.next_text("uuid")).version == 7
+
+
+def test_a_call_that_cannot_work_says_why(kinds):
+    time = kinds.sequence("time")
+    for call, error, cause in [
+        (lambda: time.reserve(2), idgen.InvalidError, "take"),
+        (lambda: time.reserve_up_to(0), idgen.InvalidError, "at least 1"),
+        (lambda: time.decode(0), idgen.InvalidError, "at least 1"),
+        (lambda: time.decode(2**64 + 1), idgen.InvalidError, "64-bit"),
+        (lambda: time.decode("1"), TypeError, "must be an int"),
+        (lambda: time.take(1.5), TypeError, "must be an int"),
+        (lambda: kinds.next("invoice"), idgen.InvalidError, "next_text"),
+        (lambda: kinds.sequence("invoice").take(1), idgen.InvalidError, "next_text"),
+        (lambda: kinds.next_text("a\0"), idgen.InvalidError, "NUL"),
+        (lambda: kinds.next_text([]), TypeError, "must be a str"),
+    ]:
+        with pytest.raises(error, match=cause):
+            call()
+    kinds.close()
+    for call in [time.next_text, lambda: time.take(1), lambda: time.take(0), lambda: kinds.next_text("new")]:
+        with pytest.raises(idgen.ClosedError):
+            call()
+
+
+def test_strict_order_gives_nothing_without_waiting_and_leaves_no_gap(strict):
+    assert [strict.next(), strict.try_next(), strict.try_reserve(2), strict.next()] == [1, None, None, 2]
+    assert [strict.take(2), strict.reserve(2), strict.next_text()] == [[3, 4], range(5, 7), "7"]
+
+
+def test_strict_tasks_share_claims_on_few_threads_and_do_not_poll(redis, proxy, monkeypatch):
+    tasks, tries, threads = 600, [], []
+    try_next = idgen._sequence.seq_try_next
+
+    def counted(*arguments):
+        tries.append(None)
+        threads.append(sum(thread.name == "idgen-wait" for thread in threading.enumerate()))
+        return try_next(*arguments)
+
+    with idgen.Generator(f"store={proxy(redis, delay=0.02).url} ledger=none timeout=1h order=strict") as generator:
+        claims = []
+        generator.set_listener(lambda event: event.name and event.phase == idgen.Phase.AFTER and claims.append(event))
+        monkeypatch.setattr(idgen._sequence, "seq_try_next", counted)
+        orders = generator.sequence("orders")
+        assert sorted(at_once(*[orders.next_async] * tasks)) == list(range(1, tasks + 1))
+    assert len(claims) < tasks / 4
+    assert len(tries) <= 3 * tasks
+    assert max(threads) < 40
+
+
+def test_a_strict_task_that_is_cancelled_in_the_queue_costs_no_id(link, strict):
+    link.hold_replies()
+
+    async def main():
+        first, second, third = (asyncio.create_task(strict.next_async()) for _ in range(3))
+        while not link.held:
+            await asyncio.sleep(0.001)
+        second.cancel()
+        await asyncio.wait([second])
+        link.release()
+        return await first, await third
+
+    assert asyncio.run(main()) == (1, 2)
+
+
+def test_a_task_that_gets_no_thread_fails_and_holds_up_no_later_one(strict, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(threading.Thread, "start", refuse)
+        assert [type(outcome) for outcome in at_once(strict.next_async)] == [RuntimeError]
+    assert at_once(strict.next_async) == [1]
