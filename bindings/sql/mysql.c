@@ -1,4 +1,4 @@
-/* idgen_nextval and idgen_setval as loadable functions of MariaDB and MySQL. */
+/* idgen_nextval, idgen_nexttext and idgen_setval as loadable functions of MariaDB and MySQL. */
 #include <mysql.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -6,6 +6,7 @@
 
 #include "arguments.h"
 #include "idgen.h"
+#include "mysql_charset.h"
 
 #define EXPORT __attribute__((visibility("default")))
 #define ER_UNKNOWN_ERROR 1105
@@ -84,12 +85,24 @@ EXPORT bool idgen_nextval_init(UDF_INIT *call, UDF_ARGS *args, char *message) {
     return prepare(call, args, message, 1, "idgen_nextval(name)");
 }
 
+EXPORT bool idgen_nexttext_init(UDF_INIT *call, UDF_ARGS *args, char *message) {
+    if (prepare(call, args, message, 1, "idgen_nexttext(name)")) return true;
+    /* The server sizes columns by this. It divides it by the most bytes that a character can have. */
+    call->max_length = (IDGEN_MAX_TEXT - 1) * (declare_utf8_result(call) ? 4 : 1);
+    /* The text gets a buffer of its own: after RETURNS DECIMAL, the server's would be too short. */
+    call->ptr = malloc(IDGEN_MAX_TEXT);
+    if (!call->ptr) snprintf(message, MYSQL_ERRMSG_SIZE, "idgen: out of memory");
+    return !call->ptr;
+}
+
+EXPORT void idgen_nexttext_deinit(UDF_INIT *call) { free(call->ptr); }
+
 EXPORT bool idgen_setval_init(UDF_INIT *call, UDF_ARGS *args, char *message) {
     return prepare(call, args, message, 2, "idgen_setval(name, floor)");
 }
 
 /*
- * Neither function sets `*error`. That would not fail the statement, and it outlives the execution:
+ * No function sets `*error`. That would not fail the statement, and it outlives the execution:
  * a prepared statement or a trigger would stay broken after the store came back.
  */
 
@@ -101,6 +114,20 @@ EXPORT long long idgen_nextval(UDF_INIT *call, UDF_ARGS *args, char *is_null, ch
     /* Draws by name. A handle would use one of max_sequences for good, even for a typo under create=false. */
     *is_null = !(ready_for(args, name) && succeeded(idgen_next(generator, name, &id)));
     return id;
+}
+
+EXPORT char *idgen_nexttext(UDF_INIT *call, UDF_ARGS *args, char *buffer, unsigned long *length, char *is_null,
+                            char *error) {
+    char name[LONGEST_NAME + 1];
+    (void)error;
+    if (declared_as_number(buffer, (const char *)length)) {
+        /* The server has passed only four arguments, so none may be written to. */
+        refuse("create idgen_nexttext with RETURNS STRING");
+        return NULL;
+    }
+    *is_null = !(ready_for(args, name) && succeeded(idgen_next_text(generator, name, call->ptr, IDGEN_MAX_TEXT)));
+    *length = *is_null ? 0 : strlen(call->ptr);
+    return call->ptr;
 }
 
 EXPORT long long idgen_setval(UDF_INIT *call, UDF_ARGS *args, char *is_null, char *error) {

@@ -10,7 +10,7 @@ sql: $(SQL_PLUGINS)
 sql-deps:
 	@scripts/install-deps.sh sql
 
-target/sql/idgen_%.so: bindings/sql/%.c bindings/sql/arguments.h include/idgen.h $(RELEASE)/libidgen.a | sql-deps
+target/sql/idgen_%.so: bindings/sql/%.c $(wildcard bindings/sql/*.h) include/idgen.h $(RELEASE)/libidgen.a | sql-deps
 	@mkdir -p $(@D)
 	$(CC) -std=c11 $(CFLAGS_STRICT) -fPIC -fvisibility=hidden -Iinclude $(SQL_CFLAGS_$*) $< \
 		$(RELEASE)/libidgen.a $(SQL_LDFLAGS) -ldl -lm -o $@

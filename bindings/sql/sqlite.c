@@ -1,4 +1,4 @@
-/* idgen_open, idgen_nextval and idgen_setval as a SQLite extension. */
+/* idgen_open, idgen_nextval, idgen_nexttext and idgen_setval as a SQLite extension. */
 #include <sqlite3ext.h>
 
 #include "arguments.h"
@@ -76,6 +76,16 @@ static void sql_nextval(sqlite3_context *call, int count, sqlite3_value **argume
     else sqlite3_result_int64(call, id);
 }
 
+static void sql_nexttext(sqlite3_context *call, int count, sqlite3_value **arguments) {
+    struct connection *connection = sqlite3_user_data(call);
+    char name[LONGEST_NAME + 1], text[IDGEN_MAX_TEXT];
+    const char *cause = ready_for(connection, arguments[0], name);
+    (void)count;
+    if (!cause) cause = cause_of(idgen_next_text(connection->generator, name, text, sizeof text));
+    if (cause) fail(call, cause);
+    else sqlite3_result_text(call, text, -1, SQLITE_TRANSIENT);
+}
+
 static void sql_setval(sqlite3_context *call, int count, sqlite3_value **arguments) {
     struct connection *connection = sqlite3_user_data(call);
     char name[LONGEST_NAME + 1];
@@ -105,6 +115,7 @@ static const struct function {
     {"idgen_setval", 2, NOT_FOR_SCHEMAS, sql_setval},
     /* INNOCUOUS, so that defaults and triggers work with trusted_schema off. */
     {"idgen_nextval", 1, SQLITE_INNOCUOUS, sql_nextval},
+    {"idgen_nexttext", 1, SQLITE_INNOCUOUS, sql_nexttext},
 };
 
 /*

@@ -8,7 +8,7 @@ from support.common import TARGET
 from support.servers import MariaDB, SqlError
 
 PLUGINS = TARGET / "sql"
-FUNCTIONS = ("idgen_nextval", "idgen_setval")
+FUNCTIONS = {"idgen_nextval": "INTEGER", "idgen_nexttext": "STRING", "idgen_setval": "INTEGER"}
 
 
 def sqlite_shell(script, database=":memory:", config=None, folder=None, options=("-bail",)):
@@ -37,8 +37,10 @@ class PluginServer(MariaDB):
         super().__init__(f"--plugin-dir={PLUGINS}", *args)
         self.env["IDGEN_CONFIG"] = config.format(own=self.url)
 
-    def create_functions(self, returns="INTEGER"):
-        self.sql("".join(f"CREATE FUNCTION {name} RETURNS {returns} SONAME 'idgen_mysql.so';" for name in FUNCTIONS))
+    def create_functions(self, returns=None):
+        """`returns` takes the place of each function's right type."""
+        create = "CREATE FUNCTION {} RETURNS {} SONAME 'idgen_mysql.so';"
+        self.sql("".join(create.format(name, returns or right) for name, right in FUNCTIONS.items()))
         return self
 
     def drop_functions(self):

@@ -28,7 +28,7 @@ def test_the_sqlite_script_prints_what_it_says(script, tmp_path):
 
 @pytest.mark.parametrize("script", scripts("mysql"))
 def test_the_mysql_script_prints_what_it_says(script):
-    with PluginServer("store={own}") as server:
+    with PluginServer("store={own} [receipts] format=R-{{n:6}}") as server:
         assert ["|".join(row) for row in server.sql(script)] == promised_output(script)
 
 
@@ -40,7 +40,10 @@ def output_of(*command):
     "plugin, entry_points",
     [
         ("idgen_sqlite.so", {"sqlite3_idgensqlite_init"}),
-        ("idgen_mysql.so", {name + suffix for name in FUNCTIONS for suffix in ("", "_init")}),
+        (
+            "idgen_mysql.so",
+            {name + suffix for name in FUNCTIONS for suffix in ("", "_init")} | {"idgen_nexttext_deinit"},
+        ),
     ],
 )
 def test_a_plugin_is_self_contained_and_shows_only_its_entry_points(plugin, entry_points):
