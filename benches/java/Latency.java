@@ -58,7 +58,7 @@ final class Latency {
                 yield cosId.chain::generate;
             }
             case EMPTY -> () -> 1;
-            case FLOOR -> throw new IllegalArgumentException("the floor has no latency run");
+            default -> throw new IllegalArgumentException(contender.label + " has no latency run");
         };
     }
 }

@@ -34,7 +34,7 @@ final class Main {
 
     private static List<String> throughput(int rounds) throws RunnerException {
         var rows = new ArrayList<String>();
-        System.out.printf("%n%-22s %7s %10s %16s %12s%n", "JMH", "threads", "ns per ID", "launches", "rate/CosId");
+        System.out.printf("%n%-28s %7s %10s %18s %12s%n", "JMH", "threads", "ns per ID", "launches", "rate/CosId");
         for (int threads = 1; threads <= 2; threads++) {
             Map<Contender, List<Double>> launches = new EnumMap<>(Contender.class);
             for (int round = 0; round < rounds; round++) {
@@ -42,13 +42,13 @@ final class Main {
                     launches.computeIfAbsent(racer, key -> new ArrayList<>()).add(nsPerId(racer, threads));
                 }
             }
-            double peer = median(launches.get(Contender.COSID));
             for (var entry : launches.entrySet()) {
                 String name = entry.getKey().label;
                 double ns = median(entry.getValue());
+                double peer = median(launches.get(entry.getKey().peer()));
                 var all = entry.getValue().stream().mapToDouble(Double::doubleValue).summaryStatistics();
                 String spread = "%.2f to %.2f".formatted(all.getMin(), all.getMax());
-                System.out.printf("%-22s %7d %10.2f %16s %11.2fx%n", name, threads, ns, spread, peer / ns);
+                System.out.printf("%-28s %7d %10.2f %18s %11.2fx%n", name, threads, ns, spread, peer / ns);
                 rows.add("\"name\": \"%s\", \"threads\": %d, \"ns_per_id\": %.3f".formatted(name, threads, ns));
             }
         }

@@ -9,16 +9,27 @@ import java.util.UUID;
 import me.ahoo.cosid.jdbc.JdbcIdSegmentDistributor;
 import me.ahoo.cosid.jdbc.JdbcIdSegmentInitializer;
 import me.ahoo.cosid.segment.SegmentChainId;
+import me.ahoo.cosid.snowflake.MillisecondSnowflakeId;
+import me.ahoo.cosid.snowflake.SnowflakeId;
 import org.mariadb.jdbc.MariaDbPoolDataSource;
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Level;
+import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.infra.Blackhole;
 
-/** One ID per operation, each contender on a new sequence in the MariaDB at $IDGEN_TEST_MARIADB. */
+/** One ID per operation, each contender that leases on a new sequence in the MariaDB at $IDGEN_TEST_MARIADB. */
 public class Throughput {
     private static final String DATABASE = System.getenv("IDGEN_TEST_MARIADB");
+
+    /**
+     * The IDs that a thread draws in one millisecond. Two threads' bursts fit in its 4,096 counts, even though
+     * idgen may start a millisecond at count 1,023 and CosId at 2,047.
+     */
+    private static final int BURST = 1000;
 
     /** idgen with its default settings. */
     @State(Scope.Benchmark)
@@ -76,6 +87,42 @@ public class Throughput {
         }
     }
 
+    /** idgen's time-ordered IDs in their default layout: 41 bits of milliseconds, 10 of slot and 12 of count. */
+    @State(Scope.Benchmark)
+    public static class IdgenTime {
+        Generator generator;
+        Sequence sequence;
+
+        @Setup
+        public void open() {
+            generator = Generator.open("store=" + DATABASE + " kind=time");
+            sequence = generator.sequence(UUID.randomUUID().toString());
+        }
+
+        @TearDown
+        public void close() {
+            generator.close();
+        }
+    }
+
+    /** The same layout in CosId's fastest form: a fixed machine number, and no wrapper to wait out a clock's step. */
+    @State(Scope.Benchmark)
+    public static class CosIdSnowflake {
+        final SnowflakeId ids = new MillisecondSnowflakeId(1);
+    }
+
+    /** Starts each burst in a new millisecond. JMH leaves this wait out of the time. */
+    @State(Scope.Thread)
+    public static class NewMillisecond {
+        @Setup(Level.Invocation)
+        public void await() {
+            long spent = System.currentTimeMillis();
+            while (System.currentTimeMillis() == spent) {
+                Thread.onSpinWait();
+            }
+        }
+    }
+
     @State(Scope.Benchmark)
     public static class FloorLibrary {
         @Setup
@@ -105,5 +152,31 @@ public class Throughput {
     @Benchmark
     public long cosId(CosId cosId) {
         return cosId.chain.generate();
+    }
+
+    @Benchmark
+    @OperationsPerInvocation(BURST)
+    public void timeBursts(IdgenTime idgen, NewMillisecond begun, Blackhole sink) {
+        for (int i = 0; i < BURST; i++) {
+            sink.consume(idgen.sequence.next());
+        }
+    }
+
+    @Benchmark
+    @OperationsPerInvocation(BURST)
+    public void snowflakeBursts(CosIdSnowflake cosId, NewMillisecond begun, Blackhole sink) {
+        for (int i = 0; i < BURST; i++) {
+            sink.consume(cosId.ids.generate());
+        }
+    }
+
+    @Benchmark
+    public long timeSustained(IdgenTime idgen) {
+        return idgen.sequence.next();
+    }
+
+    @Benchmark
+    public long snowflakeSustained(CosIdSnowflake cosId) {
+        return cosId.ids.generate();
     }
 }
