@@ -269,7 +269,8 @@ idgen_status idgen_stats(struct idgen_t *g, char **json);
 idgen_status idgen_metrics(struct idgen_t *g, char **text);
 
 /**
- * Frees a string from `idgen_stats`, `idgen_metrics` or a `_msg` call. NULL is fine.
+ * Frees a string from `idgen_stats`, `idgen_metrics`, `idgen_seq_decode` or a `_msg` call. NULL
+ * is fine.
  */
 void idgen_string_free(char *s);
 

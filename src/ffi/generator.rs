@@ -106,7 +106,8 @@ pub unsafe extern "C" fn idgen_metrics(g: *mut idgen_t, text: *mut *mut c_char) 
     unsafe { guard_into(text, || Ok(c_string(&generator(g.as_ref())?.stats()?.to_prometheus()).into_raw())) }
 }
 
-/// Frees a string from `idgen_stats`, `idgen_metrics` or a `_msg` call. NULL is fine.
+/// Frees a string from `idgen_stats`, `idgen_metrics`, `idgen_seq_decode` or a `_msg` call. NULL
+/// is fine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_string_free(s: *mut c_char) {
     if !s.is_null() {

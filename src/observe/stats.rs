@@ -66,8 +66,6 @@ impl StoreHealth {
 pub struct SequenceStats {
     /// The sequence's name.
     pub name: String,
-    /// `counter`, `time` or `scrambled`.
-    pub kind: &'static str,
     /// IDs handed to callers and cursors.
     pub issued: u64,
     /// IDs left in the live segment.
@@ -102,6 +100,8 @@ pub struct SequenceStats {
     pub failing: bool,
     /// The last failure, also after recovery.
     pub last_error: Option<Error>,
+    /// `counter`, `time` or `scrambled`.
+    pub kind: &'static str,
 }
 
 impl SequenceStats {

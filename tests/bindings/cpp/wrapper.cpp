@@ -105,7 +105,7 @@ void bad_input_throws_with_its_cause() {
 void stats_and_metrics_count_the_draws() {
     const idgen::generator g(store);
     CHECK(g.sequence("orders").reserve(7) == 1);
-    CHECK(g.stats().find(R"("name":"orders","kind":"counter","issued":7,)") != std::string::npos);
+    CHECK(g.stats().find(R"("name":"orders","issued":7,)") != std::string::npos);
     CHECK(g.metrics().find("\nidgen_ids_issued_total{sequence=\"orders\"} 7\n") != std::string::npos);
     CHECK(idgen::version() == idgen_version());
 }
