@@ -26,6 +26,13 @@ const BEFORE_LABEL: char = '\t';
 /// Own marks must fit where names do. The longest label is a slot's: `slot ` and up to 19 digits.
 const MAX_BYTES_WITH_OWN_MARKS: usize = 100;
 
+/// The label of the one mark that is no counter: it holds a fingerprint, and is written once.
+pub const SETTINGS_LABEL: &str = "settings";
+
+pub fn is_fingerprint(mark: &str) -> bool {
+    split_mark(mark).1 == Some(SETTINGS_LABEL)
+}
+
 pub fn require_room_for_own_marks(name: &str) -> Result<()> {
     match name.len() {
         ..=MAX_BYTES_WITH_OWN_MARKS => Ok(()),

@@ -71,6 +71,9 @@ fn add_mirror(plan: &mut Plan, text: &str) -> Result<()> {
     if plan.mirrors.len() == MOST_MIRRORS {
         return Err(Error::config(format_args!("a config has at most {MOST_MIRRORS} mirrors")));
     }
+    if text.split(',').skip(1).any(|part| part.contains("://") || part.starts_with("file:")) {
+        return Err(Error::config("it takes one URL").with_fix("write mirror= before each, with spaces between"));
+    }
     plan.mirrors.push(Url::parse(text)?);
     Ok(())
 }

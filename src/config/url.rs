@@ -19,6 +19,8 @@ pub struct Url {
     pub password: Option<String>,
     hosts: Vec<(String, Option<u16>)>,
     pub path: String,
+    /// Why the path looks like a slip. Version 1.0.0 made such folders, so one that exists is used.
+    pub doubt_about_path: Option<Error>,
     pub(super) parameters: Vec<Parameter>,
 }
 
@@ -70,7 +72,7 @@ impl Url {
         } else if url.scheme != "file" {
             return Err(Error::config("expected // after the URL's scheme, as in mysql://user:password@host/database"));
         }
-        slips::check_path(path)?;
+        url.doubt_about_path = slips::check_path(path).err();
         url.path = decode(path)?;
         url.read_query(query)?;
         dialects::translate(&mut url)?;

@@ -22,7 +22,7 @@ use crate::sequence::{Context, Origin, Sequence, Source, Supply};
 /// The labels of the library's own marks. With the periods' names, they are a stored format.
 pub mod label {
     /// The fingerprint of the sequence's settings.
-    pub const SETTINGS: &str = "settings";
+    pub const SETTINGS: &str = crate::name::SETTINGS_LABEL;
     /// The highest ID that the name issued as a plain counter, or that `advance` gave `kind=time`.
     pub const FLOOR: &str = "floor";
     /// The counter behind scrambled IDs.

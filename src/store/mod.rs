@@ -11,6 +11,7 @@ mod redis;
 mod zookeeper;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Instant;
 
 pub(crate) use agreement::mirror_roles;
@@ -154,6 +155,11 @@ const SCHEMES: &[(&str, Open)] = &[
 ];
 
 pub(crate) fn open(url: &Url) -> Result<Box<dyn Store>> {
+    if let Some(doubt) =
+        url.doubt_about_path.as_ref().filter(|_| url.scheme != "file" || !Path::new(&url.path).is_dir())
+    {
+        return Err(doubt.clone());
+    }
     match SCHEMES.iter().find(|(scheme, _)| *scheme == url.scheme) {
         Some((_, open)) => open(url),
         None => Err(config::unknown(

@@ -245,3 +245,19 @@ fn any_text_is_read_or_refused() {
         assert!(text.parse::<Config>().err().is_none_or(|error| error.kind() == ErrorKind::Config), "{text:?}");
     }
 }
+
+#[test]
+fn a_folder_that_version_1_made_from_a_run_on_path_still_opens() {
+    let parent = tempfile::tempdir().unwrap();
+    let path = parent.path().join("ids,step=5");
+    let parse = || format!("file:{}", path.display()).parse::<idgen::Config>();
+    assert!(parse().is_err());
+    std::fs::create_dir(&path).unwrap();
+    assert_eq!(parse().unwrap().settings().step, 1000);
+}
+
+#[test]
+fn a_list_of_mirrors_is_told_to_repeat_the_key() {
+    let error = "file:a mirror=mysql://db/ids,redis://cache".parse::<idgen::Config>().unwrap_err();
+    assert!(error.message().contains("write mirror= before each"), "{error}");
+}

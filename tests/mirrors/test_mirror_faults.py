@@ -191,3 +191,13 @@ def test_a_ledgers_folder_that_vanishes_is_not_replaced_by_an_empty_one(new_stor
         assert folder in failure_of("UNAVAILABLE", lease, node, "a")
     shutil.move(f"{folder}.away", folder)
     assert next_once_recovered(node, "a") > 10
+
+
+def test_stores_with_different_fingerprints_let_no_node_in_and_keep_them(trio, shell):
+    sections = [f"[a] kind=scrambled key={letter * 16}" for letter in "xy"]
+    for store, section in zip(trio, sections, strict=False):
+        shell(f"{store.alone} {section}").next("a")
+    for section in sections:
+        assert "different fingerprints" in failure_of("CONFIG", shell(f"{mirrored(trio)} {section}").next, "a")
+    for store, section in zip(trio, sections, strict=False):
+        assert shell(f"{store.alone} {section}").next("a") > 0

@@ -72,6 +72,21 @@ def test_a_new_empty_store_is_filled(kind, new_store):
     assert target.marks() == marks
 
 
+def test_a_move_from_the_wrong_place_is_no_success(trio, tmp_path):
+    status, report = idgen_command.run(mirrored(trio), "repair")
+    assert status == 1 and "no store has any mark" in report
+    trio[0].advance("a", 5)
+    status, report = idgen_command.run(f"store=file:{tmp_path}/typo mirror={trio[0].url}", "repair")
+    assert status == 1 and "No such file" in report and not (tmp_path / "typo").exists()
+
+
+def test_next_and_advance_say_once_that_a_store_missed_the_mark(trio):
+    trio[2].kill()
+    for arguments in [("next", "a", "-n", "3000"), ("advance", "a", "9000")]:
+        status, report = idgen_command.run(mirrored(trio), *arguments)
+        assert status == 0 and report.count(f"idgen: warning: {trio[2].url}") == 1
+
+
 def test_a_ledger_and_its_front_store_are_raised_to_each_other(trio):
     ledger, _, front = trio
     ledger.advance("a", 10), front.advance("b", 20)

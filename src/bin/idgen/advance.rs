@@ -7,11 +7,12 @@ use idgen::internals::{Kind, Profile, fingerprint_of, label, own_mark};
 use idgen::{Claim, Config, ErrorKind, Generator, MAX_ID, Result, Store};
 
 use crate::sequences::{counting_label, far_future_ms, now_ms, slot_in, subject};
-use crate::{Outcome, deadline};
+use crate::{Outcome, deadline, warnings};
 
 /// Says what it did on standard error, so that a misspelt name or too low a floor is noticed.
 pub fn run(config: &Config, name: &str, floor: i64, label: Option<&str>) -> Outcome {
     let generator = Generator::from_config(config)?;
+    warnings::show_those_of(&generator)?;
     let sequence = generator.sequence(name)?;
     let (store, profile) = (config.open_store()?, config.settings().sections.profile_of(name));
     let read = |mark: &str| store.claim(&Claim::read(mark), deadline(config));

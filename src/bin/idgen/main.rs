@@ -8,6 +8,7 @@ mod repair;
 mod sequences;
 mod stdout;
 mod survey;
+mod warnings;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;

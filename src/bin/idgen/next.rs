@@ -4,7 +4,7 @@ use std::io::Write;
 
 use idgen::{Config, ErrorKind, Generator};
 
-use crate::{Outcome, stdout};
+use crate::{Outcome, stdout, warnings};
 
 /// Batches double between these, so that a reader that stops early costs few IDs.
 const FIRST_BATCH: usize = 1000;
@@ -18,6 +18,7 @@ pub fn run(config: &Config, name: &str, count: i64, out: &mut impl Write) -> Out
     let mut settings = config.settings().clone();
     settings.lease_ahead = false;
     let generator = Generator::with_store(config.open_store()?, settings)?;
+    warnings::show_those_of(&generator)?;
     let sequence = generator.sequence(name)?;
 
     let (count, mut printed, mut largest_that_fits) = (count as usize, 0, LARGEST_BATCH);

@@ -6,6 +6,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::thread;
 
+use idgen::internals::is_fingerprint;
 use idgen::{Claim, Config, Error, ErrorKind, Scope};
 
 use crate::sequences::subject;
@@ -19,13 +20,17 @@ const BATCH: usize = 1000;
 const MOST_PROBLEMS_SHOWN: usize = 20;
 
 pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
-    // As a generator's first contact does, this makes the folder of a new `file:` store.
-    for (_, store) in config.open_each()? {
+    // As a generator's first contact does, this makes the folder of a new `file:` store. The first store is
+    // where a move starts from, so a folder that is missing there is a wrong path, and must fail the repair.
+    for (_, store) in config.open_each()?.into_iter().skip(1) {
         let _ = store.probe(deadline(config) - config.settings().timeout * 3 / 4);
     }
     let readings = survey::read_all(config)?;
     let comparisons = survey::compare(&readings);
     let mut problems = Vec::from_iter(survey::require_all(&readings).err());
+    if problems.is_empty() && comparisons.is_empty() {
+        return Err("no store has any mark; if sequences are in use, check the URLs, ?layout= and ?prefix=".into());
+    }
     let damaged = comparisons.iter().filter_map(|each| Some((each.name, each.damage?)));
     problems.extend(damaged.map(|(name, (role, error))| match error.kind() {
         ErrorKind::Corrupt if readings.len() > 1 => {
@@ -65,7 +70,7 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
 fn claim_for<'a>(config: &Config, name: &'a str, mark: u64) -> Claim<'a> {
     let mut claim = Claim::new(name, mark, 0);
     survey::set_share(config, &mut claim);
-    if survey::is_fingerprint(name) && mark > 0 {
+    if is_fingerprint(name) && mark > 0 {
         // This fits only on a mark of 0, so a fingerprint that a node has stored since the listing stays.
         (claim.floor, claim.count, claim.least, claim.max_id) = (0, mark, mark, mark);
     }

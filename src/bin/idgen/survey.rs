@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use idgen::internals::{label, split_mark};
+use idgen::internals::{is_fingerprint, label, split_mark};
 use idgen::store::Marks;
 use idgen::{Claim, Config, Error, Result, Store};
 
@@ -93,10 +93,6 @@ impl Comparison<'_> {
         let sequence = subject(split_mark(self.name).0);
         format!("{sequence} has different fingerprints ({}), so its IDs may have repeated", each.join(", "))
     }
-}
-
-pub fn is_fingerprint(mark: &str) -> bool {
-    split_mark(mark).1 == Some(label::SETTINGS)
 }
 
 /// Gives a claim the `increment` and `offset` that the library's own claims on that mark have.
