@@ -17,6 +17,7 @@ test|command -v go && command -v gofmt|golang-go
 test|command -v cmake|cmake
 test|command -v pkg-config|pkg-config
 test|command -v valgrind|valgrind
+test|command -v faketime|faketime
 test|command -v openssl|openssl
 test|command -v git|git
 test|if ((EUID)); then command -v newuidmap; fi|uidmap

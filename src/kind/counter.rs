@@ -4,15 +4,15 @@
 //! the space of IDs, so nodes with different shares can lease from one mark.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Instant;
 
 use super::fingerprint::{self, Fingerprint};
 use crate::buffer::Want;
 use crate::config::{Profile, SequenceSettings, Share};
 use crate::error::{Error, ErrorKind, Result};
-use crate::lease::Claim;
+use crate::lease::{Claim, MAX_ID};
 use crate::observe::SequenceStats;
 use crate::sequence::{Call, Context, Decoded, Sequence, Source, Supply};
 use crate::store::Grant;
@@ -50,13 +50,16 @@ struct ShareSupply {
     own_mark: Option<OwnMark>,
     max_id: u64,
     asked_floor: Arc<AtomicU64>,
+    /// Whether the own mark's IDs are known to lie above those that the name issued as a plain counter.
+    is_above_plain_ids: AtomicBool,
 }
 
 impl Counter {
     pub fn new(context: &Arc<Context>, name: &str, profile: &Profile, own_mark: Option<OwnMark>) -> Self {
         let (share, max_id, asked_floor) = (profile.share, profile.leasing.max_id, Arc::<AtomicU64>::default());
         let leasing = SequenceSettings { max_id: share.count_up_to(max_id), ..profile.leasing };
-        let supply = ShareSupply { share, own_mark, max_id, asked_floor: asked_floor.clone() };
+        let supply =
+            ShareSupply { share, own_mark, max_id, asked_floor: asked_floor.clone(), is_above_plain_ids: false.into() };
         Self { places: super::inner(context, name, leasing, supply), share, max_id, asked_floor }
     }
 
@@ -109,11 +112,12 @@ impl Source for Counter {
 impl ShareSupply {
     /// The claim whose lease holds exactly the IDs at the places that `claim` would get.
     fn in_ids<'a>(&self, claim: &Claim<'a>) -> Claim<'a> {
-        let (share, asked_floor) = (self.share, self.asked_floor.load(Relaxed));
-        let is_asked = share.count_up_to(asked_floor) <= claim.floor;
+        let share = self.share;
+        // As much of the asked floor as skips no further place.
+        let asked_floor = self.asked_floor.load(Relaxed).min(share.id_at(claim.floor + 1) - 1);
         Claim {
-            floor: share.last_of(claim.floor).max(if is_asked { asked_floor } else { 0 }),
-            count: claim.count.saturating_mul(share.increment),
+            floor: share.last_of(claim.floor).max(asked_floor),
+            count: claim.count.saturating_mul(share.increment).min(MAX_ID),
             least: (claim.least - 1).saturating_mul(share.increment).saturating_add(1),
             max_id: share.id_at(claim.max_id),
             increment: share.increment,
@@ -131,6 +135,10 @@ impl Supply for ShareSupply {
             Some(OwnMark { name, fingerprint, lowest_id, continues_the_plain_mark }) => {
                 let heir = continues_the_plain_mark.then_some((&**name, self.max_id));
                 fingerprint.verify(&*context.store, claim.create, *lowest_id, heir, deadline)?;
+                if *continues_the_plain_mark && !self.is_above_plain_ids.load(Relaxed) {
+                    fingerprint.require_above_plain_ids(&*context.store, *lowest_id, deadline)?;
+                    self.is_above_plain_ids.store(true, Relaxed);
+                }
                 context.store.grant(&Claim { name, create: true, ..in_ids }, deadline)?
             }
         };

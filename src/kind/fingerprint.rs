@@ -139,6 +139,7 @@ impl Fingerprint {
         }
     }
 
+    /// Whoever finds the seal trusts `floor` and the heir, so those are raised first.
     fn seal(
         &self,
         store: &dyn Store,
@@ -147,20 +148,32 @@ impl Fingerprint {
         heir: Option<(&str, u64)>,
         deadline: Instant,
     ) -> Result<()> {
-        let floor = self.mark(label::FLOOR);
-        let keep = |plain_mark| {
-            let heir = heir.filter(|&(_, last)| plain_mark <= last).map(|(name, _)| name);
-            heir.into_iter()
-                .chain([&*floor])
-                .try_for_each(|name| store.claim(&Claim::new(name, plain_mark, 0), deadline).map(drop))
-        };
-        keep(plain_mark)?;
-        // It fits only while the mark is below `lowest_id`, since plain counters may be leasing still.
-        let all_the_rest = Claim { least: MAX_ID - (lowest_id.max(1) - 1), ..Claim::new(&self.sequence, 0, MAX_ID) };
-        match store.claim(&all_the_rest, deadline)? {
-            start if start == plain_mark || is_sealed(start) => Ok(()),
-            start => require_above(start, lowest_id).and_then(|()| keep(start)),
+        let (floor, mut kept) = (self.mark(label::FLOOR), plain_mark);
+        loop {
+            let heir = heir.filter(|&(_, last)| kept <= last).map(|(name, _)| name);
+            for name in heir.into_iter().chain([&*floor]) {
+                store.claim(&Claim::new(name, kept, 0), deadline)?;
+            }
+            // Plain counters may be leasing still, so it fits only while the mark is at most `kept`.
+            let all_the_rest = Claim { least: MAX_ID - kept, ..Claim::new(&self.sequence, 0, MAX_ID) };
+            let start = store.claim(&all_the_rest, deadline)?;
+            if start <= kept || is_sealed(start) {
+                return Ok(());
+            }
+            require_above(start, lowest_id)?;
+            if Instant::now() >= deadline {
+                let error = Error::unavailable("plain counters keep leasing from it").with_scope(Scope::Name);
+                return Err(error.with_fix("stop the nodes that lack its section"));
+            }
+            // The next try leaves them as much room as they have taken since the first.
+            kept = (start + (start - plain_mark)).min(lowest_id - 1);
         }
+    }
+
+    /// For a kind whose lowest ID depends on the clock, or on a setting that nodes need not share.
+    /// The node that sealed the name has checked only its own.
+    pub fn require_above_plain_ids(&self, store: &dyn Store, lowest_id: u64, deadline: Instant) -> Result<()> {
+        require_above(read(store, &self.mark(label::FLOOR), deadline)?.unwrap_or(0), lowest_id)
     }
 
     fn require_same(&self, stored: u64) -> Result<()> {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arc_swap::ArcSwapOption;
+use jiff::civil::date;
 
 use super::counter::{Counter, OwnMark};
 use super::fingerprint::Fingerprint;
@@ -32,6 +33,8 @@ pub struct Resetting {
     text: Text,
     reset: Reset,
     printer: Printer,
+    /// The dates at a time when every field but the year needs padding.
+    padded_dates: Dates,
     fingerprint: Arc<Fingerprint>,
     local: PerProcess<Local>,
 }
@@ -55,19 +58,23 @@ struct Periods {
     counters: BTreeMap<String, Arc<Counter>>,
     /// The sums of the counters that are gone.
     past: SequenceStats,
-    last_draw_ms: u64,
+    /// None after a discard, since nothing may then be leased until the next draw.
+    last_draw_ms: Option<u64>,
     is_watched: bool,
 }
 
 impl Resetting {
     pub fn new(context: &Arc<Context>, name: &str, profile: &Arc<Profile>, text: &Text, reset: Reset) -> Self {
+        let printer = Printer::new(profile, text);
+        let padded = text.zone.to_timestamp(date(2031, 1, 1).at(1, 1, 1, 0)).expect("2031 is a year in every zone");
         Self {
             context: context.clone(),
             name: name.to_owned(),
             profile: profile.clone(),
             text: text.clone(),
             reset,
-            printer: Printer::new(profile, text),
+            padded_dates: printer.dates_at(padded.as_millisecond() as u64),
+            printer,
             fingerprint: Arc::new(Fingerprint::new(name, profile)),
             local: PerProcess::default(),
         }
@@ -87,10 +94,10 @@ impl Resetting {
         // Read under the lock, so that a slow thread cannot bring yesterday back.
         let now = self.context.clock.unix_ms();
         let dates = self.printer.dates_at(now);
-        let is_a_number = self.as_number(&dates, self.profile.leasing.max_id).is_some();
+        let is_a_number = self.is_a_number(&dates);
         let present = Arc::new(Present { dates, counter: self.counter_at(&mut periods, now, 0.0), is_a_number });
         local.present.store(Some(present.clone()));
-        periods.last_draw_ms = now;
+        periods.last_draw_ms = Some(now);
         self.drop_old_periods(&mut periods, now);
         if !std::mem::replace(&mut periods.is_watched, true) {
             sequence.watch();
@@ -113,7 +120,7 @@ impl Resetting {
                 lowest_id: self
                     .as_number(&self.printer.dates_at(unix_ms), share.first())
                     .filter(|_| rises)
-                    .unwrap_or(1),
+                    .unwrap_or(share.first()),
                 continues_the_plain_mark: true,
             };
             Arc::new(Counter::new(&self.context, &self.name, &profile, Some(mark)))
@@ -140,6 +147,12 @@ impl Resetting {
 
     fn lead_ms(&self) -> u64 {
         self.profile.leasing.runway.clamp(SHORTEST_LEAD, LONGEST_LEAD).as_millis() as u64
+    }
+
+    /// A format such as `{date:%d%m%y}{n}` is a number on some days only. It is refused on all of
+    /// them, or else it would pass its user's tests and fail on the first of the month.
+    fn is_a_number(&self, dates: &Dates) -> bool {
+        [dates, &self.padded_dates].iter().all(|dates| self.as_number(dates, self.profile.leasing.max_id).is_some())
     }
 
     /// The whole text as an ID, if it is all digits and fits, and no other text gives that ID.
@@ -196,7 +209,9 @@ impl Source for Resetting {
 
     fn decode(&self, _: &Sequence, id: u64) -> Result<Decoded> {
         let dates = self.printer.dates_at(self.context.clock.unix_ms());
-        self.as_number(&dates, self.profile.leasing.max_id).ok_or_else(not_a_number)?;
+        if !self.is_a_number(&dates) {
+            return Err(not_a_number());
+        }
         let has_fixed_width = self.text.format.number != Number::Decimal(None);
         let digits = format!("{id:0width$}", width = if has_fixed_width { self.printer.longest() } else { 0 });
         let n = digits.get(dates.around[0].len()..digits.len().saturating_sub(dates.around[1].len()));
@@ -211,34 +226,48 @@ impl Source for Resetting {
         self.local.get().map_or_else(Vec::new, places)
     }
 
+    fn discard(&self) {
+        if let Some(local) = self.local.get() {
+            let mut periods = lock(&local.periods);
+            periods.last_draw_ms = None;
+            local.present.store(None);
+        }
+    }
+
     /// The levels are the present period's, and the totals are of all periods.
     fn stats(&self) -> Option<SequenceStats> {
         let periods = lock(&self.local.get()?.periods);
-        let present = self.period_at(self.context.clock.unix_ms());
+        let present = periods.counters.get(&self.period_at(self.context.clock.unix_ms()));
         let unused = || SequenceStats { name: self.name.clone(), ..SequenceStats::default() };
-        let mut stats = periods.counters.get(&present).and_then(|counter| counter.stats()).unwrap_or_else(unused);
-        let others = periods.counters.iter().filter(|(period, _)| **period != present);
-        others.filter_map(|(_, counter)| counter.stats()).for_each(|other| stats.add_totals(&other));
-        stats.add_totals(&periods.past);
-        Some(stats)
+        let levels = present.and_then(|counter| counter.stats()).unwrap_or_else(unused);
+        // Always oldest first: seconds that are added in another order can round to a lower sum.
+        let mut totals = periods.past.clone();
+        periods.counters.values().filter_map(|counter| counter.stats()).for_each(|stats| totals.add_totals(&stats));
+        let SequenceStats { issued, stalls, stall_seconds, leases, lease_seconds, lease_failures, .. } = totals;
+        Some(SequenceStats { issued, stalls, stall_seconds, leases, lease_seconds, lease_failures, ..levels })
     }
 
     /// Leases the next period ahead, so that its first caller need not wait.
     fn check(&self) -> bool {
         let Some(local) = self.local.get() else { return false };
         let (mut periods, now) = (lock(&local.periods), self.context.clock.unix_ms());
+        if local.present.load().as_ref().is_some_and(|present| !present.dates.hold_at(now)) {
+            // It would keep its period's counter alive until the next draw.
+            local.present.store(None);
+        }
         self.drop_old_periods(&mut periods, now);
         let (then, leasing) = (now + self.lead_ms(), &self.profile.leasing);
         let present = periods.counters.get(&self.period_at(now)).and_then(|counter| counter.stats());
-        if let Some(present) =
-            present.filter(|present| present.mark.is_some() && leasing.lease_ahead && !leasing.is_strict)
-            && !periods.counters.contains_key(&self.period_at(then))
+        let leased = present.filter(|present| present.mark.is_some());
+        // A name that has got no lease may be a typo, which must not be kept in memory for long.
+        let in_use_for = if leased.is_some() { leasing.runway.max(SHORTEST_LEAD) } else { SHORTEST_LEAD };
+        periods.is_watched = periods.last_draw_ms.is_some_and(|at| now.abs_diff(at) <= in_use_for.as_millis() as u64);
+        if let Some(present) = leased.filter(|_| periods.is_watched && leasing.lease_ahead && !leasing.is_strict)
+            && self.period_at(then) != self.period_at(now)
         {
             let next = self.counter_at(&mut periods, then, present.rate);
             next.places().buffer().prefetch(next.places());
         }
-        periods.is_watched =
-            now.abs_diff(periods.last_draw_ms) <= self.lead_ms().max(leasing.runway.as_millis() as u64);
         periods.is_watched
     }
 }

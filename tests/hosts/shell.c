@@ -34,6 +34,31 @@ static idgen_status draw(const char *name, int64_t count, FILE *out) {
     return IDGEN_OK;
 }
 
+static idgen_status draw_texts(const char *name, int64_t count, FILE *out) {
+    for (char text[IDGEN_MAX_TEXT]; count > 0; count--) {
+        idgen_status status = idgen_next_text(generator, name, text, sizeof text);
+        if (status) return status;
+        fprintf(out, "%s\n", text);
+    }
+    return IDGEN_OK;
+}
+
+static idgen_status fill(idgen_seq_t *sequence, size_t count, FILE *out) {
+    int64_t *ids = calloc(count + 1, sizeof *ids);
+    idgen_status status = idgen_seq_fill(sequence, ids, count);
+    for (size_t i = 0; i < count && !status; i++) fprintf(out, "%" PRId64 " ", ids[i]);
+    free(ids);
+    return status;
+}
+
+static idgen_status decode_id(idgen_seq_t *sequence, int64_t id, FILE *out) {
+    char *json = NULL;
+    idgen_status status = idgen_seq_decode(sequence, id, &json);
+    if (!status) fputs(json, out);
+    idgen_string_free(json);
+    return status;
+}
+
 static idgen_status report(idgen_status (*make)(idgen_t *, char **), FILE *out) {
     char *text = NULL;
     idgen_status status = make(generator, &text);
@@ -56,6 +81,8 @@ static idgen_status run_on_sequence(const char *verb, int64_t number, const char
     idgen_status status = idgen_sequence(generator, name, &sequence);
     if (status) return status;
     if (!strcmp(verb, "advance")) return idgen_seq_advance(sequence, number);
+    if (!strcmp(verb, "fill")) return fill(sequence, number, out);
+    if (!strcmp(verb, "decode")) return decode_id(sequence, number, out);
     if (!strcmp(verb, "reserve")) status = idgen_seq_reserve(sequence, number, &id);
     else if (!strcmp(verb, "try_next")) status = idgen_seq_try_next(sequence, &id);
     else abort();
@@ -66,6 +93,7 @@ static idgen_status run_on_sequence(const char *verb, int64_t number, const char
 static idgen_status run(const char *verb, int64_t number, const char *text, FILE *out) {
     if (!strcmp(verb, "init")) return init(text);
     if (!strcmp(verb, "draw")) return draw(text, number, out);
+    if (!strcmp(verb, "texts")) return draw_texts(text, number, out);
     if (!strcmp(verb, "discard")) return idgen_discard(generator);
     if (!strcmp(verb, "stats")) return report(idgen_stats, out);
     if (!strcmp(verb, "metrics")) return report(idgen_metrics, out);

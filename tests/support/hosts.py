@@ -28,7 +28,7 @@ def build_host(name, *flags):
 
 
 class Failure(Exception):
-    """A failed call. `.status` is a name such as "UNAVAILABLE"; `.ids` is what a `draw` got before it failed."""
+    """A failed call. `.status` is a name such as "UNAVAILABLE"; `.ids` is what `draw` or `texts` got before it."""
 
     def __init__(self, status, message, ids=()):
         super().__init__(f"{status}: {message}")
@@ -55,6 +55,18 @@ class Shell:
 
     def draw(self, name, count):
         return [int(word) for word in self._call("draw", name, count).split()]
+
+    def next_text(self, name=None):
+        return self.texts(name, 1)[0]
+
+    def texts(self, name, count):
+        return self._call("texts", name, count).splitlines()
+
+    def fill(self, name, count):
+        return [int(word) for word in self._call("fill", name, count).split()]
+
+    def decode(self, name, id_):
+        return json.loads(self._call("decode", name, id_))
 
     def try_next(self, name=None):
         return int(self._call("try_next", name))
@@ -111,7 +123,7 @@ class Shell:
         status, *lengths = map(int, header.split())
         output, message = (self.process.stdout.read(length).decode() for length in lengths)
         if status:
-            raise Failure(STATUSES[status], message, map(int, output.split()))
+            raise Failure(STATUSES[status], message, output.splitlines() if verb == "texts" else map(int, output.split()))
         return output
 
 

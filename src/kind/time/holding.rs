@@ -107,11 +107,12 @@ impl Holding {
     }
 
     /// A sequence that has been idle for `runway` lets its interval run out. `last` is the last ID.
+    /// Without an interval, it is callers who ask for one: the name may be a typo, or be refused.
     pub fn stays_watched(&mut self, last: u64, runway: Duration) -> bool {
         let (now, issued) = (Instant::now(), self.issued(last));
         let (then, issued_then) = std::mem::replace(&mut self.last_check, (now, issued));
         self.rate = (issued - issued_then) as f64 / (now - then).as_secs_f64().max(0.001);
-        self.is_watched = now - self.last_draw <= runway.max(SMALLEST_RESERVE);
+        self.is_watched = self.interval.is_some() && now - self.last_draw <= runway.max(SMALLEST_RESERVE);
         self.is_watched
     }
 

@@ -231,7 +231,6 @@ impl Source for Time {
         }
         let ticks_left = holding.ticks_after(timeline.spent_tick(&holding, timeline.clock.unix_ms()));
         let is_short = Duration::from_millis(ticks_left * timeline.layout.tick_ms) < holding.reserve(timeline.runway);
-        // Without an interval, it is callers who ask for one: the name may be a typo, or be refused.
         if is_short && holding.interval().is_some_and(|(_, ticks)| ticks.end < timeline.last_tick) {
             holding.wants_lease = true;
             drop(holding);

@@ -40,16 +40,16 @@ impl Supply for SlotSupply {
 
         let mut holding = lock(&self.timeline.local().holding);
         holding.floor_tick = holding.floor_tick.max(layout.tick_of(floor.start));
-        let wants_lease = holding.wants_lease;
+        let (wants_lease, epoch) = (holding.wants_lease, holding.epoch);
         drop(holding);
-        let warning = if wants_lease { self.lease(store, claim.name, deadline)? } else { None };
+        let warning = if wants_lease { self.lease(store, claim.name, epoch, deadline)? } else { None };
         Ok(Grant::new(floor.start, warning.or(floor.warning)))
     }
 }
 
 impl SlotSupply {
-    /// Returns the store's warning, if it gave one.
-    fn lease(&self, store: &dyn Store, sequence: &str, deadline: Instant) -> Result<Option<Error>> {
+    /// Returns the store's warning, if it gave one. `epoch` is that in which the lease was wanted.
+    fn lease(&self, store: &dyn Store, sequence: &str, epoch: u64, deadline: Instant) -> Result<Option<Error>> {
         let timeline = &*self.timeline;
         let holding = lock(&timeline.local().holding);
         let (preferred, spent) = (holding.preferred_slot, timeline.spent_tick(&holding, timeline.clock.unix_ms()));
@@ -63,7 +63,7 @@ impl SlotSupply {
         let stop_searching = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 2;
         let mut earliest = all_held.map_or(u64::MAX, |(_, until)| until);
         for slot in preferred.into_iter().chain(search.take_while(|_| all_held.is_none())) {
-            match self.try_slot(store, sequence, slot, deadline)? {
+            match self.try_slot(store, sequence, slot, epoch, deadline)? {
                 Slot::Leased(warning) => return Ok(warning),
                 Slot::HeldUntil(tick) => earliest = earliest.min(tick),
             }
@@ -79,10 +79,10 @@ impl SlotSupply {
 
     /// One claim both reads the slot and takes it: it fits only if the slot's mark is past, or is
     /// the end of our own interval.
-    fn try_slot(&self, store: &dyn Store, sequence: &str, slot: u64, deadline: Instant) -> Result<Slot> {
+    fn try_slot(&self, store: &dyn Store, sequence: &str, slot: u64, epoch: u64, deadline: Instant) -> Result<Slot> {
         let timeline = &*self.timeline;
         let holding = lock(&timeline.local().holding);
-        let (spent, epoch) = (timeline.spent_tick(&holding, timeline.clock.unix_ms()), holding.epoch);
+        let spent = timeline.spent_tick(&holding, timeline.clock.unix_ms());
         let floor =
             holding.interval().filter(|&(held, _)| held == slot).map_or(spent, |(_, ticks)| ticks.end.max(spent));
         // Half as much again as the reserve, so that the next renewal is not due at once.
