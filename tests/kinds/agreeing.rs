@@ -1,0 +1,186 @@
+//! Nodes must agree: the fingerprint, the seal, and what they look like in a store.
+
+use idgen::{ErrorKind, MAX_ID};
+
+use crate::world::*;
+
+const SCRAMBLED: &str = "kind=scrambled key=0123456789abcdef start=10000000 max_id=99999999";
+const DAILY: &str = "format={date:%y%m%d}{n:8} reset=day";
+const KINDS: [&str; 3] = ["kind=time", SCRAMBLED, DAILY];
+
+/// These are a stored format. If this test has to change, a new version refuses the old one's sequences.
+#[test]
+fn the_marks_of_each_kind_are_as_released() {
+    let zoned = "format='ORD-{date:%Y%m%d}-{n:base32}' reset=day zone=Asia/Shanghai order=strict";
+    for (keys, fingerprint, label, mark) in [
+        ("kind=time slots=7 runway=0s", 1_543_132_133_082_617, "slot 7", 220_363_202_999),
+        (&format!("{SCRAMBLED} step=10 runway=0s"), 2_294_351_269_028_622, "count", 10_000_009),
+        (&format!("{DAILY} order=strict"), 3_844_302_096_131_255, "2026-12-25", 1),
+        (zoned, 3_046_224_648_483_962, "2026-12-25", 1),
+    ] {
+        let world = World::default();
+        world.node(keys).text();
+        let own = [("settings", fingerprint), ("floor", 0), (label, mark)];
+        let own = own.map(|(label, mark)| (format!("a\t{label}"), mark));
+        assert_eq!(world.state().marks, own.into_iter().chain([("a".to_owned(), MAX_ID)]).collect());
+    }
+}
+
+#[test]
+fn a_node_that_differs_in_what_decides_uniqueness_is_refused_and_changes_nothing() {
+    let others = |keys: &str, changes: &[(&str, &str)]| -> Vec<String> {
+        let changed = changes.iter().map(|(old, new)| keys.replacen(old, new, 1));
+        let other_kinds =
+            KINDS.into_iter().filter(|&other| other != keys).chain(["step=5", "increment=2", "order=strict"]);
+        changed.chain(other_kinds.map(str::to_owned)).collect()
+    };
+    let time = [("time", "time bits=41,9,13"), ("time", "time epoch=2021-01-01"), ("time", "time tick=2ms")];
+    let scrambled =
+        [("abcdef", "abcdeg"), ("10000000", "10000001"), ("99999999", "99999998"), ("d ", "d increment=2 ")];
+    let daily = [("=day", "=month"), ("=day", "=day zone=Asia/Tokyo"), ("%m%d", "%d%m"), ("{n:8}", "{n:base32}")];
+    for (keys, changes) in KINDS.into_iter().zip([&time[..], &scrambled, &daily]) {
+        let world = World::default();
+        world.node(keys).text();
+        let marks = world.state().marks.clone();
+        for other in others(keys, changes) {
+            let node = world.node(&other);
+            assert_fails(node.next_text(), ErrorKind::Config, "first lease");
+            assert_fails(node.advance(0), ErrorKind::Config, "first lease");
+            assert!(!format!("{:?}", node.generator.stats()).contains("0123456789abcde"), "the key shows");
+        }
+        assert_fails(world.configured(NOON, "timeout=60s").next(), ErrorKind::Config, "has a plain counter");
+        assert_eq!(world.state().marks, marks);
+    }
+}
+
+#[test]
+fn nodes_may_differ_in_the_rest() {
+    let scrambled = format!("{SCRAMBLED} step=3 format=U{{n}}");
+    let daily = "format={date:%y%m%d}{n:9} reset=day start=7 order=strict";
+    for (first, second) in KINDS.into_iter().zip(["kind=time slots=1-9 runway=1s format={uuid7}", &scrambled, daily]) {
+        let world = World::default();
+        assert_ne!(world.node(first).id(), world.node(second).id());
+    }
+}
+
+#[test]
+fn of_nodes_that_differ_and_start_at_once_just_one_is_served() {
+    for _ in 0..50 {
+        let world = World::default();
+        let nodes = ["kind=time", "kind=time tick=2ms", SCRAMBLED].map(|keys| world.node(keys));
+        let outcomes = std::thread::scope(|scope| {
+            nodes.each_ref().map(|node| scope.spawn(|| node.next())).map(|drawer| drawer.join().unwrap())
+        });
+        let refusals = outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
+        assert_eq!(refusals.map(idgen::Error::kind).collect::<Vec<_>>(), [ErrorKind::Config; 2]);
+    }
+}
+
+#[test]
+fn a_kind_that_could_repeat_plain_ids_is_refused_and_the_plain_counter_goes_on() {
+    for (keys, plain_mark) in [
+        ("kind=time", 1 << 62),
+        (SCRAMBLED, 10_000_000),
+        (DAILY, 26_12_25_00000001),
+        ("format=A{date:%F}{n} reset=day", 1),
+    ] {
+        let world = World::default();
+        world.state().marks.insert("a".into(), plain_mark);
+        assert_fails(
+            world.node(keys).next_text(),
+            ErrorKind::Config,
+            &format!("up to {plain_mark} as a plain counter"),
+        );
+        assert_eq!(world.state().marks.len(), 1);
+        assert_eq!(world.node("step=1").id(), plain_mark as i64 + 1);
+    }
+}
+
+#[test]
+fn a_kind_whose_ids_all_lie_above_the_plain_ones_takes_the_name_over() {
+    for keys in KINDS.into_iter().chain(["format=A{date:%F}{n} reset=day start=11"]) {
+        let world = World::default();
+        let plain = world.node("step=10 runway=0s");
+        plain.id();
+        world.node(keys).text();
+        assert_eq!(world.mark("a\tfloor"), Some(10));
+        assert_eq!(plain.ids(9), Vec::from_iter(2..=10));
+        assert_fails(plain.next(), ErrorKind::Config, "has a plain counter");
+    }
+}
+
+#[test]
+fn a_node_with_a_slow_clock_or_a_lower_start_repeats_no_plain_id() {
+    let taken_over = |plain_mark, keys| {
+        let world = World::default();
+        world.state().marks.insert("a".into(), plain_mark);
+        world.node_at(MIDNIGHT, keys).text();
+        world
+    };
+    let world = taken_over(26_12_25_00000500, DAILY);
+    assert_fails(world.node_at(MIDNIGHT - 1, DAILY).next(), ErrorKind::Config, "as a plain counter");
+
+    let world = taken_over(10, "format=A{date:%F}{n} reset=day start=11");
+    assert_fails(world.node("format=A{date:%F}{n} reset=day").next_text(), ErrorKind::Config, "as a plain counter");
+
+    let old_snowflake = World::default().node_at(MIDNIGHT - 1, "kind=time").id();
+    assert!(taken_over(old_snowflake as u64, "kind=time").node("kind=time").id() > old_snowflake);
+}
+
+#[test]
+fn a_reset_goes_on_from_a_plain_counter_that_leases_until_the_seal_whose_reply_is_lost() {
+    let world = World::default();
+    let mut plain_mark = 0;
+    world.state().intruder = Some(Box::new(move |marks| {
+        if marks.get("a") != Some(&MAX_ID) {
+            plain_mark += 10;
+            marks.extend(["a", "the last plain ID"].map(|name| (name.to_owned(), plain_mark)));
+        }
+    }));
+    world.state().loses_reply = Some(Box::new(|lease| lease.end == MAX_ID && !lease.is_empty()));
+    let node = world.node(DAILY);
+    let n = node.parts(node.id()).n.unwrap() as u64;
+    assert!(Some(n) > world.mark("the last plain ID") && world.mark("a\tfloor") >= world.mark("the last plain ID"));
+}
+
+#[test]
+fn a_first_lease_that_breaks_off_at_any_claim_is_finished_by_the_next_node() {
+    for keys in KINDS {
+        for claims_answered in 0..9 {
+            let (world, mut claims) = (World::default(), 0);
+            world.state().marks.insert("a".into(), 10);
+            world.state().loses_reply = Some(Box::new(move |_| {
+                claims += 1;
+                claims == claims_answered + 1
+            }));
+            let first = world.node(keys);
+            let _ = first.try_next();
+            first.await_claims();
+            drop(first);
+            world.state().loses_reply = None;
+            assert!(world.node(keys).id() > 10);
+            assert_eq!((world.mark("a"), world.mark("a\tfloor")), (Some(MAX_ID), Some(10)));
+        }
+    }
+}
+
+#[test]
+fn create_false_is_about_the_sequence_and_not_its_slots_or_periods() {
+    for keys in KINDS {
+        let world = World::default();
+        let node = world.node(&format!("{keys} create=false"));
+        assert_fails(node.next(), ErrorKind::UnknownSequence, "");
+        assert!(world.state().marks.is_empty());
+        node.advance(0).unwrap();
+        let first = node.id();
+        assert_ne!(world.node_at(NOON + DAY, &format!("{keys} create=false")).id(), first);
+    }
+}
+
+#[test]
+fn no_name_can_spell_an_own_mark_or_leave_it_no_room() {
+    let node = World::default().configured(NOON, "timeout=60s kind=time");
+    assert_fails(node.generator.next("a\tsettings"), ErrorKind::Invalid, "control character");
+    assert_fails(node.generator.next(&"x".repeat(101)), ErrorKind::Invalid, "at most 100 bytes");
+    node.generator.next(&"x".repeat(100)).unwrap();
+}

@@ -1,0 +1,12 @@
+//! Every kind of sequence, on generators that share a store in memory and have clocks that the test sets.
+//!
+//! `IDGEN_SEED=n cargo test --test kinds` repeats one seed's choices; `IDGEN_SEEDS=n` runs n seeds.
+
+mod agreeing;
+mod counters;
+mod every_kind;
+mod resets;
+mod scrambled;
+mod simulation;
+mod time;
+mod world;
