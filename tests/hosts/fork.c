@@ -1,31 +1,41 @@
 /* Forks while threads draw and refills are under way.
  *
- * Usage: fork CONFIG FORKS. CONFIG must not set step or max_step. Each child, and a grandchild of
- * every fourth, drains three segments through handles made before the fork. Exits 0 and prints
- * "CHILDREN IDS" if there was no duplicate, hang or failed call, in the parent either. */
+ * Usage: fork CONFIG FORKS [KEYS]. CONFIG must not set step or max_step; KEYS are the sequence's own.
+ * Each child, and a grandchild of every fourth, drains three segments through handles made before the
+ * fork. Exits 0 and prints "CHILDREN IDS" if there was no duplicate, hang or failed call, in the
+ * parent either. */
 #include "host.h"
 
 #include <sys/mman.h>
 #include <sys/wait.h>
 
 #define STEP 10
-#define MOST_IDS (INT64_C(1) << 30)
+#define TABLE_BITS 22
+#define TABLE_SIZE (1 << TABLE_BITS)
 
 static struct shared {
     atomic_long children, ids;
-    atomic_uchar seen[MOST_IDS / 8];
+    /* A hash table of the IDs seen, 64 neighbours to an entry. A block of 0 is a free entry. */
+    struct {
+        _Atomic uint64_t block, bits;
+    } seen[TABLE_SIZE];
 } *shared;
 
 static idgen_t *g;
 static idgen_seq_t *sequence;
 static idgen_cursor_t *inherited_cursor;
-static int64_t first_id;
 static atomic_int stop, events;
 
 static void record(int64_t id) {
-    int64_t index = id - first_id;
-    REQUIRE(index > 0 && index < MOST_IDS);
-    int duplicate = atomic_fetch_or(&shared->seen[index / 8], 1 << index % 8) & 1 << index % 8;
+    REQUIRE(id > 0);
+    uint64_t block = id / 64 + 1, bit = UINT64_C(1) << id % 64;
+    uint64_t place = block * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TABLE_BITS);
+    for (int tries = 0;; tries++, place = (place + 1) % TABLE_SIZE) {
+        uint64_t found = 0;
+        REQUIRE(tries < TABLE_SIZE);
+        if (atomic_compare_exchange_strong(&shared->seen[place].block, &found, block) || found == block) break;
+    }
+    uint64_t duplicate = atomic_fetch_or(&shared->seen[place].bits, bit) & bit;
     REQUIRE(!duplicate);
     shared->ids++;
 }
@@ -93,16 +103,17 @@ static void start_child(int number, int depth) {
 }
 
 int main(int argc, char **argv) {
-    REQUIRE(argc == 3);
+    REQUIRE(argc == 3 || argc == 4);
     char *config, *stats;
-    REQUIRE(asprintf(&config, "%s step=%d max_step=%d%s", argv[1], STEP, STEP, strstr(argv[1], "timeout=") ? "" : " timeout=60s") > 0);
+    const char *timeout = strstr(argv[1], "timeout=") ? "" : "timeout=60s", *keys = argc == 4 ? argv[3] : "";
+    REQUIRE(asprintf(&config, "%s step=%d max_step=%d %s [forked] %s", argv[1], STEP, STEP, timeout, keys) > 0);
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     REQUIRE(shared != MAP_FAILED);
     OK(idgen_init(config, &g));
     OK(idgen_set_listener(g, count_event, NULL));
     OK(idgen_sequence(g, "forked", &sequence));
     OK(idgen_cursor_new(sequence, &inherited_cursor));
-    OK(idgen_seq_next(sequence, &first_id));
+    draw(1, NULL);
 
     pthread_t threads[3];
     for (intptr_t way = 0; way < 3; way++) REQUIRE(pthread_create(&threads[way], NULL, keep_drawing, (void *)way) == 0);

@@ -12,6 +12,14 @@ from support.hosts import build_host
 
 SMALL_LEASES = "step=10 max_step=10"
 FORKS = int(os.environ.get("IDGEN_TEST_FORKS", "200"))  # `make soak` forks thousands of times
+KINDS = {
+    "share": "start=100 increment=3 offset=2",
+    "strict": "order=strict",
+    # With so few counts to a tick, a child that kept its parent's slot would be sure to repeat an ID.
+    "time": "kind=time bits=41,14,4",
+    "scrambled": "kind=scrambled key=0123456789abcdef",
+    "reset": "format={date:%y%m%d}{n:10} reset=day",
+}
 OWNED_LISTENER_SCENES = re.findall(
     r"^    SCENE\((\w+)\),", (ROOT / "tests/hosts/owned_listener.c").read_text(), re.MULTILINE
 )
@@ -47,6 +55,14 @@ class Guest(subprocess.Popen):
 def test_forks_under_load_give_no_duplicate_and_no_hang(any_store):
     children, ids = map(int, run_quietly(build_host("fork"), any_store, str(FORKS)).split())
     assert children == FORKS + (FORKS + 3) // 4
+    assert ids > 30 * children
+
+
+@pytest.mark.parametrize("keys", KINDS.values(), ids=KINDS)
+def test_forks_under_load_give_no_duplicate_of_any_kind(keys, redis, database):
+    config, forks = f"store={redis.url} ledger={database}", FORKS // 4
+    children, ids = map(int, run_quietly(build_host("fork"), config, str(forks), keys).split())
+    assert children == forks + (forks + 3) // 4
     assert ids > 30 * children
 
 

@@ -52,7 +52,7 @@ class SqlStore(Store):
 
 class RedisStore(Store):
     HALVE = """for _, key in ipairs(redis.call('KEYS', '*')) do
-                   redis.call('SET', key, math.floor(redis.call('GET', key) / 2))
+                   redis.call('SET', key, string.format('%d', redis.call('GET', key) / 2))
                end"""
 
     def __init__(self, server):

@@ -36,6 +36,7 @@ def report(outcome, seed, seconds):
     print(f"\nseed      {seed}")
     print(f"time      {seconds:.0f} s")
     print(f"IDs       {verdict.ids.total():,} ({listed(verdict.ids)})")
+    print(f"of        {listed(verdict.ids_of)}")
     print(f"leases    {counts['leases']:,}, and {counts['lease_failures']:,} failed claims")
     print(f"faults    {outcome.faults.total():,} ({listed(outcome.faults)})")
     print(f"repairs   {counts['repairs']:,}")

@@ -13,6 +13,7 @@ from .history import CURSOR, METHODS, RUN, SEQUENCES
 class Verdict:
     problems: list = field(default_factory=list)  # the first of each kind in each place
     ids: Counter = field(default_factory=Counter)  # by method
+    ids_of: Counter = field(default_factory=Counter)  # by sequence
     highest: dict = field(default_factory=dict)  # by sequence
     runs: int = 0
     ordered_across_threads: int = 0  # runs that were compared with an earlier one of another thread
@@ -52,7 +53,7 @@ def _check_unique(verdict, name, threads):
         return
     # Runs are disjoint exactly if, with firsts and lasts each sorted, every first is above the last before it.
     firsts, lasts = np.sort(runs["first"]), np.sort(_last(runs))
-    verdict.highest[name] = int(lasts[-1])
+    verdict.highest[name], verdict.ids_of[name] = int(lasts[-1]), int(runs["count"].sum())
     if firsts[0] < 1:
         verdict.problems.append(f"out of range: {name} issued {firsts[0]}")
     repeated = firsts[1:][firsts[1:] <= lasts[:-1]]
@@ -64,6 +65,8 @@ def _check_unique(verdict, name, threads):
 
 def _check_process(verdict, threads):
     for number, name in enumerate(SEQUENCES):
+        if name == "scrambled":
+            continue
         ordered = {}
         for thread, runs in _of_sequence(threads, number).items():
             ordered[thread] = runs[runs["method"] != CURSOR]

@@ -1,6 +1,7 @@
 /*
  * client CONFIG FOLDER SEED [strict]: draws on several threads, in every way, until its input ends.
- * A strict client takes UNAVAILABLE for a failure, as every client does any other status.
+ * CONFIG has a section for each kind; see clients.py. A strict client takes UNAVAILABLE for a failure,
+ * as every client does any other status.
  *
  * Each thread records what it got in FOLDER/N.history. The file is mapped, so kill -9 loses at most
  * the result of one call. history.py has the same layout. FOLDER/stats.json is the latest statistics.
@@ -19,10 +20,22 @@
 
 #include "idgen.h"
 
-enum { THREADS = 4, SEQUENCES = 3, MOST_RUNS = 1 << 26, RUNS_PER_GROWTH = 1 << 12 };
-enum method { HANDLE, NAME, TRY, RESERVE, CURSOR, METHODS };
+enum { PLAIN_THREADS = 4, THREADS = 6, PLAIN_SEQUENCES = 3, SEQUENCES = 8 };
+enum { MOST_RUNS = 1 << 26, RUNS_PER_GROWTH = 1 << 12, FILL_BITS = 6 };
+enum method { HANDLE, NAME, TRY, RESERVE, CURSOR, FILL, TEXT };
 
-static const char *const NAMES[SEQUENCES] = {"soak0", "soak1", "soak2"};
+static const char *const NAMES[SEQUENCES] = {"soak0", "soak1", "soak2", "share", "strict", "time", "scrambled", "hourly"};
+
+/* What a thread draws. The kinds have threads of their own, which take it slowly: their IDs make short
+ * runs, and each strict draw is a claim. */
+struct task {
+    int first_sequence, sequences;
+    enum method methods[6];
+    int method_count, burst_bits, pause_ms;
+};
+
+static const struct task PLAIN = {0, PLAIN_SEQUENCES, {HANDLE, NAME, TRY, RESERVE, CURSOR}, 5, 13, 0};
+static const struct task KINDS = {PLAIN_SEQUENCES, SEQUENCES - PLAIN_SEQUENCES, {HANDLE, NAME, TRY, CURSOR, FILL, TEXT}, 6, 4, 40};
 
 /* Consecutive IDs that one thread got. The times are ticks of the process's logical clock. */
 struct run {
@@ -40,6 +53,7 @@ struct history {
 
 struct drawer {
     pthread_t thread;
+    const struct task *task;
     unsigned seed;
     int file;
     volatile struct history *history; /* volatile, so that stores reach the file at once and in order */
@@ -72,12 +86,11 @@ static void make_room(struct drawer *drawer, uint64_t runs) {
     if (ftruncate(drawer->file, offsetof(struct history, run) + runs * sizeof(struct run))) err(1, "ftruncate");
 }
 
-static void record(struct drawer *drawer, int sequence, enum method method, int64_t first, uint32_t count) {
+static void record(struct drawer *drawer, int sequence, enum method method, int64_t first, uint32_t count, uint32_t began) {
     if (drawer->open && first == drawer->open->first + drawer->open->count) {
         drawer->open->count += count;
         return;
     }
-    uint32_t began = drawer->last_tick;
     uint64_t index = drawer->history->runs;
     tick(drawer);
     if (index % RUNS_PER_GROWTH == 0) make_room(drawer, index + RUNS_PER_GROWTH);
@@ -86,12 +99,22 @@ static void record(struct drawer *drawer, int sequence, enum method method, int6
     drawer->history->runs = index + 1;
 }
 
+/* Every format of the soak is all digits. */
+static idgen_status next_from_text(int sequence, int64_t *id) {
+    char text[IDGEN_MAX_TEXT];
+    idgen_status status = idgen_seq_next_text(sequences[sequence], text, sizeof text);
+    if (status == IDGEN_OK) *id = strtoll(text, NULL, 10);
+    return status;
+}
+
 static idgen_status call(struct drawer *drawer, int sequence, enum method method, uint32_t count, int64_t *first) {
     switch (method) {
     case HANDLE: return idgen_seq_next(sequences[sequence], first);
     case NAME: return idgen_next(generator, NAMES[sequence], first);
     case TRY: return idgen_seq_try_next(sequences[sequence], first);
     case RESERVE: return idgen_seq_reserve(sequences[sequence], count, first);
+    case FILL: return idgen_seq_fill(sequences[sequence], first, count);
+    case TEXT: return next_from_text(sequence, first);
     default: return idgen_cursor_next(drawer->cursors[sequence], first);
     }
 }
@@ -104,13 +127,16 @@ static uint32_t any_size(struct drawer *drawer, int bits) {
 
 /* Returns whether every call gave IDs. */
 static bool burst(struct drawer *drawer, int sequence, enum method method) {
-    uint32_t wanted = any_size(drawer, 13), count = method == RESERVE ? any_size(drawer, 10) : 1;
+    uint32_t wanted = any_size(drawer, drawer->task->burst_bits);
+    uint32_t count = method == RESERVE ? any_size(drawer, 10) : method == FILL ? any_size(drawer, FILL_BITS) : 1;
     idgen_status status = IDGEN_OK;
     tick(drawer);
     for (uint32_t got = 0; got < wanted && status == IDGEN_OK; got += count) {
-        int64_t first;
-        status = call(drawer, sequence, method, count, &first);
-        if (status == IDGEN_OK) record(drawer, sequence, method, first, count);
+        int64_t firsts[1 << FILL_BITS];
+        uint32_t began = drawer->last_tick, runs = method == FILL ? count : 1;
+        status = call(drawer, sequence, method, count, firsts);
+        for (uint32_t i = 0; i < runs && status == IDGEN_OK; i++)
+            record(drawer, sequence, method, firsts[i], method == FILL ? 1 : count, began);
     }
     tick(drawer);
     if (status == IDGEN_UNAVAILABLE && !is_strict) drawer->history->refusals++;
@@ -120,12 +146,15 @@ static bool burst(struct drawer *drawer, int sequence, enum method method) {
 
 static void *draw(void *argument) {
     struct drawer *drawer = argument;
-    for (int i = 0; i < SEQUENCES; i++) require(idgen_cursor_new(sequences[i], &drawer->cursors[i]));
+    const struct task *task = drawer->task;
+    int first = task->first_sequence, end = first + task->sequences;
+    for (int i = first; i < end; i++) require(idgen_cursor_new(sequences[i], &drawer->cursors[i]));
     while (!stopping) {
-        int sequence = rand_r(&drawer->seed) % SEQUENCES;
-        burst(drawer, sequence, rand_r(&drawer->seed) % METHODS);
+        int sequence = first + rand_r(&drawer->seed) % task->sequences;
+        burst(drawer, sequence, task->methods[rand_r(&drawer->seed) % task->method_count]);
+        if (task->pause_ms) poll(NULL, 0, task->pause_ms);
     }
-    for (int i = 0; i < SEQUENCES; i++) {
+    for (int i = first; i < end; i++) {
         /* The faults are over. A new lease must come, or the soak's wait for this process fails. */
         require(idgen_discard(generator));
         while (!burst(drawer, i, HANDLE)) continue;
@@ -138,6 +167,7 @@ static void start(struct drawer *drawer, int number, unsigned seed) {
     char name[32];
     snprintf(name, sizeof name, "%d.history", number);
     *drawer = (struct drawer){.seed = seed, .file = open(name, O_RDWR | O_CREAT | O_EXCL, 0644)};
+    drawer->task = number < PLAIN_THREADS ? &PLAIN : &KINDS;
     if (drawer->file < 0) err(1, "%s", name);
     make_room(drawer, 0);
     drawer->history = mmap(NULL, sizeof(struct history), PROT_READ | PROT_WRITE, MAP_SHARED, drawer->file, 0);

@@ -1,16 +1,30 @@
 """The client processes, each replaced when the nemesis kills it."""
 
 import itertools
+import os
+import random
 import signal
 import subprocess
 import threading
+import time
 from collections import Counter
 
 from support.common import TARGET
+from support.hosts import under_faketime
 
 from . import history
 
 PROGRAM = TARGET / "soak" / "client"
+# Few slots and counts, so that restarts come back to slots in use, and two clients in one would collide.
+SECTIONS = """
+    [share] increment=3 offset={offset}
+    [strict] order=strict
+    [time] kind=time bits=41,6,3 tick=50ms runway=10s
+    [scrambled] kind=scrambled key=0123456789abcdef
+    [hourly] format={{date:%y%m%d%H}}{{n:10}} reset=hour
+"""
+# The clients' clocks differ by up to twice this many seconds, and reach a full hour soon after the start.
+SKEW = 2
 
 
 class ClientFailed(Exception):
@@ -25,6 +39,7 @@ class Clients:
 
     def __init__(self, configs, folder, seed, strict=False):
         self.configs, self._folder, self._seed, self._strict = configs, folder, seed, strict
+        self._clock_offset = (-time.time() - 2 * SKEW) % 3600
         self._numbers = itertools.count()
         self._lock = threading.Lock()
         self._of_the_dead = Counter()
@@ -75,9 +90,13 @@ class Clients:
         number = next(self._numbers)
         folder = self._folder / f"client{number:04}"
         folder.mkdir()
+        seed = (self._seed + number) % 2**32
+        config += SECTIONS.format(offset=number % 3)
+        clock = under_faketime(FAKETIME=f"{self._clock_offset + random.Random(seed).uniform(-SKEW, SKEW):+.3f}")
         with open(folder / "output", "w") as output:
-            command = [PROGRAM, config, folder, str((self._seed + number) % 2**32), *["strict"] * self._strict]
-            return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output), folder
+            command = [PROGRAM, config, folder, str(seed), *["strict"] * self._strict]
+            pipes = {"stdin": subprocess.PIPE, "stdout": output, "stderr": output}
+            return subprocess.Popen(command, env=os.environ | clock, **pipes), folder
 
 
 def _kill(process):

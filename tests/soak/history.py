@@ -5,8 +5,10 @@ from collections import Counter
 
 import numpy as np
 
-SEQUENCES = ("soak0", "soak1", "soak2")
-METHODS = ("handle", "name", "try_next", "reserve", "cursor")
+PLAIN = ("soak0", "soak1", "soak2")
+COUNTERS = (*PLAIN, "share", "strict")  # whose IDs are numbers up to the mark of their name
+SEQUENCES = (*COUNTERS, "time", "scrambled", "hourly")
+METHODS = ("handle", "name", "try_next", "reserve", "cursor", "fill", "text")
 CURSOR = METHODS.index("cursor")
 NEVER = 2**32 - 1  # the end of a run that kill -9 cut short
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from . import checker, lanes
 from .clients import Clients
+from .history import COUNTERS
 from .nemesis import Nemesis
 from .setups import SETUPS
 
@@ -58,7 +59,7 @@ def soak(setup_name, goal, seed, folder, progress=lambda seconds, counts, faults
 
     outcome = Outcome(checker.check(folder), clients.tally(), nemesis.faults())
     for name, highest in outcome.verdict.highest.items():
-        if highest > marks.get(name, 0):
+        if name in COUNTERS and highest > marks.get(name, 0):
             outcome.verdict.problems.append(f"mark behind: {name} issued {highest}, its mark is {marks.get(name)}")
     if not goal.is_met(outcome.counts, outcome.faults):
         outcome.verdict.problems.append(f"out of time: did not reach {goal}")

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from mirrors.stores import RedisStore, SqlStore, mirrored
+from support import idgen_command
 from support.common import wait_until
 from support.proxy import Proxy
 from support.replication import ReplicatedPair
 from support.servers import MariaDB, Redis
 
 from . import lanes
-from .history import SEQUENCES
+from .history import COUNTERS, PLAIN
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def three_mirrors(start):
         routes=[mirrored(route) for route in zip(*proxies.values(), strict=True)],
         lanes=lambda clients: {"stores": lanes.of_mirrors(proxies, lambda: _settle(stores, clients))},
         # The mark that a majority holds.
-        marks=lambda: {name: sorted(store.mark(name) or 0 for store in stores)[1] for name in SEQUENCES},
+        marks=lambda: {name: sorted(store.mark(name) or 0 for store in stores)[1] for name in COUNTERS},
         # A store is skipped after a quarter of this, which the longest faults outlast.
         timeout="2s",
         strict=True,
@@ -67,12 +68,13 @@ def _two_proxies(start, store):
 def _settle(stores, clients):
     """Waits until no client skips a store, and every store has caught up with all leases so far.
 
-    Only the clients' own leases bring that about.
+    For the plain counters, only the clients' own leases bring that about. The kinds have marks that nobody leases
+    from for a while, such as the slot of a killed client, and those need `idgen repair`, as the manual says.
     """
     since = time.time()
     wait_until(lambda: clients.require_alive() or clients.see_every_store_up(since), 60, "every store to be seen up")
     held = [store.marks() for store in stores]
-    highest = {name: max(marks.get(name, 0) for marks in held) for name in SEQUENCES}
+    highest = {name: max(marks.get(name, 0) for marks in held) for name in PLAIN}
 
     def has_caught_up(store):
         marks = store.marks()
@@ -80,6 +82,8 @@ def _settle(stores, clients):
 
     for store in stores:
         wait_until(lambda store=store: has_caught_up(store), 60, f"{store.address} to catch up")
+    status, output = idgen_command.run(mirrored(stores), "repair")
+    assert status == 0, output
 
 
 def mysql_switchover(start):
@@ -94,7 +98,8 @@ def mysql_switchover(start):
 
 
 def _marks_in(mariadb):
-    return {name: int(mark) for name, mark in mariadb.sql("SELECT name, value FROM idgen_sequence")}
+    rows = mariadb.sql(f"SELECT name, value FROM idgen_sequence WHERE name IN {COUNTERS}")
+    return {name: int(mark) for name, mark in rows}
 
 
 SETUPS = {"ledger": redis_with_ledger, "mirrors": three_mirrors, "switchover": mysql_switchover}

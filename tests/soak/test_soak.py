@@ -18,6 +18,7 @@ def test_no_duplicate_or_disorder_under_every_kind_of_fault(tmp_path):
     assert outcome.verdict.problems == []
     assert outcome.verdict.ids.total() >= 5_000_000
     assert all(outcome.verdict.ids[method] for method in history.METHODS)
+    assert all(outcome.verdict.ids_of[name] for name in history.SEQUENCES)
     assert outcome.verdict.ordered_across_threads > 0
     assert outcome.counts["repairs"] > 0 and outcome.counts["lease_failures"] > 0
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from . import checker
-from .history import HEADER, METHODS, NEVER, RUN
+from .history import HEADER, METHODS, NEVER, RUN, SEQUENCES
 
 
 def run(first, count, began=1, ended=NEVER, sequence=0, method="handle"):
@@ -59,6 +59,14 @@ def test_an_id_below_1_is_caught(check):
 def test_a_thread_that_goes_back_is_caught(check, method):
     verdict = check(a0=[run(10, 5), run(1, 1, sequence=1), run(9, 1, method=method)])
     assert verdict.problems == ["disorder: soak0 in a/0 gave 9 after 14"]
+
+
+@pytest.mark.parametrize("name", SEQUENCES)
+def test_every_kind_must_be_unique_and_all_but_scrambled_ids_must_rise(check, name):
+    number = SEQUENCES.index(name)
+    verdict = check(a0=[run(10, 1, sequence=number), run(9, 1, sequence=number)], b0=[run(9, 1, sequence=number)])
+    expected = ["duplicate"] if name == "scrambled" else ["disorder", "duplicate"]
+    assert [problem.partition(":")[0] for problem in verdict.problems] == expected
 
 
 def test_a_cursor_that_goes_back_is_caught(check):

@@ -1,5 +1,6 @@
 """Real C programs that load the library."""
 
+import functools
 import hashlib
 import json
 import os
@@ -27,6 +28,16 @@ def build_host(name, *flags):
     return program
 
 
+def under_faketime(**variables):
+    """The environment that gives a host a false wall clock, as `variables` tell libfaketime. Timeouts stay true."""
+    return {"LD_PRELOAD": _libfaketime(), "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1"} | variables
+
+
+@functools.cache
+def _libfaketime():
+    return subprocess.check_output(["faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"], text=True).strip()
+
+
 class Failure(Exception):
     """A failed call. `.status` is a name such as "UNAVAILABLE"; `.ids` is what `draw` or `texts` got before it."""
 
@@ -38,12 +49,13 @@ class Failure(Exception):
 class Shell:
     """One generator in a process of its own (tests/hosts/shell.c), for one thread at a time.
 
-    A `config` or `name` of None is passed as NULL. `env` is added to the environment.
+    A `config` or `name` of None is passed as NULL. `env` is added to the environment. `launcher` is a
+    command that the host's path is appended to; it must exec the host, or take it along when it is killed.
     """
 
-    def __init__(self, config, env=None):
+    def __init__(self, config, env=None, launcher=()):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.process = subprocess.Popen([build_host("shell")], env=os.environ | (env or {}), **pipes)
+        self.process = subprocess.Popen([*launcher, build_host("shell")], env=os.environ | (env or {}), **pipes)
         try:
             self._call("init", config)
         except BaseException:
@@ -123,7 +135,9 @@ class Shell:
         status, *lengths = map(int, header.split())
         output, message = (self.process.stdout.read(length).decode() for length in lengths)
         if status:
-            raise Failure(STATUSES[status], message, output.splitlines() if verb == "texts" else map(int, output.split()))
+            raise Failure(
+                STATUSES[status], message, output.splitlines() if verb == "texts" else map(int, output.split())
+            )
         return output
 
 
