@@ -5,7 +5,7 @@ import os
 from datetime import datetime
 
 import pytest
-from support.hosts import Shell, under_faketime
+from support.hosts import Shell, clean_up_after_faketime, under_faketime
 
 
 class ClockedShell(Shell):
@@ -16,6 +16,10 @@ class ClockedShell(Shell):
         self.set_clock(time)
         clock = under_faketime(FAKETIME_TIMESTAMP_FILE=str(clock_file), FAKETIME_NO_CACHE="1", FAKETIME_FMT="%s")
         super().__init__(config, clock | env)
+
+    def kill(self):
+        super().kill()
+        clean_up_after_faketime(self.process.pid)
 
     def set_clock(self, time):
         unix_ms = round(datetime.fromisoformat(time).timestamp() * 1000) if isinstance(time, str) else time

@@ -10,7 +10,7 @@ import time
 from collections import Counter
 
 from support.common import TARGET
-from support.hosts import under_faketime
+from support.hosts import clean_up_after_faketime, under_faketime
 
 from . import history
 
@@ -103,6 +103,7 @@ def _kill(process):
     process.kill()
     process.wait()
     process.stdin.close()
+    clean_up_after_faketime(process.pid)
 
 
 def _require_status(process, folder, status):

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import subprocess
+from pathlib import Path
 
 from .common import RELEASE, ROOT, TARGET, building
 from .header import EVENT_TYPES, PHASES, STATUSES
@@ -31,6 +32,12 @@ def build_host(name, *flags):
 def under_faketime(**variables):
     """The environment that gives a host a false wall clock, as `variables` tell libfaketime. Timeouts stay true."""
     return {"LD_PRELOAD": _libfaketime(), "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1"} | variables
+
+
+def clean_up_after_faketime(pid):
+    """A process that is killed leaves libfaketime's shared memory behind, in the way of the next with its pid."""
+    for name in (f"faketime_shm_{pid}", f"sem.faketime_sem_{pid}"):
+        Path("/dev/shm", name).unlink(missing_ok=True)
 
 
 @functools.cache
