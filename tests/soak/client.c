@@ -20,7 +20,7 @@
 
 #include "idgen.h"
 
-enum { PLAIN_THREADS = 4, THREADS = 6, PLAIN_SEQUENCES = 3, SEQUENCES = 8 };
+enum { PLAIN_THREADS = 4, THREADS = 6, PLAIN_SEQUENCES = 3, STRICT_SEQUENCE = 4, SEQUENCES = 8 };
 enum { MOST_RUNS = 1 << 26, RUNS_PER_GROWTH = 1 << 12, FILL_BITS = 6 };
 enum method { HANDLE, NAME, TRY, RESERVE, CURSOR, FILL, TEXT };
 
@@ -35,7 +35,7 @@ struct task {
 };
 
 static const struct task PLAIN = {0, PLAIN_SEQUENCES, {HANDLE, NAME, TRY, RESERVE, CURSOR}, 5, 13, 0};
-static const struct task KINDS = {PLAIN_SEQUENCES, SEQUENCES - PLAIN_SEQUENCES, {HANDLE, NAME, TRY, CURSOR, FILL, TEXT}, 6, 4, 40};
+static const struct task KINDS = {PLAIN_SEQUENCES, SEQUENCES - PLAIN_SEQUENCES, {HANDLE, NAME, TRY, CURSOR, FILL, TEXT}, 6, 8, 60};
 
 /* Consecutive IDs that one thread got. The times are ticks of the process's logical clock. */
 struct run {
@@ -127,7 +127,7 @@ static uint32_t any_size(struct drawer *drawer, int bits) {
 
 /* Returns whether every call gave IDs. */
 static bool burst(struct drawer *drawer, int sequence, enum method method) {
-    uint32_t wanted = any_size(drawer, drawer->task->burst_bits);
+    uint32_t wanted = any_size(drawer, sequence == STRICT_SEQUENCE ? 1 : drawer->task->burst_bits);
     uint32_t count = method == RESERVE ? any_size(drawer, 10) : method == FILL ? any_size(drawer, FILL_BITS) : 1;
     idgen_status status = IDGEN_OK;
     tick(drawer);

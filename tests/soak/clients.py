@@ -19,7 +19,7 @@ PROGRAM = TARGET / "soak" / "client"
 SECTIONS = """
     [share] increment=3 offset={offset}
     [strict] order=strict
-    [time] kind=time bits=41,6,3 tick=50ms runway=10s
+    [time] kind=time bits=41,6,5 tick=50ms runway=10s
     [scrambled] kind=scrambled key=0123456789abcdef
     [hourly] format={{date:%y%m%d%H}}{{n:10}} reset=hour
 """
