@@ -1,9 +1,11 @@
 """Real C programs that load the library."""
 
+import functools
 import hashlib
 import json
 import os
 import subprocess
+from pathlib import Path
 
 from .common import RELEASE, ROOT, TARGET, building
 from .header import EVENT_TYPES, PHASES, STATUSES
@@ -27,8 +29,24 @@ def build_host(name, *flags):
     return program
 
 
+def under_faketime(**variables):
+    """The environment that gives a host a false wall clock, as `variables` tell libfaketime. Timeouts stay true."""
+    return {"LD_PRELOAD": _libfaketime(), "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1"} | variables
+
+
+def clean_up_after_faketime(pid):
+    """A process that is killed leaves libfaketime's shared memory behind, in the way of the next with its pid."""
+    for name in (f"faketime_shm_{pid}", f"sem.faketime_sem_{pid}"):
+        Path("/dev/shm", name).unlink(missing_ok=True)
+
+
+@functools.cache
+def _libfaketime():
+    return subprocess.check_output(["faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"], text=True).strip()
+
+
 class Failure(Exception):
-    """A failed call. `.status` is a name such as "UNAVAILABLE"; `.ids` is what a `draw` got before it failed."""
+    """A failed call. `.status` is a name such as "UNAVAILABLE"; `.ids` is what `draw` or `texts` got before it."""
 
     def __init__(self, status, message, ids=()):
         super().__init__(f"{status}: {message}")
@@ -38,12 +56,13 @@ class Failure(Exception):
 class Shell:
     """One generator in a process of its own (tests/hosts/shell.c), for one thread at a time.
 
-    A `config` or `name` of None is passed as NULL. `env` is added to the environment.
+    A `config` or `name` of None is passed as NULL. `env` is added to the environment. `launcher` is a
+    command that the host's path is appended to; it must exec the host, or take it along when it is killed.
     """
 
-    def __init__(self, config, env=None):
+    def __init__(self, config, env=None, launcher=()):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.process = subprocess.Popen([build_host("shell")], env=os.environ | (env or {}), **pipes)
+        self.process = subprocess.Popen([*launcher, build_host("shell")], env=os.environ | (env or {}), **pipes)
         try:
             self._call("init", config)
         except BaseException:
@@ -55,6 +74,18 @@ class Shell:
 
     def draw(self, name, count):
         return [int(word) for word in self._call("draw", name, count).split()]
+
+    def next_text(self, name=None):
+        return self.texts(name, 1)[0]
+
+    def texts(self, name, count):
+        return self._call("texts", name, count).splitlines()
+
+    def fill(self, name, count):
+        return [int(word) for word in self._call("fill", name, count).split()]
+
+    def decode(self, name, id_):
+        return json.loads(self._call("decode", name, id_))
 
     def try_next(self, name=None):
         return int(self._call("try_next", name))
@@ -111,7 +142,9 @@ class Shell:
         status, *lengths = map(int, header.split())
         output, message = (self.process.stdout.read(length).decode() for length in lengths)
         if status:
-            raise Failure(STATUSES[status], message, map(int, output.split()))
+            raise Failure(
+                STATUSES[status], message, output.splitlines() if verb == "texts" else map(int, output.split())
+            )
         return output
 
 
