@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use idgen::internals::{is_fingerprint, label, split_mark};
+use idgen::internals::{is_fingerprint, split_mark};
 use idgen::store::Marks;
 use idgen::{Claim, Config, Error, Result, Store};
 
