@@ -29,6 +29,7 @@ const MAX_BYTES_WITH_OWN_MARKS: usize = 100;
 /// The label of the one mark that is no counter: it holds a fingerprint, and is written once.
 pub const SETTINGS_LABEL: &str = "settings";
 
+/// Whether a mark's name has that label.
 pub fn is_fingerprint(mark: &str) -> bool {
     split_mark(mark).1 == Some(SETTINGS_LABEL)
 }
