@@ -81,7 +81,7 @@ fn a_kind_that_could_repeat_plain_ids_is_refused_and_the_plain_counter_goes_on()
     for (keys, plain_mark) in [
         ("kind=time", 1 << 62),
         (SCRAMBLED, 10_000_000),
-        (DAILY, 26_12_25_00000001),
+        (DAILY, 26122500000001),
         ("format=A{date:%F}{n} reset=day", 1),
     ] {
         let world = World::default();
@@ -117,7 +117,7 @@ fn a_node_with_a_slow_clock_or_a_lower_start_repeats_no_plain_id() {
         world.node_at(MIDNIGHT, keys).text();
         world
     };
-    let world = taken_over(26_12_25_00000500, DAILY);
+    let world = taken_over(26122500000500, DAILY);
     assert_fails(world.node_at(MIDNIGHT - 1, DAILY).next(), ErrorKind::Config, "as a plain counter");
 
     let world = taken_over(10, "format=A{date:%F}{n} reset=day start=11");

@@ -123,10 +123,10 @@ fn a_format_whose_text_could_come_again_is_refused() {
 #[test]
 fn an_integer_draw_gives_the_whole_text_if_that_is_a_number_on_every_day() {
     let node = World::default().node("format={date:%y%m%d}{n:8} reset=day");
-    assert_eq!(node.id(), 26_12_25_00000001);
-    assert_eq!(node.filled(2).unwrap(), [26_12_25_00000002, 26_12_25_00000003]);
+    assert_eq!(node.id(), 26122500000001);
+    assert_eq!(node.filled(2).unwrap(), [26122500000002, 26122500000003]);
     assert_eq!(node.text(), "26122500000004");
-    assert_eq!(node.parts(26_12_24_00000777).n, Some(777));
+    assert_eq!(node.parts(26122400000777).n, Some(777));
     for format in ["ORD{date:%F}{n:6}", "{date:%Y%m%d}{n:12}", "{date:%d%m%y}{n} max_id=999", "{date:%y%m%e}{n:3}"] {
         let node = World::default().node(&format!("reset=day format={format}"));
         assert_fails(node.next(), ErrorKind::Invalid, "use next_text");
