@@ -79,7 +79,8 @@ fn restarts_cannot_use_up_a_narrow_range() {
     let world = World::default();
     let ids: Vec<i64> = (0..100).map(|_| world.node("max_id=9999").id()).collect();
     assert_rising(&ids);
-    assert!(world.mark("a") <= Some(300));
+    // Each takes one ID, and may have prefetched four.
+    assert!(world.mark("a") <= Some(500));
 }
 
 #[test]
