@@ -394,7 +394,8 @@ idgen_status idgen_seq_reserve_up_to(struct idgen_seq_t *s,
  * Stores `count` new IDs in `ids`, within one `timeout`. It works for every kind, so they need not
  * be contiguous. After a failure some of `ids` may have been written, and none may be used.
  *
- * Fails as `idgen_seq_next` does, and with `IDGEN_INVALID` if no array can hold `count` IDs.
+ * Fails as `idgen_seq_next` does, and with `IDGEN_INVALID` if `count` is more than an array
+ * can hold, or than the layout of `kind=time` can issue within `timeout`.
  */
 idgen_status idgen_seq_fill(struct idgen_seq_t *s, int64_t *ids, size_t count);
 

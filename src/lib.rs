@@ -67,5 +67,5 @@ pub mod internals {
     pub use crate::buffer::{Buffer, ManualOwner, Owner, Want, policy};
     pub use crate::config::{Kind, Layout, Profile, SequenceSettings, Share, utc};
     pub use crate::kind::{Agreed, agreed_kind, fingerprint_of, is_sealed, label};
-    pub use crate::name::{is_fingerprint, own_mark, split_mark};
+    pub use crate::name::{is_fingerprint, is_whole_fingerprint, own_mark, split_mark};
 }

@@ -29,6 +29,16 @@ const MAX_BYTES_WITH_OWN_MARKS: usize = 100;
 /// The label of the one mark that is no counter: it holds a fingerprint, and is written once.
 pub const SETTINGS_LABEL: &str = "settings";
 
+/// A fingerprint is at least this, and leaves 1 when it is divided by `FINGERPRINT_CHECK`. That tells
+/// it from what is left of one after somebody has lowered every mark in a store.
+pub const LEAST_FINGERPRINT: u64 = 10u64.pow(15);
+const FINGERPRINT_CHECK: u64 = 997;
+
+/// Whether what such a mark holds is a fingerprint, and not 0 or a damaged one.
+pub fn is_whole_fingerprint(value: u64) -> bool {
+    value >= LEAST_FINGERPRINT && value % FINGERPRINT_CHECK == 1
+}
+
 /// Whether a mark's name has that label.
 pub fn is_fingerprint(mark: &str) -> bool {
     split_mark(mark).1 == Some(SETTINGS_LABEL)

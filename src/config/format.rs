@@ -100,6 +100,12 @@ impl Number {
 /// Dates must keep one length, or else day 1 with number 11 would read like day 11 with number 1.
 fn checked_date(pattern: &str) -> Result<&str> {
     let half_hour_offset = Offset::from_seconds(-(9 * 3600 + 1800)).expect("-09:30 is an offset");
+    // strftime reads `%-%` as a percent sign, which would make the letter after it look like a field.
+    if pattern.replace("%%", "").split('%').skip(1).any(|field| !field.contains(|c: char| c.is_ascii_alphabetic())) {
+        return Err(
+            Error::config("the date is not a strftime pattern: a % has no letter").with_fix("write a plain % as %%")
+        );
+    }
     // Between them these have a short and a long form of every field.
     let samples = [
         (date(2101, 1, 3).at(1, 1, 1, 0), TimeZone::UTC),

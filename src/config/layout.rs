@@ -1,6 +1,7 @@
 //! How `kind=time` packs a time, a slot and a count into an ID, and the keys that say so.
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -66,6 +67,11 @@ impl Layout {
     /// A time before the epoch is tick 0, which is never leased.
     pub fn tick_at(&self, unix_ms: u64) -> u64 {
         unix_ms.saturating_sub(self.epoch_ms) / self.tick_ms
+    }
+
+    /// How many IDs one process can issue in `time`.
+    pub fn ids_in(&self, time: Duration) -> u64 {
+        (time.as_millis() as u64 / self.tick_ms).max(1).saturating_mul(self.last_count() + 1)
     }
 
     pub fn start_of(&self, tick: u64) -> u64 {

@@ -153,7 +153,8 @@ pub unsafe extern "C" fn idgen_seq_reserve_up_to(
 /// Stores `count` new IDs in `ids`, within one `timeout`. It works for every kind, so they need not
 /// be contiguous. After a failure some of `ids` may have been written, and none may be used.
 ///
-/// Fails as `idgen_seq_next` does, and with `IDGEN_INVALID` if no array can hold `count` IDs.
+/// Fails as `idgen_seq_next` does, and with `IDGEN_INVALID` if `count` is more than an array
+/// can hold, or than the layout of `kind=time` can issue within `timeout`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_fill(s: *mut idgen_seq_t, ids: *mut i64, count: usize) -> idgen_status {
     guard(|| {

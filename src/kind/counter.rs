@@ -33,8 +33,8 @@ pub struct OwnMark {
     pub fingerprint: Arc<Fingerprint>,
     /// The lowest ID that the kind will make from it.
     pub lowest_id: u64,
-    /// Whether it must start above what the sequence issued as a plain counter, where that fits.
-    pub continues_the_plain_mark: bool,
+    /// The marks that must start above what the sequence issued as a plain counter, where that fits.
+    pub heirs: Vec<String>,
 }
 
 pub struct Counter {
@@ -132,10 +132,9 @@ impl Supply for ShareSupply {
         let in_ids = self.in_ids(claim);
         let Grant { start, warning } = match &self.own_mark {
             None => PlainMark.grant(context, &in_ids, deadline)?,
-            Some(OwnMark { name, fingerprint, lowest_id, continues_the_plain_mark }) => {
-                let heir = continues_the_plain_mark.then_some((&**name, self.max_id));
-                fingerprint.verify(&*context.store, claim.create, *lowest_id, heir, deadline)?;
-                if *continues_the_plain_mark && !self.is_above_plain_ids.load(Relaxed) {
+            Some(OwnMark { name, fingerprint, lowest_id, heirs }) => {
+                fingerprint.verify(&*context.store, claim.create, *lowest_id, Some((heirs, self.max_id)), deadline)?;
+                if !heirs.is_empty() && !self.is_above_plain_ids.load(Relaxed) {
                     fingerprint.require_above_plain_ids(&*context.store, *lowest_id, deadline)?;
                     self.is_above_plain_ids.store(true, Relaxed);
                 }

@@ -14,13 +14,11 @@ use super::permutation::big_endian;
 use crate::config::{Kind, Number, Profile, Share};
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::{Claim, MAX_ID};
-use crate::name::own_mark;
+use crate::name::{LEAST_FINGERPRINT, is_whole_fingerprint, own_mark};
 use crate::os::PerProcess;
 use crate::os::sync::{Mutex, lock};
 use crate::store::Store;
 
-/// A fingerprint is the kind's number, followed by 15 digits of a hash of the settings.
-const HASH_LIMIT: u64 = 10u64.pow(15);
 /// With `order=strict` every draw is a lease, and comparing each time would halve the rate.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 
@@ -59,12 +57,16 @@ pub fn of_profile(profile: &Profile) -> Option<u64> {
         }
     };
     let hash = Sha256::digest(format!("idgen settings {settings}"));
-    Some(kind as u64 * HASH_LIMIT + big_endian(hash.into_iter().take(8)) % HASH_LIMIT)
+    // The kind's number, and then 15 digits of the hash, raised to the next number that passes the check.
+    let unchecked = kind as u64 * LEAST_FINGERPRINT + big_endian(hash.into_iter().take(8)) % LEAST_FINGERPRINT;
+    (unchecked..).find(|&value| is_whole_fingerprint(value))
 }
 
 /// None for a kind of a later version.
 pub fn agreed_kind(fingerprint: u64) -> Option<Agreed> {
-    [Agreed::Time, Agreed::Scrambled, Agreed::Reset].into_iter().find(|&kind| kind as u64 == fingerprint / HASH_LIMIT)
+    [Agreed::Time, Agreed::Scrambled, Agreed::Reset]
+        .into_iter()
+        .find(|&kind| kind as u64 == fingerprint / LEAST_FINGERPRINT)
 }
 
 pub fn is_sealed(plain_mark: u64) -> bool {
@@ -91,14 +93,14 @@ impl Fingerprint {
     }
 
     /// Fails unless the name is this kind's, with these settings, or can become so. `lowest_id` is
-    /// the lowest that the kind would issue. `heir` is a mark, with its last number, that is to go on
-    /// from the plain one.
+    /// the lowest that the kind would issue. `heirs` are marks, with their last number, that are to
+    /// go on from the plain one.
     pub fn verify(
         &self,
         store: &dyn Store,
         may_create: bool,
         lowest_id: u64,
-        heir: Option<(&str, u64)>,
+        heirs: Option<(&[String], u64)>,
         deadline: Instant,
     ) -> Result<()> {
         let verified_at = self.verified_at.get_or_make(Mutex::default);
@@ -121,7 +123,7 @@ impl Fingerprint {
                 self.write(store, deadline)?;
             }
             if !is_ours {
-                self.seal(store, plain_mark, lowest_id, heir, deadline)?;
+                self.seal(store, plain_mark, lowest_id, heirs, deadline)?;
             }
         }
         *lock(verified_at) = Some(Instant::now());
@@ -139,19 +141,19 @@ impl Fingerprint {
         }
     }
 
-    /// Whoever finds the seal trusts `floor` and the heir, so those are raised first.
+    /// Whoever finds the seal trusts `floor` and the heirs, so those are raised first.
     fn seal(
         &self,
         store: &dyn Store,
         plain_mark: u64,
         lowest_id: u64,
-        heir: Option<(&str, u64)>,
+        heirs: Option<(&[String], u64)>,
         deadline: Instant,
     ) -> Result<()> {
         let (floor, mut kept) = (self.mark(label::FLOOR), plain_mark);
         loop {
-            let heir = heir.filter(|&(_, last)| kept <= last).map(|(name, _)| name);
-            for name in heir.into_iter().chain([&*floor]) {
+            let heirs = heirs.filter(|&(_, last)| (1..=last).contains(&kept)).map_or(&[][..], |(names, _)| names);
+            for name in heirs.iter().chain([&floor]) {
                 store.claim(&Claim::new(name, kept, 0), deadline)?;
             }
             // Plain counters may be leasing still, so it fits only while the mark is at most `kept`.

@@ -121,11 +121,19 @@ impl Resetting {
                     .as_number(&self.printer.dates_at(unix_ms), share.first())
                     .filter(|_| rises)
                     .unwrap_or(share.first()),
-                continues_the_plain_mark: true,
+                heirs: self.marks_within_a_day_of(unix_ms),
             };
             Arc::new(Counter::new(&self.context, &self.name, &profile, Some(mark)))
         };
         periods.counters.entry(self.period_at(unix_ms)).or_insert_with_key(make).clone()
+    }
+
+    /// A plain counter with the same format may print these periods' dates: from a buffer that it
+    /// still holds, or in a zone that is up to 26 hours ahead.
+    fn marks_within_a_day_of(&self, unix_ms: u64) -> Vec<String> {
+        let mut periods = Vec::from_iter((0..=26).map(|hours| self.period_at(unix_ms + hours * 3_600_000)));
+        periods.dedup();
+        periods.iter().map(|period| own_mark(&self.name, period)).collect()
     }
 
     fn drop_old_periods(&self, periods: &mut Periods, now: u64) {

@@ -25,7 +25,7 @@ impl Scrambled {
             name: own_mark(name, label::COUNT),
             fingerprint: Arc::new(Fingerprint::new(name, profile)),
             lowest_id: share.first(),
-            continues_the_plain_mark: false,
+            heirs: Vec::new(),
         };
         let permutation = Permutation::new(&key.0, name, share.count_up_to(profile.leasing.max_id));
         Self { counter: Counter::new(context, name, profile, Some(mark)), share, permutation }

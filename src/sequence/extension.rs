@@ -23,9 +23,7 @@ pub trait Source: Send + Sync {
 
     fn next(&self, call: &Call<'_>) -> Result<u64>;
 
-    fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
-        ids.iter_mut().try_for_each(|id| self.next(call).map(|next| *id = next as i64))
-    }
+    fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()>;
 
     fn next_text(&self, call: &Call<'_>) -> Result<String> {
         self.next(call).map(|id| call.sequence.print(id))

@@ -178,7 +178,7 @@ impl Sequence {
         }
         if self.source().is_some() {
             let error = Error::invalid("its IDs are not contiguous, so they cannot be reserved");
-            return Err(self.with_name(error.with_fix("use fill (take in Python)")));
+            return Err(self.with_name(error.with_fix("use fill (take in Python), or next_text if they are text")));
         }
         let run = self.draw_run(least as u64, most as u64, &Call::new(self, may_wait))?;
         Ok(run.start as i64 + 1..=run.end as i64)

@@ -3,11 +3,12 @@
 import datetime
 import json
 import shutil
+import subprocess
 import time
 import zlib
 
 import pytest
-from support.common import ROOT
+from support.common import RELEASE, ROOT
 from support.every_kind import NAMES, SECTIONS, USERS, rows, succeed
 from support.idgen_command import run
 
@@ -272,3 +273,17 @@ def test_repair_reports_fingerprints_that_differ_and_raises_neither(tmp_path):
     shutil.rmtree(tmp_path / "b/users%09settings")
     succeed(config, "repair")
     assert CLEAN in succeed(config, "check")
+
+
+def test_next_keeps_to_what_a_slow_layout_can_issue(tmp_path):
+    config = f"file:{tmp_path} timeout=400ms kind=time bits=41,10,2"
+    done = subprocess.run(
+        [RELEASE / "idgen", "--config", config, "next", "-n", "9000"], capture_output=True, check=True
+    )
+    assert len(set(done.stdout.split())) == 9000
+
+
+def test_check_notices_a_section_that_is_nearly_a_sequences_name(tmp_path):
+    command = [RELEASE / "idgen", "--config", f"file:{tmp_path} [mesages] kind=time"]
+    subprocess.run([*command, "next", "messages"], check=True)
+    assert 'section "mesages", but "messages" has no section' in subprocess.check_output([*command, "check"], text=True)

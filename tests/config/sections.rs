@@ -359,3 +359,8 @@ fn any_section_is_read_or_refused() {
         assert!(text.parse::<Config>().err().is_none_or(|error| error.kind() == ErrorKind::Config), "{text:?}");
     }
 }
+
+#[test]
+fn a_stray_percent_sign_cannot_pass_for_the_day() {
+    assert!(refusal("file:x reset=day format={date:%Y-%m%-%d}-{n:4}").contains("a % has no letter"));
+}

@@ -51,7 +51,7 @@ def test_no_draw_fails_while_only_redis_is_out(fault, redis, database, shell):
 
     end(redis)
     wait_until(lambda: int(redis.command("GET", "idgen:a") or 0) >= 210, what="Redis to catch up unaided")
-    assert host.stats()["health"]["store_down"] is None
+    wait_until(lambda: host.stats()["health"]["store_down"] is None)
 
 
 def test_a_name_that_the_ledger_lacks_is_not_new_while_redis_is_down(redis, database, shell):

@@ -13,10 +13,10 @@ const KINDS: [&str; 3] = ["kind=time", SCRAMBLED, DAILY];
 fn the_marks_of_each_kind_are_as_released() {
     let zoned = "format='ORD-{date:%Y%m%d}-{n:base32}' reset=day zone=Asia/Shanghai order=strict";
     for (keys, fingerprint, label, mark) in [
-        ("kind=time slots=7 runway=0s", 1_543_132_133_082_617, "slot 7", 220_363_202_999),
-        (&format!("{SCRAMBLED} step=10 runway=0s"), 2_294_351_269_028_622, "count", 10_000_009),
-        (&format!("{DAILY} order=strict"), 3_844_302_096_131_255, "2026-12-25", 1),
-        (zoned, 3_046_224_648_483_962, "2026-12-25", 1),
+        ("kind=time slots=7 runway=0s", 1_543_132_133_082_618, "slot 7", 220_363_202_999),
+        (&format!("{SCRAMBLED} step=10 runway=0s"), 2_294_351_269_029_605, "count", 10_000_009),
+        (&format!("{DAILY} order=strict"), 3_844_302_096_131_260, "2026-12-25", 1),
+        (zoned, 3_046_224_648_484_160, "2026-12-25", 1),
     ] {
         let world = World::default();
         world.node(keys).text();
@@ -141,6 +141,17 @@ fn a_reset_goes_on_from_a_plain_counter_that_leases_until_the_seal_whose_reply_i
     let node = world.node(DAILY);
     let n = node.parts(node.id()).n.unwrap() as u64;
     assert!(Some(n) > world.mark("the last plain ID") && world.mark("a\tfloor") >= world.mark("the last plain ID"));
+}
+
+#[test]
+fn the_next_days_periods_start_above_what_a_plain_counter_may_still_hold() {
+    let world = World::default();
+    world.state().marks.insert("a".into(), 700);
+    world.node(DAILY).id();
+    let is_a_period = |name: &str| name.starts_with("a\t2");
+    let periods =
+        Vec::from_iter(world.state().marks.iter().filter(|(name, _)| is_a_period(name)).map(|(_, &mark)| mark));
+    assert!(periods.len() >= 2 && periods.iter().all(|&mark| mark >= 700), "{periods:?}");
 }
 
 #[test]

@@ -14,9 +14,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use idgen::Store;
 use idgen::internals::{Buffer, ManualOwner, Owner, SequenceSettings, Want};
 use idgen::store::Agreement;
+use idgen::{Claim, Store};
 use world::{Faults, Remote, World};
 
 const NODES: usize = 3;
@@ -171,4 +171,31 @@ fn no_id_repeats_when_one_of_two_mirrors_is_rewound_and_either_is_unreachable() 
 fn ids_can_repeat_when_one_mirror_is_rewound_and_both_others_miss_leases() {
     let faults = Faults { servers: 3, forgetful: &[0], unreliable: &[1, 2] };
     assert!((0..300).any(|seed| duplicate(history(seed, faults, mirrors).0).is_some()));
+}
+
+#[test]
+fn two_fingerprints_are_never_both_agreed_on() {
+    let never = Instant::now() + Duration::from_secs(86_400);
+    let mut agreements = 0;
+    for seed in seeds() {
+        let faults = Faults { servers: 3, forgetful: &[], unreliable: &[0, 1, 2] };
+        let world = World::new(seed, NODES, faults);
+        let offer = |value: u64| {
+            let (store, mut claim) = (mirrors(&world, faults), Claim::new("a\tsettings", 0, value));
+            (claim.least, claim.max_id) = (value, value);
+            if (0..3).any(|_| store.claim(&claim, never).is_ok_and(|stored| stored == 0 || stored == value)) {
+                world.state().issued.push((value, value));
+            }
+        };
+        std::thread::scope(|scope| {
+            for node in 0..NODES {
+                let (world, offer) = (&world, &offer);
+                scope.spawn(move || world.run_node(node, || offer(997 * (2 * 10u64.pow(12) + node as u64) + 1)));
+            }
+        });
+        let winners = world.state().issued.len();
+        assert!(winners <= 1, "replay with IDGEN_SEED={seed}");
+        agreements += winners;
+    }
+    assert!(agreements * 2 >= seeds().count(), "too few histories agreed on anything");
 }

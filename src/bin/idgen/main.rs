@@ -66,7 +66,7 @@ enum Command {
     Decode {
         /// The sequence that made it
         name: String,
-        /// The ID, as a number
+        /// The ID, as a number and not in the sequence's format
         #[arg(allow_negative_numbers = true)]
         id: i64,
     },

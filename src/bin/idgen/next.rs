@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use idgen::internals::Kind;
 use idgen::{Config, ErrorKind, Generator};
 
 use crate::{Outcome, stdout, warnings};
@@ -21,7 +22,7 @@ pub fn run(config: &Config, name: &str, count: i64, out: &mut impl Write) -> Out
     warnings::show_those_of(&generator)?;
     let sequence = generator.sequence(name)?;
 
-    let (count, mut printed, mut largest_that_fits) = (count as usize, 0, LARGEST_BATCH);
+    let (count, mut printed, mut largest_that_fits) = (count as usize, 0, largest_batch(config, name));
     while printed < count {
         let batch = (count - printed).min(printed.max(FIRST_BATCH)).min(largest_that_fits);
         match sequence.texts(batch) {
@@ -36,4 +37,14 @@ pub fn run(config: &Config, name: &str, count: i64, out: &mut impl Write) -> Out
         }
     }
     Ok(())
+}
+
+fn largest_batch(config: &Config, name: &str) -> usize {
+    let profile = config.settings().sections.profile_of(name);
+    match &profile.kind {
+        // Its users want no gap, and a reader may stop at any line.
+        _ if profile.leasing.is_strict => 1,
+        Kind::Time(layout) => layout.ids_in(config.settings().timeout / 4).min(LARGEST_BATCH as u64) as usize,
+        Kind::Counter | Kind::Scrambled(_) => LARGEST_BATCH,
+    }
 }

@@ -47,7 +47,9 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
 
     for (index, reading) in readings.iter().enumerate() {
         let behind = comparisons.iter().filter(|each| each.behind.contains(&index));
-        let wanted = Vec::from_iter(behind.filter_map(|each| Some(claim_for(config, each.name, each.highest?))));
+        let wanted = Vec::from_iter(
+            behind.filter_map(|each| Some(claim_for(config, each.name, each.marks[index].unwrap_or(0), each.highest?))),
+        );
         let raised = raise_all(config, reading, &wanted, &mut problems);
         let result = match reading.marks {
             Ok(_) => format!("raised {raised} of {} mark(s)", comparisons.len()),
@@ -67,12 +69,12 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
         .into())
 }
 
-fn claim_for<'a>(config: &Config, name: &'a str, mark: u64) -> Claim<'a> {
+fn claim_for<'a>(config: &Config, name: &'a str, held: u64, mark: u64) -> Claim<'a> {
     let mut claim = Claim::new(name, mark, 0);
     survey::set_share(config, &mut claim);
     if is_fingerprint(name) && mark > 0 {
-        // This fits only on a mark of 0, so a fingerprint that a node has stored since the listing stays.
-        (claim.floor, claim.count, claim.least, claim.max_id) = (0, mark, mark, mark);
+        // This fits only on what was listed, so a fingerprint that a node has stored since the listing stays.
+        (claim.floor, claim.count, claim.least, claim.max_id) = (held, mark - held, mark - held, mark);
     }
     claim
 }
@@ -105,7 +107,7 @@ fn raise_each<'a>(config: &Config, reading: &Reading, claims: &[Claim<'a>]) -> V
     let mut outcomes = Vec::new();
     for claim in claims {
         let failure = match reading.store.claim(claim, deadline(config)) {
-            Ok(stored) if claim.count > 0 && ![0, claim.count].contains(&stored) => {
+            Ok(stored) if claim.count > 0 && ![claim.floor, claim.max_id].contains(&stored) => {
                 let cause = format!("{} has just got another fingerprint", reading.role);
                 Some(Error::new(ErrorKind::Config, cause).with_scope(Scope::Name))
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use idgen::internals::{is_fingerprint, split_mark};
+use idgen::internals::{is_fingerprint, is_whole_fingerprint, split_mark};
 use idgen::store::Marks;
 use idgen::{Claim, Config, Error, Result, Store};
 
@@ -84,7 +84,8 @@ fn compare_one<'a>(readings: &'a [Reading], name: &'a str) -> Comparison<'a> {
 impl Comparison<'_> {
     /// Whether it is a fingerprint, and two stores have different ones. The higher is then no more right.
     pub fn is_disputed(&self) -> bool {
-        is_fingerprint(self.name) && self.marks.iter().any(|&mark| mark > Some(0) && mark != self.highest)
+        is_fingerprint(self.name)
+            && self.marks.iter().any(|&mark| mark.is_some_and(is_whole_fingerprint) && mark != self.highest)
     }
 
     pub fn describe_dispute(&self, readings: &[Reading]) -> String {

@@ -7,7 +7,7 @@ use crate::os::random;
 
 /// The least time that a process keeps in hand. It outlasts the longest gap between two checks.
 const SMALLEST_RESERVE: Duration = Duration::from_secs(2);
-const MOST_BORROWED: Duration = Duration::from_secs(1);
+pub const MOST_BORROWED: Duration = Duration::from_secs(1);
 
 pub struct Holding {
     /// A slot, and the ticks of it that this process owns.

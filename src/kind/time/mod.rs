@@ -101,7 +101,8 @@ impl Time {
         let wanted = timeline.spent_tick(&holding, now_ms) + 1;
         if wanted > timeline.last_tick {
             let end = utc(layout.start_of(timeline.last_tick + 1));
-            return Err(Error::new(ErrorKind::Exhausted, format_args!("its bits of time end at {end}")));
+            let error = Error::new(ErrorKind::Exhausted, format_args!("its bits of time end at {end}"));
+            return Err(error.with_fix("a layout lasts longer with more time bits, a longer tick or a later epoch"));
         }
         if holding.note_draw() {
             sequence.watch();
@@ -165,6 +166,17 @@ impl Source for Time {
                 Progress::NeedsPause(pause) => Self::pause(call, pause)?,
             }
         }
+    }
+
+    /// A count that cannot be met in time is refused before it has used up everyone's borrowed second.
+    fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
+        let time = call.sequence.context().generator_settings.timeout + holding::MOST_BORROWED;
+        let most = self.timeline.layout.ids_in(time);
+        if ids.len() as u64 > most {
+            let error = Error::invalid(format_args!("its layout has room for at most {most} IDs within timeout"));
+            return Err(call.sequence.with_name(error.with_fix("draw fewer at once")));
+        }
+        ids.iter_mut().try_for_each(|id| self.next(call).map(|next| *id = next as i64))
     }
 
     fn advance(&self, call: &Call<'_>, floor: u64) -> Result<()> {

@@ -9,7 +9,6 @@ use super::quorum::Quorum;
 use super::round::{self, Overtaken, Round};
 use crate::error::{Error, Result, Scope};
 use crate::lease::{Claim, Lease};
-use crate::name;
 use crate::os::random;
 
 /// More than a handful of busy nodes have in flight.
@@ -63,8 +62,7 @@ impl Agreement {
     /// turns out not to fit. Only small claims in quick succession take that risk, to save the reads.
     fn should_look_first(&self, poll: &Poll<'_>, claim: &Claim<'_>) -> bool {
         let is_large = claim.count > claim.max_id.saturating_sub(claim.floor) / RISKED_PART;
-        name::is_fingerprint(claim.name)
-            || claim.count > 0 && (is_large || (self.uses_real_time && !poll.all_answered_within(RECENTLY)))
+        claim.count > 0 && (is_large || (self.uses_real_time && !poll.all_answered_within(RECENTLY)))
     }
 
     /// Raises the claim's floor to the highest mark. If the first store is behind, gives the store
@@ -76,13 +74,6 @@ impl Agreement {
         let (Some(&(Some(highest), ahead)), Some(&(first, _))) = (marks.iter().max(), marks.last()) else {
             return Ok(None);
         };
-        if name::is_fingerprint(claim.name)
-            && marks.iter().any(|(mark, _)| mark.is_some_and(|mark| ![0, highest].contains(&mark)))
-        {
-            // Raising the lower one, as for any other mark, would let nodes with the other settings in.
-            let error = Error::config("the stores hold different fingerprints of its settings").with_scope(Scope::Name);
-            return Err(error.with_fix("see idgen check"));
-        }
         claim.floor = claim.floor.max(highest);
         let is_behind = first < Some(highest) && poll.takes_part(0);
         if is_behind {

@@ -4,6 +4,7 @@
 
 mod contest;
 mod member;
+mod once;
 mod poll;
 mod quorum;
 mod round;
@@ -14,6 +15,7 @@ use std::time::Instant;
 use super::{Grant, Store};
 use crate::error::{ErrorKind, Result};
 use crate::lease::Claim;
+use crate::name;
 use crate::observe::Health;
 use member::Member;
 use poll::Poll;
@@ -69,6 +71,10 @@ impl Store for Agreement {
     fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         self.twins.fail_if_found()?;
         let mut poll = Poll::of_stores_that_are_up(&self.members, self.quorum, claim.name, deadline)?;
+        if name::is_fingerprint(claim.name) {
+            // A store that misses it gets it at a later lease, and not by the raise that other marks get.
+            return once::agree(&mut poll, claim).map(|value| Grant::new(value, None));
+        }
         let lease = self.win_a_round(&mut poll, claim)?;
         assert_eq!(claim.lease_from(lease.start), lease, "the caller would take more than was granted");
         Ok(poll.into_grant(claim.name, lease))

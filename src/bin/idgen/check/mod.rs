@@ -51,6 +51,7 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
     let comparisons = survey::compare(&readings);
     let mut sequences = sequences::gather(config, &comparisons);
     let stored = sequences.len();
+    report_misspelt_sections(config, &Vec::from_iter(sequences.keys().copied()), &mut report);
     // A layout that is about to end is worth knowing of before its first draw.
     for name in config.settings().sections.exact_names() {
         sequences.entry(name).or_insert_with(|| StoredSequence::without_marks(config, name));
@@ -63,6 +64,19 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
     let Report { text, dangers, warnings } = report;
     let written = writeln!(out, "{text}{stored} sequence(s), {dangers} danger(s), {warnings} warning(s)");
     if dangers > 0 { Err("IDs are at risk".into()) } else { Ok(written?) }
+}
+
+/// A sequence whose section is misspelt is a plain counter, and nothing else would say so.
+fn report_misspelt_sections(config: &Config, stored: &[&str], report: &mut Report) {
+    let sections = &config.settings().sections;
+    let lacks_a_section = |name: &&&str| std::ptr::eq(&**sections.profile_of(name), &*sections.default);
+    for unused in sections.exact_names().filter(|name| name.len() > 3 && !stored.contains(name)) {
+        let is_close = |name: &&&str| strsim::osa_distance(&name.to_lowercase(), &unused.to_lowercase()) <= 1;
+        if let Some(name) = stored.iter().filter(lacks_a_section).find(is_close) {
+            let problem = format!("no sequence has the name of the section {unused:?}, but {name:?} has no section");
+            report.add(Severity::Warning, problem, "if they are meant to be the same, correct the spelling");
+        }
+    }
 }
 
 /// Reports on one store, and returns its marks.
