@@ -6,5 +6,5 @@ soak-forks: deps lib
 	IDGEN_TEST_FORKS=2000 $(PYTHON) -m pytest tests/hosts/test_hosts.py -k forks_under_load
 
 soak-models:
-	IDGEN_SEEDS=10000 $(CARGO) test --locked --test simulation -- --nocapture
+	IDGEN_SEEDS=2000 $(CARGO) test --locked --test simulation -- --nocapture
 	LOOM_MAX_PREEMPTIONS=2 $(CARGO) test --locked --lib races

@@ -6,6 +6,8 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
+from support.common import wait_until
+
 from . import checker, lanes
 from .clients import Clients
 from .history import COUNTERS
@@ -45,6 +47,8 @@ def soak(setup_name, goal, seed, folder, progress=lambda seconds, counts, faults
         clients = stack.enter_context(Clients(configs, folder, seed, setup.strict))
         log = stack.enter_context(open(folder / "faults.log", "w", buffering=1))
 
+        # Some faults need a table to harm, which the first lease makes.
+        wait_until(lambda: clients.require_alive() or clients.tally()["ids"], 60, "the first ID")
         began = time.monotonic()
         with Nemesis(setup.lanes(clients) | {"clients": lanes.of_clients(clients)}, seed, log) as nemesis:
             while (seconds := time.monotonic() - began) < goal.seconds:

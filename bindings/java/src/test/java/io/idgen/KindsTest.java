@@ -99,10 +99,12 @@ class KindsTest extends Fixture {
 
     @Test
     void aFailedFillLeavesTheArrayAsItWas() {
-        // The layout has two IDs a tick, so the timeout comes when some have been drawn.
-        var slow = open("timeout=2s [slow] kind=time bits=41,10,1").sequence("slow");
-        var array = new long[1_000_000];
+        // The layout has two IDs a tick. The first fill borrows the second that the next would need.
+        var slow = open("timeout=1s [slow] kind=time bits=41,10,1").sequence("slow");
+        slow.fill(new long[2000]);
+        var array = new long[4000];
         assertFails(Status.UNAVAILABLE, "slow", () -> slow.fill(array));
+        assertFails(Status.INVALID, "at most 4000", () -> slow.fill(new long[4001]));
         assertArrayEquals(new long[array.length], array);
     }
 
