@@ -22,6 +22,7 @@ const TABLE: &[(&str, Setter)] = &[
     ("mirror", Generator(add_mirror)),
     ("timeout", Generator(|plan, text| values::duration(text).map(|time| plan.generator.timeout = time))),
     ("max_sequences", Generator(|plan, text| values::number(text).map(|most| plan.generator.max_sequences = most))),
+    ("pid_label", Generator(|plan, text| values::boolean(text).map(|wanted| plan.generator.pid_label = wanted))),
     ("step", Sequence(|draft, text| values::number(text).map(|step| draft.step = Some(step)))),
     ("max_step", Sequence(|draft, text| values::number(text).map(|step| draft.leasing.max_step = step))),
     ("prefetch", Sequence(|draft, text| values::percentage(text).map(|part| draft.leasing.prefetch = part))),

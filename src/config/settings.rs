@@ -15,6 +15,7 @@ const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
 pub struct GeneratorSettings {
     pub timeout: Duration,
     pub max_sequences: u64,
+    pub pid_label: bool,
 }
 
 /// How a sequence leases. [`Settings`] describes the fields.
@@ -33,7 +34,7 @@ pub struct SequenceSettings {
 
 impl Default for GeneratorSettings {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(5), max_sequences: 100_000 }
+        Self { timeout: Duration::from_secs(5), max_sequences: 100_000, pid_label: false }
     }
 }
 
@@ -106,6 +107,8 @@ pub struct Settings {
     pub create: bool,
     /// The most sequences that one generator holds.
     pub max_sequences: u64,
+    /// Whether every metric is labelled with the process's ID.
+    pub pid_label: bool,
     /// No config key. The `idgen` command turns it off, so that it leases only what it prints.
     #[doc(hidden)]
     pub lease_ahead: bool,
@@ -122,10 +125,22 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn join(generator: GeneratorSettings, sections: Sections) -> Self {
-        let GeneratorSettings { timeout, max_sequences } = generator;
+        let GeneratorSettings { timeout, max_sequences, pid_label } = generator;
         let SequenceSettings { step, max_step, prefetch, runway, max_id, create, lease_ahead, is_strict: _ } =
             sections.default.leasing;
-        Self { step, max_step, prefetch, runway, timeout, max_id, create, max_sequences, lease_ahead, sections }
+        Self {
+            step,
+            max_step,
+            prefetch,
+            runway,
+            timeout,
+            max_id,
+            create,
+            max_sequences,
+            pid_label,
+            lease_ahead,
+            sections,
+        }
     }
 
     /// Fails if a value is out of range.
@@ -139,6 +154,7 @@ impl Settings {
             max_id,
             create,
             max_sequences,
+            pid_label,
             lease_ahead,
             mut sections,
         } = self;
@@ -152,7 +168,7 @@ impl Settings {
                 profile.leasing = SequenceSettings { step: 1, max_step: 1, lease_ahead, ..profile.leasing };
             }
         }
-        let generator = GeneratorSettings { timeout, max_sequences };
+        let generator = GeneratorSettings { timeout, max_sequences, pid_label };
         generator.validate().map(|()| (generator, sections))
     }
 }

@@ -107,6 +107,7 @@ impl Generator {
             health: self.context.health(),
             sequences,
             executor: self.context.executor().stats(),
+            pid_label: self.context.generator_settings.pid_label.then(std::process::id),
         })
     }
 

@@ -41,11 +41,17 @@ const PER_GENERATOR: &[Family<Stats>] = &[
 impl Stats {
     /// The statistics in Prometheus's text format, version 0.0.4.
     pub fn to_prometheus(&self) -> String {
-        let of_sequence = |sequence: &SequenceStats| format!("{{sequence={}}}", quoted(&sequence.name));
-        let of_store = |store: &StoreHealth| format!("{{role={},store={}}}", quoted(&store.role), quoted(&store.store));
+        let of_sequence = |sequence: &SequenceStats| self.labels(&[("sequence", &sequence.name)]);
+        let of_store = |store: &StoreHealth| self.labels(&[("role", &store.role), ("store", &store.store)]);
         render(PER_SEQUENCE, &Vec::from_iter(self.sequences.iter().map(|each| (of_sequence(each), each))))
             + &render(PER_STORE, &Vec::from_iter(self.health.stores.iter().map(|each| (of_store(each), each))))
-            + &render(PER_GENERATOR, &[(String::new(), self)])
+            + &render(PER_GENERATOR, &[(self.labels(&[]), self)])
+    }
+
+    fn labels(&self, own: &[(&str, &str)]) -> String {
+        let own = own.iter().map(|(label, value)| format!("{label}={}", quoted(value)));
+        let all = Vec::from_iter(own.chain(self.pid_label.map(|pid| format!("pid=\"{pid}\""))));
+        if all.is_empty() { String::new() } else { format!("{{{}}}", all.join(",")) }
     }
 }
 

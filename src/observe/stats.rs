@@ -17,6 +17,9 @@ pub struct Stats {
     pub sequences: Vec<SequenceStats>,
     /// The executor's threads and events.
     pub executor: ExecutorStats,
+    /// The process's ID, if the config asks for it as a label of the metrics.
+    #[serde(skip)]
+    pub(crate) pid_label: Option<u32>,
 }
 
 /// What this process has seen of its stores. The totals are of faults that fail no claim: those of

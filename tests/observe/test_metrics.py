@@ -37,3 +37,14 @@ def test_repairs_and_a_store_that_is_down_show(redis, database, shell):
     redis.kill()
     host.draw("a", 30)
     assert samples(host)["idgen_store_down", None] == 1 <= samples(host)["idgen_store_failures_total", None]
+
+
+def test_pid_label_is_on_every_series_and_only_if_asked_for(tmp_path, shell):
+    def pids(host):
+        host.next("orders")
+        families = text_string_to_metric_families(host.metrics())
+        return {sample.labels.get("pid") for family in families for sample in family.samples}
+
+    labelled = shell(f"file:{tmp_path} pid_label=true")
+    assert pids(labelled) == {str(labelled.process.pid)}
+    assert pids(shell(f"file:{tmp_path}")) == {None}
