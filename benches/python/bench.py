@@ -1,45 +1,84 @@
-"""Times a draw beside uuid.uuid4(), in interleaved rounds at 1 and 2 threads.
+"""Times a draw beside UUIDs and a bare counter, in interleaved rounds at 1 and 2 threads.
 
 A figure is the median over the rounds of wall time per ID, all threads together. It includes the loop, and the refills
 from a file store with the default config.
 """
 
 import argparse
+import importlib
 import itertools
 import json
 import platform
 import statistics
+import sys
 import tempfile
 import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import idgen
+import uuid_utils
 
-PEER = "uuid.uuid4"
+PEER, FLOOR = "uuid_utils.uuid7", "itertools.count"
 THREAD_COUNTS = (1, 2)
 Loop = Callable[[int], None]
 
 
-def loops(generator: idgen.Generator) -> dict[str, Loop]:
+def open_without_extension(config: str) -> idgen.Generator:
+    """A generator from a second copy of the package, which cannot import the C extension."""
+    others = {name: module for name, module in sys.modules.items() if name.partition(".")[0] != "idgen"}
+    with mock.patch.dict(sys.modules, others | {"idgen._draw": None}, clear=True):
+        package = importlib.import_module("idgen")
+    assert not package.USES_EXTENSION
+    generator: idgen.Generator = package.Generator(config)
+    return generator
+
+
+def loops(generator: idgen.Generator, on_ctypes: idgen.Generator) -> dict[str, Loop]:
     """Each is written out as a user would write it, so that no wrapper is timed with it."""
-    sequence = generator.sequence("by-handle")
+    sequence, ctypes_sequence = generator.sequence("by-handle"), on_ctypes.sequence("ctypes")
+    counter = itertools.count(1_000_000)
 
     def by_handle(count: int) -> None:
         for _ in itertools.repeat(None, count):
             sequence.next()
 
+    def iterated(count: int) -> None:
+        for _ in itertools.repeat(None, count):
+            next(sequence)
+
     def by_name(count: int) -> None:
         for _ in itertools.repeat(None, count):
             generator.next("by-name")
 
-    def uuids(count: int) -> None:
+    def by_ctypes(count: int) -> None:
+        for _ in itertools.repeat(None, count):
+            ctypes_sequence.next()
+
+    def counted(count: int) -> None:
+        for _ in itertools.repeat(None, count):
+            next(counter)
+
+    def uuid7s(count: int) -> None:
+        for _ in itertools.repeat(None, count):
+            uuid_utils.uuid7()
+
+    def uuid4s(count: int) -> None:
         for _ in itertools.repeat(None, count):
             uuid.uuid4()
 
-    return {"Sequence.next": by_handle, "Generator.next": by_name, PEER: uuids}
+    return {
+        "Sequence.next": by_handle,
+        "next(Sequence)": iterated,
+        "Generator.next": by_name,
+        "Sequence.next, ctypes only": by_ctypes,
+        FLOOR: counted,
+        PEER: uuid7s,
+        "uuid.uuid4": uuid4s,
+    }
 
 
 def ns_per_id(pool: ThreadPoolExecutor, loop: Loop, threads: int, count: int) -> float:
@@ -67,18 +106,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="where to write the results as JSON")
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--seconds", type=float, default=0.2, help="length of one turn")
+    parser.add_argument("--seconds", type=float, default=0.1, help="length of one turn")
     options = parser.parse_args()
     if options.rounds < 1 or not options.seconds > 0:
         parser.error("--rounds and --seconds must be above 0")
+    if not idgen.USES_EXTENSION:
+        sys.exit("this idgen lacks its C extension: run `make bench-python`")
 
-    with tempfile.TemporaryDirectory() as folder, idgen.Generator(f"file:{folder}/ids") as generator:
-        results = measure(loops(generator), options.rounds, options.seconds)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        idgen.Generator(f"file:{folder}/ids") as generator,
+        open_without_extension(f"file:{folder}/ids") as on_ctypes,
+    ):
+        results = measure(loops(generator, on_ctypes), options.rounds, options.seconds)
 
     print(f"{platform.python_implementation()} {platform.python_version()}, median of {options.rounds} rounds")
-    print(f"{'':16}{'threads':>8}{'ns per ID':>12}{'rate against uuid4':>21}")
+    print(f"{'':28}{'threads':>8}{'ns per ID':>12}{'rate against uuid7':>21}{'cost against count':>21}")
     for (name, threads), ns in results.items():
-        print(f"{name:16}{threads:8}{ns:12.0f}{results[PEER, threads] / ns:20.1f}x")
+        rate, cost = results[PEER, threads] / ns, ns / results[FLOOR, threads]
+        print(f"{name:28}{threads:8}{ns:12.0f}{rate:20.2f}x{cost:20.2f}x")
     rows = [{"name": name, "threads": threads, "ns_per_id": round(ns, 1)} for (name, threads), ns in results.items()]
     options.output.parent.mkdir(parents=True, exist_ok=True)
     options.output.write_text(json.dumps(rows, indent=1) + "\n")

@@ -1,19 +1,38 @@
-"""Builds the native library with Cargo and puts it into a platform wheel."""
+"""Puts the native library, and the C extension where it can be built, into a platform wheel.
+
+A release is made of prebuilt parts, which these variables name: IDGEN_WHEEL_LIBRARY and IDGEN_WHEEL_EXTENSION (paths),
+and IDGEN_WHEEL_PLATFORM (a platform tag).
+"""
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging.tags import platform_tags
 
-CRATE = Path(__file__).resolve().parents[2]
+HERE = Path(__file__).resolve().parent
+CRATE = HERE.parents[1]
+# The library has this name in the package on every system.
+LIBRARY, EXTENSION = "idgen/libidgen.so", "idgen/_draw.abi3.so"
 
 
-def build_library() -> str:
+def prebuilt(variable: str) -> Path | None:
+    if not (path := os.environ.get(variable)):
+        return None
+    if not Path(path).is_file():
+        raise RuntimeError(f"{variable} names {path}, which is not a file; a relative path starts at {HERE}")
+    return Path(path).resolve()
+
+
+def build_library() -> Path:
     cargo = shutil.which(os.environ.get("CARGO", "cargo"))
     if cargo is None:
         raise RuntimeError("building idgen needs Rust 1.89 or later, but cargo is not on the PATH")
@@ -21,23 +40,57 @@ def build_library() -> str:
     command = [cargo, "build", "--release", "--locked", "--lib", "--message-format=json-render-diagnostics"]
     messages = subprocess.run(command, cwd=CRATE, stdout=subprocess.PIPE, check=True).stdout.splitlines()
     for message in map(json.loads, messages):
-        for path in message.get("filenames", ()):
-            if Path(path).name == "libidgen.so":
-                return str(path)
-    raise RuntimeError("cargo built no libidgen.so: idgen needs a Linux target with shared libraries")
+        for path in map(Path, message.get("filenames", ())):
+            if path.name in ("libidgen.so", "libidgen.dylib"):
+                return path
+    raise RuntimeError("cargo built no shared library: idgen needs a Linux or macOS target that has them")
 
 
-class NativeLibraryHook(BuildHookInterface):  # type: ignore[misc, type-arg, unused-ignore]
+def build_extension(output: Path) -> Path | None:
+    """None where this Python cannot load it, or where a compiler or Python's headers are missing."""
+    if sys.implementation.name != "cpython" or "t" in sys.abiflags:
+        return None
+    command = [*shlex.split(os.environ.get("CC") or "cc"), "-O2", "-shared", "-fPIC"]
+    command += ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-fno-plt"]
+    command += [f"-I{sysconfig.get_path(headers)}" for headers in ("include", "platinclude")]
+    try:
+        subprocess.run([*command, HERE / "native/draw.c", "-o", output], check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        print(f"idgen will draw through ctypes, which is slower: its C extension failed: {error}", file=sys.stderr)
+        return None
+    return output
+
+
+def this_platform() -> str:
+    """A local build promises nothing about other Linux systems."""
+    return next(tag for tag in platform_tags() if not tag.startswith(("manylinux", "musllinux")))
+
+
+class NativePartsHook(BuildHookInterface):  # type: ignore[misc, type-arg, unused-ignore]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if self.target_name != "wheel":
             raise RuntimeError("an sdist would lack the Rust crate: run `pip wheel` or `python -m build --wheel`")
+        self._scratch = tempfile.TemporaryDirectory()
+        platform = os.environ.get("IDGEN_WHEEL_PLATFORM")
+        library = prebuilt("IDGEN_WHEEL_LIBRARY") or build_library()
+        extension = prebuilt("IDGEN_WHEEL_EXTENSION")
+        # What this machine's compiler makes would not suit a wheel for another platform.
+        if not (extension or platform):
+            extension = build_extension(Path(self._scratch.name, "draw.so"))
+
         if version == "editable":
-            # An editable install imports from the source tree, so the library has to lie there.
-            library = Path(self.root, "src/idgen/libidgen.so")
-            library.unlink(missing_ok=True)
-            library.symlink_to(build_library())
+            # An editable install imports from the source tree, so the parts have to lie there.
+            for part in (LIBRARY, EXTENSION):
+                (HERE / "src" / part).unlink(missing_ok=True)
+            (HERE / "src" / LIBRARY).symlink_to(library)
+            if extension:
+                shutil.copy(extension, HERE / "src" / EXTENSION)
         else:
-            build_data["force_include"][build_library()] = "idgen/libidgen.so"
+            build_data["force_include"][str(library)] = LIBRARY
+            if extension:
+                build_data["force_include"][str(extension)] = EXTENSION
         build_data["pure_python"] = False
-        # ctypes ties the wheel to a platform, but not to a Python version.
-        build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        build_data["tag"] = f"{'cp310-abi3' if extension else 'py3-none'}-{platform or this_platform()}"
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._scratch.cleanup()

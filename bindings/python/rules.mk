@@ -11,3 +11,17 @@ lint-python-types: deps
 		bindings/python/src/idgen $(wildcard examples/*.py benches/python/*.py)
 	$(PYTHON) -m mypy --strict --ignore-missing-imports --cache-dir target/mypy-tools \
 		bindings/python/hatch_build.py benches/chart/chart.py benches/sql/insert.py
+
+# The package as a wheel would install it, but for the library, which IDGEN_LIBRARY names.
+.PHONY: python-staged lint-python-extension
+PYTHON_INCLUDE = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
+python-staged: deps
+	rm -rf target/python && mkdir -p target/python && cp -R bindings/python/src/idgen target/python/
+	$(CC) $(CFLAGS_STRICT) -shared -fPIC -fno-plt -I"$(PYTHON_INCLUDE)" bindings/python/native/draw.c \
+		-o target/python/idgen/_draw.abi3.so
+
+lint: lint-python-extension
+
+lint-python-extension: deps
+	$(CC) $(CFLAGS_STRICT) -fsyntax-only -I"$(PYTHON_INCLUDE)" bindings/python/native/draw.c

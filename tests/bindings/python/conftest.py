@@ -1,16 +1,40 @@
-"""Runs the Python binding from the source tree, over the release build of the library."""
+"""Runs a copy of the Python binding over the release build of the library.
+
+The copy has the C extension, unless IDGEN_TEST_PYTHON is "ctypes", as test_python_without_extension.py makes it.
+"""
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
+import tempfile
 from pathlib import Path
 
 import pytest
 from support.common import RELEASE, ROOT, wait_until
 
-SOURCE = ROOT / "bindings" / "python" / "src"
+BINDING = ROOT / "bindings" / "python"
+WANTS_EXTENSION = os.environ.get("IDGEN_TEST_PYTHON") != "ctypes"
+
+
+def copy_binding():
+    """Gives a folder to import from."""
+    folder = Path(tempfile.mkdtemp(prefix="idgen-python-"))
+    shutil.copytree(BINDING / "src/idgen", folder / "idgen", ignore=shutil.ignore_patterns("*.so", "__pycache__"))
+    if WANTS_EXTENSION:
+        flags = ["-O2", "-shared", "-fPIC", f"-I{sysconfig.get_path('include')}"]
+        subprocess.run(["cc", *flags, BINDING / "native/draw.c", "-o", folder / "idgen/_draw.abi3.so"], check=True)
+    return folder
+
+
+def pytest_unconfigure():
+    shutil.rmtree(SOURCE)
+
+
+SOURCE = copy_binding()
 HOSTS = Path(__file__).with_name("hosts")
 BINDING_ENV = {"IDGEN_LIBRARY": str(RELEASE / "libidgen.so"), "PYTHONPATH": f"{SOURCE}{os.pathsep}{HOSTS}"}
 
@@ -85,3 +109,30 @@ def python(tmp_path):
         with process, contextlib.suppress(ProcessLookupError):
             if process.returncode is None:
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture(scope="session")
+def build_wheel(tmp_path_factory):
+    """build_wheel(**variables) gives a wheel, by default of the library that is built already."""
+
+    def build(**variables):
+        folder = tmp_path_factory.mktemp("wheel")
+        env = os.environ | {"IDGEN_WHEEL_LIBRARY": BINDING_ENV["IDGEN_LIBRARY"]} | variables
+        command = [sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={folder}"]
+        subprocess.run(command, cwd=BINDING, env=env, check=True)
+        return next(folder.iterdir())
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def wheel(build_wheel):
+    return build_wheel()
+
+
+@pytest.fixture(scope="session")
+def installed(wheel, tmp_path_factory):
+    """A folder outside the checkout, where pip has installed the wheel."""
+    folder = tmp_path_factory.mktemp("installed")
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-index", "--target", folder, wheel], check=True)
+    return folder

@@ -92,14 +92,16 @@ def test_a_draw_between_any_two_instructions_of_another_repeats_no_id(python):
     # A signal handler or a finalizer could make such a draw in the middle of another.
     code = """if True:
         import sys, idgen
-        orders = idgen.Generator("file:ids").sequence()
+        generator = idgen.Generator("file:ids")
+        orders = generator.sequence()
         drawn = [orders.next()]
         def intrude(frame, *_):
             frame.f_trace_opcodes = True
             drawn.append(orders.next())
             return intrude
         sys.settrace(intrude)
-        drawn.append(orders.next())
+        # The extension's draw has no instructions, but that of a name has a few.
+        drawn += [orders.next(), generator.next(), generator.next()]
         sys.settrace(None)
         print(*drawn)
     """

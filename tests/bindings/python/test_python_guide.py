@@ -24,6 +24,7 @@ def test_the_example_goes_on_where_it_stopped(python):
 def test_the_benchmark_reports_each_contender_at_one_and_two_threads(python, tmp_path):
     table = python(ROOT / "benches/python/bench.py", "out.json", "--rounds=1", "--seconds=0.01").finish()
     rows = json.loads((tmp_path / "out.json").read_text())
-    names = ["Sequence.next", "Generator.next", "uuid.uuid4"]
+    names = ["Sequence.next", "next(Sequence)", "Generator.next", "Sequence.next, ctypes only"]
+    names += ["itertools.count", "uuid_utils.uuid7", "uuid.uuid4"]
     assert [(row["name"], row["threads"]) for row in rows] == [(name, threads) for threads in (1, 2) for name in names]
     assert all(row["ns_per_id"] > 0 and row["name"] in table for row in rows)

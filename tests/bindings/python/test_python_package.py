@@ -14,6 +14,7 @@ from support.common import RELEASE, ROOT, TARGET
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
 PROOF = """
 import idgen, importlib.metadata as metadata
+assert idgen.USES_EXTENSION
 with idgen.Generator("file:./ids") as ids:
     print(ids.next("orders"), idgen.__version__, metadata.version("idgen"), metadata.requires("idgen"))
 print(*{line.split(maxsplit=5)[5] for line in open("/proc/self/maps") if "libidgen" in line}, end="")
@@ -64,9 +65,9 @@ def test_pip_installs_from_a_git_url(pip, repository, tmp_path):
 
 def test_the_wheel_is_for_one_platform_and_carries_the_library_and_its_types(pip, tmp_path):
     pip("wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT / "bindings" / "python")
-    wheel = tmp_path / f"idgen-{VERSION}-py3-none-linux_{os.uname().machine}.whl"
+    wheel = tmp_path / f"idgen-{VERSION}-cp310-abi3-linux_{os.uname().machine}.whl"
     with zipfile.ZipFile(wheel) as archive:
-        assert {"idgen/libidgen.so", "idgen/py.typed"} <= set(archive.namelist())
+        assert {"idgen/libidgen.so", "idgen/_draw.abi3.so", "idgen/py.typed"} <= set(archive.namelist())
         assert b"Root-Is-Purelib: false" in archive.read(f"idgen-{VERSION}.dist-info/WHEEL")
     assert_works_once_installed(pip, wheel, tmp_path)
 

@@ -142,6 +142,30 @@ def test_all_waiting_tasks_hear_of_one_failure(link):
         assert generator.stats()["sequences"][0]["stalls"] == 1
 
 
+@pytest.mark.parametrize("settings", ["step=1 max_step=1", "order=strict"])
+def test_a_task_has_one_timeout_however_many_calls_come_before_its_own(link, cleanup, settings):
+    generator = cleanup(idgen.Generator(f"store={link.url} ledger=none timeout=1s {settings}"))
+    generator._handle.timeout = 1.0
+    orders, users = generator.sequence("orders"), "users"
+    draws = [orders.next_async, orders.next_text_async]
+    draws += [lambda: generator.next_async(users), lambda: generator.next_text_async(users)]
+    orders.next(), generator.next(users)
+    # Each call ends well within the timeout, but serving all tasks would take several timeouts.
+    link.delay = 0.1
+
+    async def main():
+        groups = (asyncio.gather(*(draw() for _ in range(1000)), return_exceptions=True) for draw in draws)
+        return await asyncio.gather(*groups)
+
+    for outcomes in asyncio.run(main()):
+        served = [outcome for outcome in outcomes if not isinstance(outcome, idgen.UnavailableError)]
+        assert len(set(map(int, served))) == len(served) < 1000
+        assert "no lease within 1s" in str(outcomes[-1])
+    link.heal()
+    # The tasks that gave up in the queue cost no ID.
+    assert asyncio.run(orders.next_async()) < 1500
+
+
 def test_a_buffered_async_draw_does_not_yield(generator):
     generator.next("orders")
     for expected, draw in [(2, generator.next_async("orders")), (3, generator.sequence("orders").next_async())]:

@@ -5,6 +5,7 @@ with idgen.Generator("file:./ids") as ids:
 """
 
 from . import _native
+from ._drawer import USES_EXTENSION
 from ._errors import (
     ClosedError,
     ConfigError,
@@ -26,6 +27,7 @@ __version__: str = _native.version().decode()
 
 __all__ = [
     "DEFAULT_SEQUENCE",
+    "USES_EXTENSION",
     "ClosedError",
     "ConfigError",
     "CorruptError",

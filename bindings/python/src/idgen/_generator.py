@@ -49,7 +49,9 @@ class Generator:
             sequence = self._sequences.get(name)
             return sequence._take_buffered() if sequence else None
 
-        return await draw_async((self._handle, name), take_buffered, lambda: self._wait_for_next(name, encoded))
+        return await draw_async(
+            (self._handle, name), take_buffered, lambda: self._wait_for_next(name, encoded), self._handle.timeout
+        )
 
     def next_text(self, name: str = DEFAULT_SEQUENCE) -> str:
         """The next ID of the named sequence as text, by its `format`. Waits as `next` does."""
@@ -65,7 +67,9 @@ class Generator:
             sequence = self._sequences.get(name)
             return sequence._take_buffered_text() if sequence else None
 
-        return await draw_async((self._handle, name, str), take_buffered, lambda: self._wait_for_text(name, encoded))
+        return await draw_async(
+            (self._handle, name, str), take_buffered, lambda: self._wait_for_text(name, encoded), self._handle.timeout
+        )
 
     def sequence(self, name: str = DEFAULT_SEQUENCE) -> Sequence:
         """The named sequence, for draws that skip the lookup. Does not visit the store."""

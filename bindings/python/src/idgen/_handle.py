@@ -12,6 +12,7 @@ import atexit
 import contextlib
 import ctypes
 import itertools
+import json
 import os
 import weakref
 from collections.abc import Callable, Iterator
@@ -23,12 +24,14 @@ from ._events import Event, Listener, read_event
 
 
 class Pointer:
-    """A native handle, in the form that ctypes passes fastest. It turns NULL before its memory is freed."""
+    """A native handle. It turns NULL before its memory is freed."""
 
-    __slots__ = ("argument",)
+    __slots__ = ("argument", "cell")
 
     def __init__(self, address: int) -> None:
+        # ctypes passes the first form fastest, and the C extension reads the second.
         self.argument: Any = ctypes.c_void_p.from_param(address)
+        self.cell = ctypes.c_void_p(address)
 
 
 class Handle:
@@ -46,6 +49,8 @@ class Handle:
         self._pointers = {self._address: self.pointer}
         # The generator is not freed at exit, since daemon threads may still be drawing.
         weakref.finalize(self, _free_generator, self._address, self._pointers).atexit = False
+        # An older library, named by IDGEN_LIBRARY, does not report it.
+        self.timeout: float | None = json.loads(self.text(_native.stats, self.pointer.argument)).get("timeout_seconds")
 
     def check(self, status: int) -> None:
         if status and self.pointer.argument is None:
@@ -130,7 +135,7 @@ _forget = _native.RawRelease(_forget_listener)
 
 def _free_generator(address: int, pointers: dict[int, Pointer]) -> None:
     for pointer in pointers.values():
-        pointer.argument = None
+        pointer.argument = pointer.cell.value = None
     with _holding_up_exit():
         if _exiting:
             return

@@ -1,26 +1,23 @@
-"""A named sequence, and the hot path."""
+"""A named sequence."""
 
 import json
 from collections.abc import Callable
-from ctypes import byref, c_int64
+from ctypes import addressof, byref, c_int64
 from typing import Any, NoReturn
 
 from . import _gevent, _native
+from ._drawer import Drawer
 from ._errors import InvalidError, WouldBlockError
 from ._handle import Handle
 from ._native import seq_try_next
 from ._tasks import draw_async
 from ._waiting import interruptibly
 
-# Out-parameters with their pointers, kept because making one adds half to the cost of a draw. A draw takes one off the
-# list, so that no other thread, signal handler or finalizer can overwrite the ID before it has been read.
-_spare_outputs: list[tuple[c_int64, Any]] = []
-
 # A list this long needs about 500 MB. A larger count is more likely a slip, which could use up the machine's memory.
 _MOST_TO_TAKE = 10_000_000
 
 
-class Sequence:
+class Sequence(Drawer):
     """A named sequence, from `Generator.sequence`. Threads may share it, and it is an endless iterator of IDs."""
 
     __slots__ = ("__weakref__", "_handle", "_name", "_pointer")
@@ -31,26 +28,11 @@ class Sequence:
         self._pointer = handle.sequence(_native.c_text(name, "name"))
         self._handle = handle
         self._name = name
+        self._bind(_native.seq_try_next_address, self._pointer.cell, addressof(self._pointer.cell))
 
     @property
     def name(self) -> str:
         return self._name
-
-    def next(self) -> int:
-        """The next ID. Waits, for at most `timeout`, only when the buffers are empty."""
-        try:
-            output = _spare_outputs.pop()
-        except IndexError:
-            output = (cell := c_int64(), byref(cell))
-        cell, cell_pointer = output
-        failed = seq_try_next(self._pointer.argument, cell_pointer)
-        drawn = cell.value
-        _spare_outputs.append(output)
-        if failed:
-            return interruptibly(self._wait_for_next)
-        return drawn
-
-    __next__ = next
 
     def __iter__(self) -> "Sequence":
         return self
@@ -63,7 +45,9 @@ class Sequence:
 
     async def next_async(self) -> int:
         """Like `next`, but the event loop runs on while it waits. A buffered ID is returned without yielding."""
-        return self._take_buffered() or await draw_async(self._pointer, self._take_buffered, self._wait_for_next)
+        return self._take_buffered() or await draw_async(
+            self._pointer, self._take_buffered, self._wait_for_next, self._handle.timeout
+        )
 
     def next_text(self) -> str:
         """The next ID as text, by the sequence's `format`. Waits as `next` does."""
@@ -71,7 +55,9 @@ class Sequence:
 
     async def next_text_async(self) -> str:
         """Like `next_text`, but the event loop runs on while it waits."""
-        return await draw_async((self._pointer, str), self._take_buffered_text, self._wait_for_text)
+        return await draw_async(
+            (self._pointer, str), self._take_buffered_text, self._wait_for_text, self._handle.timeout
+        )
 
     def take(self, count: int) -> list[int]:
         """`count` (0 to 10,000,000) new IDs, all or none. It works for every kind, so they need not be contiguous."""
@@ -149,6 +135,9 @@ class Sequence:
         drawn = c_int64()
         return None if seq_try_next(self._pointer.argument, byref(drawn)) else drawn.value
 
+    def _next_unbuffered(self) -> int:
+        return interruptibly(self._wait_for_next)
+
     def _wait_for_next(self) -> int:
         drawn = c_int64()
         self._handle.check(_native.seq_next(self._pointer.argument, drawn))
@@ -162,3 +151,6 @@ class Sequence:
 
     def _wait_for_text(self) -> str:
         return self._handle.draw_text(_native.seq_next_text, self._pointer.argument)
+
+
+Sequence.next = Sequence._next_method()  # type: ignore[method-assign]

@@ -3,6 +3,8 @@
 One thread waits for the first task. The others share its failure or draw from its lease, so that an outage costs one
 thread and not one for each task. With `order=strict` a draw leaves nothing for the others, and each needs a blocking
 call of its own. More threads then join in, because calls that wait together share one claim.
+
+A call that begins after its task has queued gets a whole `timeout` from the library, so the task keeps its own time.
 """
 
 import os
@@ -12,11 +14,14 @@ from concurrent.futures import Future
 from typing import Any, Generic, TypeVar
 
 from . import _gevent
+from ._errors import UnavailableError
 from ._waiting import call_blocking, start_thread
 
 T = TypeVar("T")
 
 _MOST_THREADS = 32
+# Lets a call that began with the task fail first, since the library's error says more about the cause.
+_GRACE_SECONDS = 0.05
 
 
 class _Queue(Generic[T]):
@@ -96,7 +101,9 @@ def _forget_queues() -> None:
 os.register_at_fork(after_in_child=_forget_queues)
 
 
-async def draw_async(key: Hashable, try_draw: Callable[[], T | None], draw: Callable[[], T]) -> T:
+async def draw_async(
+    key: Hashable, try_draw: Callable[[], T | None], draw: Callable[[], T], timeout: float | None
+) -> T:
     """A buffered ID, or else one from the blocking call `draw`. Callers with equal keys must make the same draw."""
     import asyncio  # Slow to import, and loaded already wherever this runs.
 
@@ -114,4 +121,14 @@ async def draw_async(key: Hashable, try_draw: Callable[[], T | None], draw: Call
         # There is no thread to be had, or Ctrl-C came. A queue that no thread serves would hold later tasks for ever.
         new.fail_all(error)
         raise
-    return await asyncio.wrap_future(task)
+    outcome = asyncio.wrap_future(task)
+    try:
+        # The call for a queue's first task begins at once, so the library keeps its time.
+        if queue is not new and timeout is not None:
+            await asyncio.wait([outcome], timeout=timeout + _GRACE_SECONDS)
+            if not task.done():
+                raise UnavailableError(f"no lease within {timeout:g}s: the store is too slow for the tasks that wait")
+        return await outcome
+    finally:
+        task.cancel()
+        outcome.cancel()

@@ -1,0 +1,59 @@
+"""The base class of `Sequence`, which makes the buffered draw: the C extension's, or else one on ctypes alone."""
+
+import sys
+from ctypes import byref, c_int64, c_void_p
+from typing import TYPE_CHECKING, Any
+
+from ._handle import Pointer
+from ._native import seq_try_next
+
+# Out-parameters with their pointers, kept because making one adds half to the cost of a draw. A draw takes one off the
+# list, so that no other thread, signal handler or finalizer can overwrite the ID before it has been read.
+_spare_outputs: list[tuple[c_int64, Any]] = []
+
+
+class Drawer:
+    """native/draw.c has the same class in C."""
+
+    __slots__ = ()
+
+    _pointer: Pointer
+
+    def next(self) -> int:
+        """The next ID. Waits, for at most `timeout`, only when the buffers are empty."""
+        try:
+            output = _spare_outputs.pop()
+        except IndexError:
+            output = (cell := c_int64(), byref(cell))
+        cell, cell_pointer = output
+        failed = seq_try_next(self._pointer.argument, cell_pointer)
+        drawn = cell.value
+        _spare_outputs.append(output)
+        if failed:
+            return self._next_unbuffered()
+        return drawn
+
+    __next__ = next
+
+    def _next_unbuffered(self) -> int:
+        raise NotImplementedError
+
+    def _bind(self, try_next: int, cell: c_void_p, cell_address: int) -> None:
+        """Tells the extension where idgen_seq_try_next is, and where to read the sequence's pointer at each draw."""
+
+    @classmethod
+    def _next_method(cls) -> Any:
+        """`next`, as a method of this very class."""
+        return Drawer.next
+
+
+USES_EXTENSION: bool = False
+
+# A free-threaded Python would try to load the extension, and crash, since its objects have another layout.
+if not TYPE_CHECKING and "t" not in sys.abiflags:
+    try:
+        from ._draw import Drawer
+    except ImportError:
+        pass
+    else:
+        USES_EXTENSION = True

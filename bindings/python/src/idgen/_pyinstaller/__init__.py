@@ -1,0 +1,7 @@
+"""Tells PyInstaller, through an entry point, where idgen's hook is."""
+
+from pathlib import Path
+
+
+def hook_folders() -> list[str]:
+    return [str(Path(__file__).parent)]
