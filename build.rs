@@ -1,17 +1,22 @@
-//! Generates the C header and gives the shared library its SONAME.
+//! Generates the C header and gives the shared library the name that programs load it by.
 
 use std::env;
 use std::path::PathBuf;
-
-const SONAME: &str = "libidgen.so.1";
 
 fn main() {
     for input in ["src/ffi", "cbindgen.toml"] {
         println!("cargo::rerun-if-changed={input}");
     }
-    println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,{SONAME}");
-    // Unloading the code of a thread that is still running would crash the host.
-    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    // The library must never be unloaded: that would crash the host if one of its threads still runs.
+    let (built_name, loaded_name, naming_flag) =
+        if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "macos") {
+            // There is no flag for that here, but dyld keeps every library that has thread-local variables.
+            ("libidgen.dylib", "libidgen.1.dylib", "-install_name,@rpath/")
+        } else {
+            println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+            ("libidgen.so", "libidgen.so.1", "-soname,")
+        };
+    println!("cargo::rustc-cdylib-link-arg=-Wl,{naming_flag}{loaded_name}");
 
     // A build leaves the source tree alone: `make header` copies this one over the committed one.
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
@@ -20,9 +25,9 @@ fn main() {
     let header = header.expect("src/ffi can be turned into a header");
     header.write_to_file(out.join("idgen.h"));
 
-    // Programs look for the SONAME as they start, and Cargo makes no such file.
+    // Programs look for that name as they start, and Cargo makes no such file.
     if let Some(profile) = out.ancestors().nth(3) {
-        let _ = std::os::unix::fs::symlink("libidgen.so", profile.join(SONAME));
+        let _ = std::os::unix::fs::symlink(built_name, profile.join(loaded_name));
         let _ = std::fs::copy(out.join("idgen.h"), profile.join("idgen.h"));
     }
 }

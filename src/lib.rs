@@ -19,8 +19,8 @@
 
 #![deny(unsafe_code)]
 
-#[cfg(not(target_os = "linux"))]
-compile_error!("idgen supports Linux only: its fork safety rests on MADV_WIPEONFORK");
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+compile_error!("idgen supports Linux and macOS only");
 
 // Each module imports only those that come after it here. `docs/architecture.md` describes them.
 #[allow(unsafe_code)]

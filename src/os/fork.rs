@@ -1,14 +1,16 @@
 //! Notices a fork for the price of one load, and keeps forks out of code that holds a global lock.
 //!
 //! Each process gives itself a number, and keeps it in a page of its own. State is stamped with that
-//! number, so a stamp that differs from the page was inherited. The kernel zeroes the page in any child
-//! (`MADV_WIPEONFORK`, which also catches `_Fork` and raw `clone`); on kernels older than 4.14, a
-//! `pthread_atfork` handler does.
+//! number, so a stamp that differs from the page was inherited. A `pthread_atfork` handler zeroes the
+//! page in a child. Linux does so even earlier, and also where no handler runs. The portable way
+//! compares process IDs as well.
 
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
-use std::sync::atomic::{AtomicPtr, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 use std::time::{Duration, Instant};
+
+use super::way::{self, ProcessId};
 
 /// The longest that a fork and a [`ForkHold`] wait for one another.
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
@@ -21,51 +23,46 @@ struct Page {
     forks_under_way: AtomicU64,
 }
 
-/// Stands in where no page can be mapped; only the fork handler wipes it.
+/// Stands in where the kernel wipes no page; only the fork handler wipes it.
 static SPARE_PAGE: Page =
     Page { number: AtomicU64::new(0), holds: AtomicU64::new(0), forks_under_way: AtomicU64::new(0) };
 static PAGE: AtomicPtr<Page> = AtomicPtr::new(ptr::null_mut());
+static HAS_HANDLERS: AtomicBool = AtomicBool::new(false);
 /// The last number given out. Unlike the page it survives a fork, so a child's number is above those
 /// of all its ancestors.
 static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
 
 fn page() -> &'static Page {
-    if PAGE.load(Acquire).is_null() {
+    if !HAS_HANDLERS.load(Acquire) {
         // No lock is used, since a child could inherit it held. Racing threads each map a page, and one wins.
-        let won = PAGE.compare_exchange(ptr::null_mut(), map_page(), SeqCst, SeqCst).is_ok();
-        if won {
-            // SAFETY: the handlers touch only atomics, and the library is never unloaded.
-            unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) };
-        }
+        let made = way::map_wiped_on_fork().unwrap_or(ptr::from_ref(&SPARE_PAGE).cast_mut());
+        let _ = PAGE.compare_exchange(ptr::null_mut(), made, SeqCst, SeqCst);
+        // The losers add the handlers too, or one could draw and fork before the winner has done so.
+        // SAFETY: the handlers touch only atomics, may run several times, and are never unloaded.
+        unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) };
+        HAS_HANDLERS.store(true, SeqCst);
     }
-    // SAFETY: the pointer is set, and points to a page that is never unmapped.
+    mapped_page()
+}
+
+/// For the handlers, which must not call `pthread_atfork`.
+fn mapped_page() -> &'static Page {
+    // SAFETY: the pointer is set before there are handlers. The page is never unmapped, and all zeroes
+    // is a valid `Page`.
     unsafe { &*PAGE.load(Acquire) }
 }
 
-fn map_page() -> *mut Page {
-    let size = size_of::<Page>();
-    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: a new anonymous mapping aliases nothing, and all zeroes is a valid `Page`.
-    let page = unsafe { libc::mmap(ptr::null_mut(), size, access, kind, -1, 0) };
-    if page == libc::MAP_FAILED {
-        return ptr::from_ref(&SPARE_PAGE).cast_mut();
-    }
-    // SAFETY: the range is the mapping just made. A refusal leaves the fork handler to do the job.
-    unsafe { libc::madvise(page, size, libc::MADV_WIPEONFORK) };
-    page.cast()
-}
-
 extern "C" fn before_fork() {
-    page().forks_under_way.fetch_add(1, SeqCst);
-    await_zero(&page().holds);
+    mapped_page().forks_under_way.fetch_add(1, SeqCst);
+    await_zero(&mapped_page().holds);
 }
 
 extern "C" fn in_parent() {
-    page().forks_under_way.fetch_sub(1, SeqCst);
+    mapped_page().forks_under_way.fetch_sub(1, SeqCst);
 }
 
 extern "C" fn in_child() {
-    let page = page();
+    let page = mapped_page();
     for word in [&page.number, &page.holds, &page.forks_under_way] {
         word.store(0, SeqCst);
     }
@@ -84,6 +81,7 @@ pub struct Process {
     /// Points into the page. In a child it reads zero, and later the child's own number.
     current_number: &'static AtomicU64,
     number: u64,
+    id: ProcessId,
 }
 
 impl Process {
@@ -92,12 +90,12 @@ impl Process {
         if current_number.load(SeqCst) == 0 {
             let _ = current_number.compare_exchange(0, LAST_NUMBER.fetch_add(1, SeqCst) + 1, SeqCst, SeqCst);
         }
-        Self { current_number, number: current_number.load(SeqCst) }
+        Self { current_number, number: current_number.load(SeqCst), id: ProcessId::current() }
     }
 
     #[inline(always)]
     pub fn is_current(&self) -> bool {
-        self.current_number.load(Relaxed) == self.number
+        self.current_number.load(Relaxed) == self.number && self.id.is_current()
     }
 }
 

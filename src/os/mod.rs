@@ -1,5 +1,7 @@
 //! What the library needs from the operating system, in order to be a good guest in any process.
 //! With `ffi`, it is the only home of `unsafe`.
+//!
+//! The files at this level serve every system. What differs is in `way` and `system`.
 
 mod clock;
 mod folder;
@@ -10,12 +12,15 @@ pub mod random;
 mod signals;
 mod socket;
 pub mod sync;
+mod system;
 mod thread;
+mod way;
 
 pub use clock::Clock;
 pub use folder::{FileSystem, file_system, own_group};
 pub use fork::{Process, hold_forks};
 pub use per_process::PerProcess;
-pub use signals::without_sigpipe;
 pub use socket::{SocketWatch, first_readable};
-pub use thread::{join_by, spawn, without_cancellation};
+pub use system::{root_certificates, sync_to_disk, without_sigpipe};
+pub use thread::{spawn, without_cancellation};
+pub use way::{LOOKS_UP_LOCALHOST, check_right_to_rename, join_by};

@@ -18,22 +18,7 @@ pub fn block_all_but_faults() -> Masked {
     Masked::block(&blocked)
 }
 
-/// Runs `work` on a host's thread and swallows any SIGPIPE that it raises.
-pub fn without_sigpipe(work: impl FnOnce()) {
-    let pipe = signal_set(&[libc::SIGPIPE]);
-    let _restore = Masked::block(&pipe);
-    let mut pending = signal_set(&[]);
-    // SAFETY: `pending` is an initialised set.
-    let was_pending = unsafe { libc::sigpending(&mut pending) == 0 && libc::sigismember(&pending, libc::SIGPIPE) == 1 };
-    work();
-    // A SIGPIPE that was pending before is the host's, and must still reach it.
-    if !was_pending {
-        // SAFETY: the set and the zero time are valid, and the info pointer may be null.
-        unsafe { libc::sigtimedwait(&pipe, ptr::null_mut(), &libc::timespec { tv_sec: 0, tv_nsec: 0 }) };
-    }
-}
-
-fn signal_set(signals: &[c_int]) -> sigset_t {
+pub fn signal_set(signals: &[c_int]) -> sigset_t {
     let mut set = MaybeUninit::zeroed();
     // SAFETY: `sigemptyset` initialises the set before it is added to or read.
     unsafe {
@@ -49,7 +34,7 @@ fn signal_set(signals: &[c_int]) -> sigset_t {
 pub struct Masked(sigset_t);
 
 impl Masked {
-    fn block(signals: &sigset_t) -> Self {
+    pub fn block(signals: &sigset_t) -> Self {
         let mut before = signal_set(&[]);
         // SAFETY: both sets are initialised.
         unsafe { libc::pthread_sigmask(libc::SIG_BLOCK, signals, &mut before) };

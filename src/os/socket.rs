@@ -3,28 +3,34 @@
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use socket2::SockRef;
 
+use super::sync::Handover;
+use super::way::SocketIdentity;
+
 /// Remembers which socket a descriptor named, since a host may close all descriptors and reuse
 /// their numbers.
+#[derive(Clone)]
 pub struct SocketWatch {
     fd: RawFd,
-    identity: Option<(libc::dev_t, libc::ino_t)>,
+    identity: Option<SocketIdentity>,
 }
 
 impl SocketWatch {
+    /// The socket must be connected.
     pub fn new(fd: RawFd) -> Self {
-        Self { fd, identity: identity(fd) }
+        let unknown = Self { fd, identity: None };
+        Self { fd, identity: SocketIdentity::of(unknown.descriptor()) }
     }
 
     /// Whether the descriptor still names our socket. If not, it may be a file of the host's, which
     /// must be neither written to nor closed.
     pub fn is_ours(&self) -> bool {
-        self.identity.is_some() && identity(self.fd) == self.identity
+        self.identity.is_some() && SocketIdentity::of(self.descriptor()) == self.identity
     }
 
     /// Whether nothing has arrived. Between requests, a server sends something only to hang up.
@@ -36,11 +42,14 @@ impl SocketWatch {
 
     /// Bounds each later read and write.
     pub fn set_timeout(&self, longest: Duration) -> io::Result<()> {
-        // SAFETY: a watch is made from, and kept beside, the connection that owns the descriptor.
-        let fd = unsafe { BorrowedFd::borrow_raw(self.fd) };
-        let socket = SockRef::from(&fd);
-        socket.set_read_timeout(Some(longest))?;
-        socket.set_write_timeout(Some(longest))
+        let descriptor = self.descriptor();
+        let socket = SockRef::from(&descriptor);
+        match socket.set_read_timeout(Some(longest)).and_then(|()| socket.set_write_timeout(Some(longest))) {
+            // macOS sets no option once the server has ended the connection. Nothing blocks on such a
+            // socket, and the server's last words may still be read from it.
+            Err(error) if error.raw_os_error() == Some(libc::EINVAL) => Ok(()),
+            outcome => outcome,
+        }
     }
 
     /// Makes reads find the end of the stream from `deadline` on, unless the alarm is dropped first.
@@ -49,27 +58,33 @@ impl SocketWatch {
     ///
     /// `None` if no thread can be started, which leaves only the timeouts.
     pub fn stop_reads_at(&self, deadline: Instant) -> Option<Alarm> {
-        let (watch, (cancel, cancelled)) = (Self { ..*self }, mpsc::channel());
+        let (watch, cancel) = (self.clone(), Arc::new(Handover::default()));
+        let cancelled = cancel.clone();
         let thread = super::spawn("idgen-alarm", move || {
-            let waited = cancelled.recv_timeout(deadline.saturating_duration_since(Instant::now()));
-            if waited == Err(RecvTimeoutError::Timeout) && watch.is_ours() {
+            if cancelled.take_by(deadline).is_none() && watch.is_ours() {
                 // SAFETY: the call takes no pointer, and the descriptor is still that of our socket.
                 unsafe { libc::shutdown(watch.fd, libc::SHUT_RD) };
             }
         });
         Some(Alarm { cancel, thread: Some(thread.ok()?) })
     }
+
+    fn descriptor(&self) -> BorrowedFd<'_> {
+        // SAFETY: a watch is made from, and kept beside, the connection that owns the descriptor. If the
+        // host has closed it, it is only asked what it names.
+        unsafe { BorrowedFd::borrow_raw(self.fd) }
+    }
 }
 
 /// See [`SocketWatch::stop_reads_at`].
 pub struct Alarm {
-    cancel: mpsc::Sender<()>,
+    cancel: Arc<Handover<()>>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Drop for Alarm {
     fn drop(&mut self) {
-        let _ = self.cancel.send(());
+        self.cancel.give(());
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
@@ -93,9 +108,10 @@ pub fn first_readable<const N: usize>(sockets: [BorrowedFd<'_>; N], deadline: In
     }
 }
 
-fn identity(fd: RawFd) -> Option<(libc::dev_t, libc::ino_t)> {
+/// The device and the inode.
+pub fn inode(fd: BorrowedFd<'_>) -> Option<(libc::dev_t, libc::ino_t)> {
     let mut status = MaybeUninit::<libc::stat>::zeroed();
     // SAFETY: `status` has room for the result, and all zeroes is a valid `stat`.
-    let (failed, status) = unsafe { (libc::fstat(fd, status.as_mut_ptr()), status.assume_init()) };
+    let (failed, status) = unsafe { (libc::fstat(fd.as_raw_fd(), status.as_mut_ptr()), status.assume_init()) };
     (failed == 0).then_some((status.st_dev, status.st_ino))
 }

@@ -1,11 +1,11 @@
-//! Starts and joins the library's threads, and keeps the host's from being cancelled inside it.
+//! Starts the library's threads, and keeps the host's from being cancelled inside it.
 
-use std::os::unix::thread::JoinHandleExt;
+use std::io;
 use std::thread::{Builder, JoinHandle};
-use std::time::{Instant, SystemTime};
-use std::{io, ptr};
 
 use libc::c_int;
+
+use super::system::PTHREAD_CANCEL_DISABLE;
 
 const STACK_BYTES: usize = 2 << 20;
 
@@ -24,7 +24,6 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Joi
 /// Runs `work`, which must not unwind, with `pthread_cancel` put off: cancelling a thread inside
 /// Rust frames would abort the process.
 pub fn without_cancellation<T>(work: impl FnOnce() -> T) -> T {
-    const PTHREAD_CANCEL_DISABLE: c_int = 1;
     unsafe extern "C" {
         fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;
     }
@@ -35,18 +34,4 @@ pub fn without_cancellation<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: as above.
     unsafe { pthread_setcancelstate(state, &mut state) };
     outcome
-}
-
-/// Waits until the thread is gone or `deadline` passes, and lets it go on by itself if it does.
-pub fn join_by(handle: JoinHandle<()>, deadline: Instant) {
-    let time = SystemTime::now() + deadline.saturating_duration_since(Instant::now());
-    let time = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    let time = libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos() as _ };
-    let thread = handle.into_pthread_t();
-    // SAFETY: we own the thread's handle, and either join or detach it, once.
-    unsafe {
-        if libc::pthread_timedjoin_np(thread as _, ptr::null_mut(), &time) != 0 {
-            libc::pthread_detach(thread as _);
-        }
-    }
 }

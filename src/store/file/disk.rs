@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
+use crate::os;
+
 pub fn file_names(folder: &Path) -> io::Result<Vec<String>> {
     fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
 }
@@ -21,7 +23,7 @@ pub fn sync(folder: &Path) -> io::Result<bool> {
 
 /// [`sync`], for a folder that is open.
 pub fn sync_open(folder: &File) -> io::Result<bool> {
-    match folder.sync_all() {
+    match os::sync_to_disk(folder) {
         Err(error) if matches!(error.raw_os_error(), Some(libc::EINVAL | libc::ENOTSUP | libc::ENOSYS)) => Ok(false),
         synced => synced.map(|()| true),
     }

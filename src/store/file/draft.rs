@@ -30,7 +30,7 @@ pub fn create(store: &Path, folder: &Path, mark: u64) -> io::Result<()> {
         // Like `share`, this may fail on a file system that keeps no permissions.
         let _ = file.set_permissions(Permissions::from_mode(0o444));
         file.write_all(CONTENT)?;
-        file.sync_all()?;
+        os::sync_to_disk(&file)?;
         // If we are root, the store's owner gets the folder, so as not to be locked out of it. For
         // any other user this call fails or changes nothing.
         let _ = chown(&draft, Some(parent.uid()), None);

@@ -18,6 +18,7 @@ use super::disk::{file_names, is_gone, sync};
 use super::errors::{lost_race, sequence_error};
 use crate::error::Result;
 use crate::lease::MAX_ID;
+use crate::os;
 use crate::store::corrupt;
 
 pub const CONTENT: &[u8] = b"idgen format 1: the mark is in this file's name.\n";
@@ -86,7 +87,8 @@ impl<'a> Mark<'a> {
         assert!(new_value >= self.value, "a mark never falls");
         self.remove_lower_marks()?;
         let (old, new) = (self.folder.join(file_name(self.value)), self.folder.join(file_name(new_value)));
-        let allowed = if old == new { check_right_to_rename(&old) } else { Ok(()) };
+        // A rename onto the same name succeeds without any check.
+        let allowed = if old == new { os::check_right_to_rename(&old) } else { Ok(()) };
         match allowed.and_then(|()| fs::rename(&old, &new)) {
             Err(error) if is_gone(&error) => return Ok(Swap::Lost),
             renamed => renamed?,
@@ -109,7 +111,7 @@ impl<'a> Mark<'a> {
         if !self.lower_marks.is_empty() {
             // The highest mark may have just been copied in, and not be on disk yet. It is synced before
             // the others go, or a crash could leave the folder without a sound mark.
-            self.file.sync_all()?;
+            os::sync_to_disk(&self.file)?;
             match File::create_new(self.folder.join(SIGN_OF_COPIES)) {
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
                 _ => {}
@@ -127,16 +129,6 @@ impl<'a> Mark<'a> {
         let [name] = &visible_names(self.folder)?[..] else { return Ok(None) };
         let is_ours = fs::metadata(self.folder.join(name))?.ino() == self.file.metadata()?.ino();
         Ok(mark_in(name).filter(|_| is_ours))
-    }
-}
-
-/// A rename onto the same name succeeds without any check. Linux's `rmdir` makes the checks that a
-/// real rename would (the folder's permissions, its sticky bit, an immutable file), and only then
-/// finds that the file is no folder.
-fn check_right_to_rename(file: &Path) -> io::Result<()> {
-    match fs::remove_dir(file) {
-        Err(error) if error.kind() == ErrorKind::NotADirectory => Ok(()),
-        outcome => outcome,
     }
 }
 

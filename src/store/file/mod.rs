@@ -29,8 +29,20 @@ use mark::{Mark, Swap};
 /// Each unconfirmed swap leaves a lease unused, so one claim may not make many.
 const MOST_UNCONFIRMED_SWAPS: usize = 3;
 /// Folders that file systems and tools keep at the top of a volume.
-const SYSTEM_FOLDERS: [&str; 7] =
-    ["lost+found", ".snapshot", ".snapshots", ".zfs", ".git", "@eaDir", "System Volume Information"];
+const SYSTEM_FOLDERS: [&str; 12] = [
+    "lost+found",
+    ".snapshot",
+    ".snapshots",
+    ".zfs",
+    ".git",
+    "@eaDir",
+    "System Volume Information",
+    ".fseventsd",
+    ".Spotlight-V100",
+    ".Trashes",
+    ".TemporaryItems",
+    ".DocumentRevisions-V100",
+];
 
 struct Folder {
     path: PathBuf,

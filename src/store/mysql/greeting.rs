@@ -52,11 +52,12 @@ impl Relay {
         os::first_readable([self.0.as_fd()], deadline)?;
         let (mut client, _) = self.0.accept()?;
         drop(self);
+        // First, since it may say why the server hung up, after which macOS sets no option on its socket.
+        client.write_all(greeting)?;
         for socket in [&server, &client] {
             socket.set_nodelay(true)?;
             socket.set_write_timeout(Some(time_left(deadline)?))?;
         }
-        client.write_all(greeting)?;
         let mut buffer = [0; 4096];
         loop {
             let from_server = os::first_readable([server.as_fd(), client.as_fd()], deadline)? == 0;

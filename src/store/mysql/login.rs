@@ -4,13 +4,14 @@
 //! at all. So a login runs on a thread that can be left behind.
 
 use std::io;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::Instant;
 
 use mysql::{Conn, OptsBuilder};
 use once_cell::race::OnceBox;
 
 use crate::os::panics;
+use crate::os::sync::Handover;
 use crate::os::{self, PerProcess};
 use crate::store::net::time_left;
 
@@ -29,7 +30,7 @@ pub fn log_in(options: OptsBuilder, deadline: Instant) -> mysql::Result<Conn> {
 
 /// A login that is under way.
 pub struct Login<T> {
-    outcome: mpsc::Receiver<mysql::Result<T>>,
+    outcome: Arc<Handover<mysql::Result<T>>>,
     /// Gets a clone of [`left_behind`] if the login is given up on. The login's thread shares this cell,
     /// so the clone is dropped when that thread ends.
     counted: Arc<std::sync::OnceLock<Arc<()>>>,
@@ -44,20 +45,19 @@ impl<T: Send + 'static> Login<T> {
         }
         let left = Some(time_left(deadline)?);
         let options = options.tcp_connect_timeout(left).read_timeout(left).write_timeout(left);
-        let (sender, outcome) = mpsc::channel();
-        let login = Self { outcome, counted: Arc::default(), deadline };
-        let counted = login.counted.clone();
+        let login = Self { outcome: Arc::default(), counted: Arc::default(), deadline };
+        let (counted, handover) = (login.counted.clone(), login.outcome.clone());
         os::spawn("idgen-login", move || {
             let _while_running = counted;
             // The crate panics at some malformed packets.
             let outcome = panics::contain(|| Ok(Conn::new(options).map(then)));
-            let _ = sender.send(outcome.unwrap_or_else(|panic| Err(io::Error::other(panic).into())));
+            handover.give(outcome.unwrap_or_else(|panic| Err(io::Error::other(panic).into())));
         })?;
         Ok(login)
     }
 
     pub fn outcome(self) -> mysql::Result<T> {
-        self.outcome.recv_timeout(self.deadline.saturating_duration_since(Instant::now())).unwrap_or_else(|_| {
+        self.outcome.take_by(self.deadline).unwrap_or_else(|| {
             let _ = self.counted.set(left_behind().clone());
             Err(io::Error::from(io::ErrorKind::TimedOut).into())
         })

@@ -23,33 +23,28 @@ pub struct Link {
 impl Link {
     pub fn tcp(address: &Address, deadline: Instant) -> Result<Self> {
         let connect = |ip: SocketAddr, attempt_deadline| {
-            let link = Self::unconnected(Domain::for_address(ip), deadline)?;
-            link.socket.connect_timeout(&ip.into(), time_left(attempt_deadline)?)?;
-            link.socket.set_tcp_nodelay(true)?;
-            Ok(link)
+            let socket = new_socket(Domain::for_address(ip))?;
+            // Before connecting, since macOS sets no option once the server has ended the connection.
+            socket.set_tcp_nodelay(true)?;
+            socket.connect_timeout(&ip.into(), time_left(attempt_deadline)?)?;
+            Ok(Self::over(socket, deadline))
         };
         each_ip(address, deadline, |ip, deadline| connect(ip, deadline).map_err(handshake_error))
     }
 
     pub fn unix(path: &Path, deadline: Instant) -> Result<Self> {
         let connect = || {
-            let link = Self::unconnected(Domain::UNIX, deadline)?;
+            let socket = new_socket(Domain::UNIX)?;
             // Connecting waits while the server's backlog is full, for as long as a write may.
-            link.socket.set_write_timeout(Some(time_left(deadline)?))?;
-            link.socket.connect(&SockAddr::unix(path)?)?;
-            Ok(link)
+            socket.set_write_timeout(Some(time_left(deadline)?))?;
+            socket.connect(&SockAddr::unix(path)?)?;
+            Ok(Self::over(socket, deadline))
         };
         connect().map_err(io_error)
     }
 
-    fn unconnected(domain: Domain, deadline: Instant) -> io::Result<Self> {
-        let mut socket = Socket::new(domain, Type::STREAM, None)?;
-        if socket.as_raw_fd() <= libc::STDERR_FILENO {
-            // The host has closed a standard stream, and whatever it still prints would go to the
-            // server. A clone gets a descriptor from 3 up.
-            socket = socket.try_clone()?;
-        }
-        Ok(Self { watch: SocketWatch::new(socket.as_raw_fd()), socket, deadline })
+    fn over(socket: Socket, deadline: Instant) -> Self {
+        Self { watch: SocketWatch::new(socket.as_raw_fd()), socket, deadline }
     }
 
     /// Makes one read or write, by the deadline. It is repeated after `EINTR`, which a socket with a
@@ -63,6 +58,13 @@ impl Link {
             }
         }
     }
+}
+
+fn new_socket(domain: Domain) -> io::Result<Socket> {
+    let socket = Socket::new(domain, Type::STREAM, None)?;
+    // If the host has closed a standard stream, whatever it still prints would go to the server. A clone
+    // gets a descriptor from 3 up.
+    if socket.as_raw_fd() <= libc::STDERR_FILENO { socket.try_clone() } else { Ok(socket) }
 }
 
 impl Read for Link {

@@ -1,14 +1,15 @@
 //! Finds a host's IP addresses, and tries them in turn.
 
 use std::io;
-use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
-use super::{first_that_answers, time_left};
+use super::first_that_answers;
 use crate::config::Address;
 use crate::error::{Error, ErrorKind, Result};
+use crate::os::sync::Handover;
 use crate::os::{self, PerProcess};
 
 /// Lookups that outlive their deadline each keep a thread; this bounds them.
@@ -37,17 +38,21 @@ fn resolve(address: &Address, deadline: Instant) -> Result<Vec<SocketAddr>> {
     if let Ok(ip) = address.host.parse::<IpAddr>() {
         return Ok(vec![SocketAddr::new(ip, address.port)]);
     }
+    if !os::LOOKS_UP_LOCALHOST && address.host.eq_ignore_ascii_case("localhost") {
+        return Ok(vec![(Ipv4Addr::LOCALHOST, address.port).into(), (Ipv6Addr::LOCALHOST, address.port).into()]);
+    }
     let look_up = || {
         let counted = LOOKUPS.get_or_init(Box::default).get_or_make(Arc::default).clone();
         if Arc::strong_count(&counted) > MOST_LOOKUPS {
             return Err(io::Error::other("earlier lookups have not returned"));
         }
-        let (target, (sender, receiver)) = ((address.host.clone(), address.port), mpsc::channel());
+        let (target, answer) = ((address.host.clone(), address.port), Arc::new(Handover::default()));
+        let awaited = answer.clone();
         os::spawn("idgen-dns", move || {
             let _while_running = (counted, os::hold_forks());
-            let _ = sender.send(target.to_socket_addrs().map(Vec::from_iter));
+            answer.give(target.to_socket_addrs().map(Vec::from_iter));
         })?;
-        receiver.recv_timeout(time_left(deadline)?).map_err(|_| io::ErrorKind::TimedOut)?
+        awaited.take_by(deadline).ok_or(io::ErrorKind::TimedOut)?
     };
     look_up().map_err(|error| Error::unavailable(format_args!("cannot look up {}: {error}", address.host)))
 }

@@ -12,6 +12,7 @@ use rustls::{ClientConfig, RootCertStore};
 
 use super::tls_errors::bad_certificate;
 use crate::error::{Error, Result};
+use crate::os;
 
 /// A system's whole bundle of CAs has under 1 MiB.
 const LARGEST_PEM_MIB: u64 = 4;
@@ -27,7 +28,7 @@ pub fn client_config(cacert: Option<&str>, identity: Option<(&str, &str)>) -> Re
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(match cacert {
         Some(path) => read_certificates("cacert", path)?,
-        None => rustls_native_certs::load_native_certs().certs,
+        None => os::root_certificates(),
     });
     if roots.is_empty() {
         return Err(Error::config("found no CA certificate to trust").with_fix("give ?cacert= a PEM file that has one"));
