@@ -1,11 +1,9 @@
 /* Preloaded, it makes the local disk act as other file systems do. $FOLDER_FAULTS names the faults. */
 #define _GNU_SOURCE
-#include <ctype.h>
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,12 +70,4 @@ int statfs(const char *path, struct statfs *status) {
     int outcome = REAL(statfs)(path, status);
     if (has("nfs")) status->f_type = 0x6969;
     return outcome;
-}
-
-int statx(int folder, const char *path, int flags, unsigned mask, struct statx *status) {
-    char folded[PATH_MAX];
-    if (!has("no_case") || !strchr(path, '/')) return REAL(statx)(folder, path, flags, mask, status);
-    snprintf(folded, sizeof folded, "%s", path);
-    for (char *letter = strrchr(folded, '/'); *letter; letter++) *letter = (char)tolower(*letter);
-    return REAL(statx)(folder, folded, flags, mask, status);
 }

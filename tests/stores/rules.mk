@@ -32,3 +32,8 @@ test-mysql: export IDGEN_TEST_MYSQLD := $(abspath $(ORACLE_MYSQLD))
 test-mysql: deps lib $(ORACLE_MYSQLD) $(STORE_PEERS)/Peer.class
 	$(CARGO) test --release --locked --test conformance -- mysql mariadb ledger $(MYSQL_CARGO_FILTER)
 	$(PYTHON) -m pytest -n 2 --dist loadfile tests/stores -k '(mysql or mariadb or jdbc) $(MYSQL_PYTEST_FILTER)'
+
+.PHONY: test-exfat
+test-exfat: deps lib
+	@scripts/install-deps.sh exfat
+	$(PYTHON) -m pytest tests/stores/on_exfat.py

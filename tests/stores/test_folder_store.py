@@ -168,7 +168,6 @@ def test_what_else_a_volume_holds_is_no_sequence(store, start):
     [
         ("no_rename", "a trial lease failed"),
         ("no_folder_sync", "cannot sync a folder"),
-        ("no_case", "ignores case"),
         ("nfs", "on NFS"),
     ],
 )

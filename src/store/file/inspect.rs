@@ -8,6 +8,7 @@ use super::disk::sync;
 use super::draft;
 use super::errors::{creation_error, sequence_error, store_error};
 use super::mark::{Mark, Swap};
+use super::spelling::ignored_in_names;
 use crate::error::{Error, Result};
 use crate::os::{self, FileSystem};
 use crate::store::{Harm, Risk};
@@ -53,9 +54,10 @@ fn try_sequence(store: &Path, folder: &Path, deadline: Instant) -> Result<Vec<Ri
         let problem = "the file system cannot sync a folder, so a power cut may undo the last leases";
         risks.push(Risk::new(Harm::Possible, problem, USE_A_LOCAL_DISK));
     }
-    if folder.file_name().is_some_and(|name| store.join(name.to_ascii_uppercase()).exists()) {
-        let problem = "the file system ignores case, so names such as Order and order are one sequence";
-        risks.push(Risk::new(Harm::Possible, problem, "use names that differ in more than case"));
+    if let Ok(Some(ignored)) = ignored_in_names(store) {
+        let problem =
+            format!("the file system ignores {ignored}, so a name that differs from another only in that is refused");
+        risks.push(Risk::new(Harm::Possible, problem, "use names that differ in more than that"));
     }
     Ok(risks)
 }

@@ -10,6 +10,7 @@ mod draft;
 mod errors;
 mod inspect;
 mod mark;
+mod spelling;
 
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
@@ -25,6 +26,7 @@ use crate::lease::Claim;
 use disk::{file_names, sync, sync_open};
 use errors::{creation_error, lost_race, sequence_error, store_error};
 use mark::{Mark, Swap};
+use spelling::SpellingCheck;
 
 /// Each unconfirmed swap leaves a lease unused, so one claim may not make many.
 const MOST_UNCONFIRMED_SWAPS: usize = 3;
@@ -48,6 +50,7 @@ struct Folder {
     path: PathBuf,
     /// Finding abandoned drafts takes a listing of every sequence, so it is done only once.
     has_removed_drafts: AtomicBool,
+    spelling: SpellingCheck,
 }
 
 pub fn open(url: &Url) -> Result<Box<dyn Store>> {
@@ -59,7 +62,7 @@ pub fn open(url: &Url) -> Result<Box<dyn Store>> {
         return Err(Error::config("~ is not expanded in a path").with_fix("write file:${HOME}/..."));
     }
     let path = path::absolute(&url.path).map_err(store_error(Path::new(&url.path)))?;
-    Ok(Box::new(Folder { path, has_removed_drafts: AtomicBool::new(false) }))
+    Ok(Box::new(Folder { path, has_removed_drafts: AtomicBool::new(false), spelling: SpellingCheck::default() }))
 }
 
 impl Store for Folder {
@@ -116,6 +119,7 @@ impl Folder {
         loop {
             match Mark::read(folder, deadline)? {
                 Some(mark) => {
+                    self.spelling.require_own_folder(&self.path, claim.name)?;
                     let lease = claim.lease_from(mark.value);
                     match mark.swap(lease.end).map_err(sequence_error(folder))? {
                         Swap::Done => {
@@ -129,6 +133,8 @@ impl Folder {
                 None if claim.create => {
                     let lease = claim.lease_from(0);
                     if self.create(folder, lease.end)? {
+                        // If the file system has changed the name, the first lease fails as later ones would.
+                        self.spelling.require_own_folder(&self.path, claim.name)?;
                         return Ok(lease.start);
                     }
                 }
