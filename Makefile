@@ -8,6 +8,13 @@ VENV := target/venv
 PYTHON := $(VENV)/bin/python
 CFLAGS_STRICT := -O2 -g -Wall -Wextra -Werror
 LINK_IDGEN := -L$(RELEASE) -lidgen -Wl,-rpath,$(abspath $(RELEASE))
+CC_TARGET = $(shell $(CC) -dumpmachine)
+SYSTEM = $(if $(findstring apple,$(CC_TARGET)),macos,linux)
+# $(call embed_idgen,MAP) links a shared library that holds idgen, and shows only the version script's symbols.
+# It stays mapped, since idgen's threads outlive a dlclose. macOS does that for any library with thread-locals.
+embed_idgen = -shared -fPIC $(RELEASE)/libidgen.a $(call embed_idgen_$(SYSTEM),$1)
+embed_idgen_linux = -pthread -ldl -lm -Wl,--version-script=$1,--gc-sections,-z,nodelete,-z,noexecstack
+embed_idgen_macos = -Wl,-dead_strip $(patsubst %;,'-Wl,-exported_symbol,_%',$(shell sed -n 's/.*global://p' $1))
 # install-deps.sh puts a Rust toolchain in target/rust if the system's lacks the linters.
 export PATH := $(abspath target/rust/bin):$(PATH):$(HOME)/.cargo/bin
 
@@ -62,6 +69,6 @@ check-rust: deps
 	$(CARGO) test --locked
 
 check-system: deps lib
-	$(PYTHON) -m pytest -n 3 --dist loadfile tests
+	$(PYTHON) -m pytest -n 3 --dist loadfile tests --ignore tests/dist
 
--include bindings/*/rules.mk tests/rules.mk tests/*/rules.mk tests/*/*/rules.mk benches/*/rules.mk
+-include bindings/*/rules.mk tests/rules.mk tests/*/rules.mk tests/*/*/rules.mk benches/*/rules.mk dist/rules.mk

@@ -11,14 +11,24 @@ prefix=$(realpath -ms -- "${2/#\~\//$HOME/}")
 libdir=$(realpath -ms -- "${3/#\~\//$HOME/}")
 version=$(sed -n '/^version = /{s/.*"\(.*\)"/\1/p;q}' Cargo.toml)
 
+if [[ -e $built/libidgen.dylib ]]; then
+  link_name=libidgen.dylib soname=libidgen.${version%%.*}.dylib library=libidgen.$version.dylib
+  system_libs=-lm
+else
+  link_name=libidgen.so soname=libidgen.so.${version%%.*} library=libidgen.so.$version
+  # What Rust's standard library needs. Since glibc 2.34 all but libm are part of libc.
+  system_libs='-lpthread -ldl -lrt -lutil -lm'
+fi
+
 declare -A values=(
   [PREFIX]=$prefix
   [LIBDIR]=${libdir/#"$prefix"\//\$\{prefix\}/}
   [INCLUDE_FROM_LIB]=$(realpath -m --relative-to="$destdir$libdir" -- "$destdir$prefix/include")
   [VERSION]=$version
   [MAJOR]=${version%%.*}
-  # What Rust's standard library needs. Since glibc 2.34 all but libm are part of libc.
-  [SYSTEM_LIBS]='-lpthread -ldl -lrt -lutil -lm'
+  [LIBRARY]=$library
+  [SONAME]=${soname/%*.dylib/@rpath/$soname}
+  [SYSTEM_LIBS]=$system_libs
 )
 
 install_template() {
@@ -32,9 +42,9 @@ install_template() {
 }
 
 lib=$destdir$libdir
-install -D -m 755 "$built/libidgen.so" "$lib/libidgen.so.$version"
-ln -sf "libidgen.so.$version" "$lib/libidgen.so.${values[MAJOR]}"
-ln -sf "libidgen.so.${values[MAJOR]}" "$lib/libidgen.so"
+install -D -m 755 "$built/$link_name" "$lib/$library"
+ln -sf "$library" "$lib/$soname"
+ln -sf "$soname" "$lib/$link_name"
 install -m 644 "$built/libidgen.a" "$lib/"
 install -D -m 644 -t "$destdir$prefix/include" include/idgen.h include/idgen.hpp
 install -D -m 755 -t "$destdir$prefix/bin" "$built/idgen"

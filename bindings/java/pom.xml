@@ -13,6 +13,7 @@
 
   <properties>
     <checkout>${project.basedir}/../..</checkout>
+    <idgen.output>target/java</idgen.output>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
@@ -27,7 +28,7 @@
   </dependencies>
 
   <build>
-    <directory>${checkout}/target/java</directory>
+    <directory>${checkout}/${idgen.output}</directory>
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
@@ -61,6 +62,7 @@
               <arguments>
                 <argument>--silent</argument>
                 <argument>java-native</argument>
+                <argument>JAVA_OUT=${idgen.output}</argument>
                 <argument>JNI_JDK=${java.home}</argument>
                 <argument>JNI_ARCH=${os.arch}</argument>
               </arguments>

@@ -2,6 +2,14 @@ MVN ?= mvn --batch-mode --quiet
 JAVAC_STRICT := javac --release 17 -encoding UTF-8 -Xlint:all -Werror
 JAVA_JAR := target/java/idgen-1.0.0.jar
 JNI_SOURCE := bindings/java/src/main/c
+JAVA_OUT := target/java
+# The name by which NativeLibrary.java looks for the library.
+JNI_PLATFORM = $(SYSTEM)-$(JNI_ARCH:amd64=x86_64)$(if $(findstring musl,$(CC_TARGET)),-musl)
+JNI_LIBRARY = $(JAVA_OUT)/classes/io/idgen/$(JNI_PLATFORM)/$(JNI_FILE_$(SYSTEM))
+JNI_FILE_linux := libidgen_jni.so
+JNI_FILE_macos := libidgen_jni.dylib
+JNI_LDFLAGS_linux := -Wl,--strip-all,-z,defs
+JNI_LDFLAGS_macos := -Wl,-S,-x,-install_name,@rpath/$(JNI_FILE_macos)
 
 .PHONY: java java-native lint-java check-java
 
@@ -9,14 +17,12 @@ java: lib
 	$(MVN) -f bindings/java package -DskipTests
 
 # Maven calls this once javac has written the JNI header, and names its JDK and architecture.
-# The library is never unmapped: its threads, and the code that detaches them, may outlive a class loader.
 java-native: lib
-	mkdir -p target/java/classes/io/idgen/linux-$(JNI_ARCH)
-	$(CC) -std=c11 $(CFLAGS_STRICT) -shared -fPIC -pthread \
-	  -Iinclude -Itarget/java/include -I"$(JNI_JDK)/include" -I"$(JNI_JDK)/include/linux" \
-	  $(JNI_SOURCE)/idgen_jni.c $(RELEASE)/libidgen.a -ldl -lm \
-	  -Wl,--version-script=$(JNI_SOURCE)/exports.map,--gc-sections,--strip-all,-z,nodelete,-z,defs,-z,noexecstack \
-	  -o target/java/classes/io/idgen/linux-$(JNI_ARCH)/libidgen_jni.so
+	rm -rf $(JAVA_OUT)/classes/io/idgen/linux-* $(JAVA_OUT)/classes/io/idgen/macos-*
+	mkdir -p $(dir $(JNI_LIBRARY))
+	$(CC) -std=c11 $(CFLAGS_STRICT) -Iinclude -I$(JAVA_OUT)/include \
+	  -I"$(JNI_JDK)/include" -I"$(JNI_JDK)/include/linux" -I"$(JNI_JDK)/include/darwin" \
+	  $(JNI_SOURCE)/idgen_jni.c $(call embed_idgen,$(JNI_SOURCE)/exports.map) $(JNI_LDFLAGS_$(SYSTEM)) -o $(JNI_LIBRARY)
 
 lint: lint-java
 lint-java: java

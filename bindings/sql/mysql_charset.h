@@ -23,11 +23,18 @@ struct udf_metadata_service {
     int (*result_set)(UDF_INIT *call, const char *attribute, void *value);
 };
 
+/* macOS starts every symbol with an underscore. */
+#ifdef __APPLE__
+#define SYMBOL(name) __asm__("_" name)
+#else
+#define SYMBOL(name) __asm__(name)
+#endif
+
 /* MySQL exports these under their C++ names. They are weak, and so NULL in MariaDB. */
 __attribute__((weak)) extern struct registry_service *mysql_plugin_registry_acquire(void)
-    __asm__("_Z29mysql_plugin_registry_acquirev");
+    SYMBOL("_Z29mysql_plugin_registry_acquirev");
 __attribute__((weak)) extern int mysql_plugin_registry_release(struct registry_service *registry)
-    __asm__("_Z29mysql_plugin_registry_releasePK16s_mysql_registry");
+    SYMBOL("_Z29mysql_plugin_registry_releasePK16s_mysql_registry");
 
 /* For a function's _init. Returns whether the server now takes the result as utf8mb4. */
 static inline bool declare_utf8_result(UDF_INIT *call) {

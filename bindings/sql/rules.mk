@@ -1,7 +1,10 @@
-SQL_PLUGINS := target/sql/idgen_sqlite.so target/sql/idgen_mysql.so
+SQL_OUT := target/sql
+SQL_PLUGINS := $(SQL_OUT)/idgen_sqlite.so $(SQL_OUT)/idgen_mysql.so
 SQL_CFLAGS_mysql ?= $$(mariadb_config --include)
-# The plugins show only their entry points, and stay mapped, since the library's threads outlive a dlclose.
-SQL_LDFLAGS := -shared -pthread -Wl,--exclude-libs,ALL -Wl,-z,nodelete -Wl,--gc-sections -Wl,--strip-debug
+SQL_LDFLAGS_linux := -Wl,--strip-debug
+# The server's own functions are found when it loads the plugin.
+SQL_LDFLAGS_macos = -Wl,-S,-install_name,@rpath/$(@F) -Wl,-U,_my_message_sql \
+	-Wl,-U,__Z29mysql_plugin_registry_acquirev,-U,__Z29mysql_plugin_registry_releasePK16s_mysql_registry
 MYSQL_PLUGIN_DIR ?= $(PREFIX)/lib/mysql/plugin
 
 .PHONY: sql sql-deps install-sql
@@ -10,15 +13,16 @@ sql: $(SQL_PLUGINS)
 sql-deps:
 	@scripts/install-deps.sh sql
 
-target/sql/idgen_%.so: bindings/sql/%.c $(wildcard bindings/sql/*.h) include/idgen.h $(RELEASE)/libidgen.a | sql-deps
+$(SQL_OUT)/idgen_%.so: bindings/sql/%.c bindings/sql/%.map $(wildcard bindings/sql/*.h) include/idgen.h \
+		$(RELEASE)/libidgen.a | sql-deps
 	@mkdir -p $(@D)
-	$(CC) -std=c11 $(CFLAGS_STRICT) -fPIC -fvisibility=hidden -Iinclude $(SQL_CFLAGS_$*) $< \
-		$(RELEASE)/libidgen.a $(SQL_LDFLAGS) -ldl -lm -o $@
+	$(CC) -std=c11 $(CFLAGS_STRICT) -fvisibility=hidden -Iinclude $(SQL_CFLAGS_$*) $< \
+		$(call embed_idgen,bindings/sql/$*.map) $(SQL_LDFLAGS_$(SYSTEM)) -o $@
 
 # The empty recipe makes make look at the archive's time again once Cargo has run.
 $(RELEASE)/libidgen.a: lib ;
 
 install: install-sql
 install-sql: sql
-	install -D -t $(DESTDIR)$(PREFIX)/lib target/sql/idgen_sqlite.so
-	install -D -t $(DESTDIR)$(MYSQL_PLUGIN_DIR) target/sql/idgen_mysql.so
+	install -D -t $(DESTDIR)$(PREFIX)/lib $(SQL_OUT)/idgen_sqlite.so
+	install -D -t $(DESTDIR)$(MYSQL_PLUGIN_DIR) $(SQL_OUT)/idgen_mysql.so

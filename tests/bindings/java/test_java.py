@@ -147,7 +147,11 @@ def test_with_every_folder_noexec_the_error_names_an_override_that_works(java, t
 
 @pytest.mark.parametrize(
     ("option", "cause"),
-    [("-Didgen.library.path=/no/such.so", "/no/such.so is not a file"), ("-Dos.arch=sparc", "none for linux-sparc")],
+    [
+        ("-Didgen.library.path=/no/such.so", "/no/such.so is not a file"),
+        ("-Dos.arch=sparc", "none for linux-sparc (it lacks io/idgen/linux-sparc/libidgen_jni.so)"),
+        ("-Dos.name=Mac OS X", f"it lacks io/idgen/macos-{os.uname().machine}/libidgen_jni.dylib"),
+    ],
 )
 def test_a_library_that_is_not_there_is_explained(java, option, cause):
     error = java(option, "Host", "draw").failure()

@@ -1,22 +1,25 @@
 package io.idgen;
 
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Finds and loads the JNI library. */
 @SuppressWarnings("restricted") // System.load, from Java 24 on.
 final class NativeLibrary {
     private static final String OVERRIDE = "idgen.library.path";
-    private static final String FILE = "libidgen_jni.so";
-    private static final String FIX =
-            "Set -D" + OVERRIDE + " to a " + FILE + " for this platform, in a folder that allows execution.";
+    private static final String NAME = "libidgen_jni";
+    /** The file is libc.so.6 from glibc 2.34 on, and named like libc-2.17.so before that. */
+    private static final Pattern GLIBC = Pattern.compile("/libc(\\.so\\.6|-[0-9.]+\\.so)");
 
     private static boolean loaded;
 
@@ -36,7 +39,8 @@ final class NativeLibrary {
             }
         } catch (IOException | InvalidPathException | UnsatisfiedLinkError cause) {
             var error = new UnsatisfiedLinkError(
-                    "idgen cannot load its native library: " + cause.getMessage() + "\n" + FIX);
+                    "idgen cannot load its native library: " + cause.getMessage() + "\nSet -D" + OVERRIDE + " to a "
+                            + NAME + extension() + " for this platform, in a folder that allows execution.");
             error.initCause(cause);
             throw error;
         }
@@ -44,12 +48,38 @@ final class NativeLibrary {
     }
 
     private static byte[] bundled() throws IOException {
-        String platform = System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-" + System.getProperty("os.arch");
-        try (InputStream library = NativeLibrary.class.getResourceAsStream(platform + "/" + FILE)) {
+        String platform = platform();
+        try (InputStream library = NativeLibrary.class.getResourceAsStream(platform + "/" + NAME + extension())) {
             if (library == null) {
-                throw new IOException("this jar has none for " + platform);
+                throw new IOException("this jar has none for " + platform + " (it lacks io/idgen/" + platform + "/"
+                        + NAME + extension() + ")");
             }
             return library.readAllBytes();
+        }
+    }
+
+    /** Such as linux-x86_64, linux-x86_64-musl or macos-aarch64. */
+    private static String platform() {
+        String architecture = System.getProperty("os.arch").replace("amd64", "x86_64");
+        return system() + "-" + architecture + (system().equals("linux") && runsOnMusl() ? "-musl" : "");
+    }
+
+    private static String system() {
+        String name = System.getProperty("os.name").toLowerCase(Locale.ROOT).replace(" ", "");
+        return name.startsWith("mac") ? "macos" : name;
+    }
+
+    private static String extension() {
+        return system().equals("macos") ? ".dylib" : ".so";
+    }
+
+    /** Asks what this JVM has mapped, since a machine can have both C libraries installed. */
+    private static boolean runsOnMusl() {
+        // Unlike a channel, this stream can be read by a thread that has been interrupted.
+        try (var maps = new FileInputStream("/proc/self/maps")) {
+            return !GLIBC.matcher(new String(maps.readAllBytes(), StandardCharsets.ISO_8859_1)).find();
+        } catch (IOException withoutProc) {
+            return false;
         }
     }
 
@@ -74,7 +104,7 @@ final class NativeLibrary {
         var failures = new StringBuilder("no folder would take and run a copy");
         for (String folder : folders()) {
             try {
-                Path copy = Files.createTempFile(Path.of(folder).toAbsolutePath(), "libidgen_jni-", ".so");
+                Path copy = Files.createTempFile(Path.of(folder).toAbsolutePath(), NAME + "-", extension());
                 try {
                     System.load(Files.write(copy, library).toString());
                     return;
