@@ -135,6 +135,55 @@ typedef void (*idgen_listener)(const struct idgen_event *event, void *user);
 typedef void (*idgen_release)(void *user);
 
 /**
+ * The words of a plain counter. To draw, load `limit` and `end`, and then add 1 to `next`. If the
+ * value before the add is at most the `limit` that was loaded, it is the ID. If not, pass it and
+ * that `end` to `idgen_seq_finish_v1`, once.
+ */
+typedef struct idgen_counter_v1 {
+  /**
+   * The last ID of the live segment.
+   */
+  uint64_t end;
+  /**
+   * The last ID that needs no call.
+   */
+  uint64_t limit;
+  /**
+   * Not to be touched.
+   */
+  uint64_t reserved[15];
+  /**
+   * The only word that a binding writes.
+   */
+  uint64_t next;
+} idgen_counter_v1;
+
+/**
+ * The words behind a sequence's draws. Each access must be atomic, and the loads of a draw must be
+ * ordered before its write. A misuse can repeat IDs. If all pointers are NULL, each draw is a call.
+ */
+typedef struct idgen_view_v1 {
+  /**
+   * For a plain counter.
+   */
+  struct idgen_counter_v1 *counter;
+  /**
+   * For `kind=time`. To draw while Unix time in milliseconds is below this word, compare and swap
+   * `last` with one more, which is the ID, unless `last` has all the bits of `last_count` set.
+   * In any other case call `idgen_seq_next`.
+   */
+  const uint64_t *tick_ends_ms;
+  /**
+   * The last time-ordered ID.
+   */
+  uint64_t *last;
+  /**
+   * The count bits of a time-ordered ID.
+   */
+  uint64_t last_count;
+} idgen_view_v1;
+
+/**
  * Success.
  */
 #define IDGEN_OK 0
@@ -458,6 +507,31 @@ idgen_status idgen_seq_try_next_text(struct idgen_seq_t *s, char *text, size_t s
  * or a store's refusal.
  */
 idgen_status idgen_next_text(struct idgen_t *g, const char *name, char *text, size_t size);
+
+/**
+ * For authors of bindings: stores a view through which most draws need no call, and keep every
+ * promise of `idgen_seq_next`. It is valid until `idgen_free`, and only in this process: see
+ * `idgen_process_v1`. Does not visit the store. C programs gain nothing from it.
+ */
+idgen_status idgen_seq_view_v1(struct idgen_seq_t *s, struct idgen_view_v1 *view);
+
+/**
+ * Returns a word that keeps its value for as long as this process lives, and never has that value
+ * in a forked child. Load it before each draw through a view.
+ */
+const uint64_t *idgen_process_v1(void);
+
+/**
+ * Ends a draw through an `idgen_counter_v1` whose add returned `added`, above its limit. Stores
+ * `added` in `id` if that is the caller's to keep, and otherwise another ID.
+ *
+ * Fails as `idgen_seq_next` does, or as `idgen_seq_try_next` if `may_wait` is 0.
+ */
+idgen_status idgen_seq_finish_v1(struct idgen_seq_t *s,
+                                 uint64_t added,
+                                 uint64_t end,
+                                 int32_t may_wait,
+                                 int64_t *id);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -5,7 +5,7 @@ int32_t floor_shared(void *counter, int64_t *id);
 int32_t floor_private(void *counter, int64_t *id);
 
 enum { ROUNDS = 41, CALLS = 2000000 };
-enum way { SHARED_FLOOR, HANDLE, NAME, DEFAULT_NAME, LONG_NAME, PRIVATE_FLOOR, CURSOR, WAYS };
+enum way { SHARED_FLOOR, HANDLE, NAME, DEFAULT_NAME, LONG_NAME, MOVING_NAME, PRIVATE_FLOOR, CURSOR, WAYS };
 
 static const struct {
     const char *name;
@@ -16,10 +16,15 @@ static const struct {
     {"idgen_next", SHARED_FLOOR},
     {"idgen_next, NULL name", SHARED_FLOOR},
     {"idgen_next, 33-byte name", SHARED_FLOOR},
+    {"the same, at new addresses", SHARED_FLOOR},
     {"private floor", PRIVATE_FLOOR},
     {"idgen_cursor_next", PRIVATE_FLOOR},
 };
 
+#define LONG "billing.eu-west.invoice_line_item"
+
+/* The library remembers where it has seen a name, but far fewer places than this. */
+static char copies[4096][sizeof LONG];
 static idgen_t *g;
 static idgen_seq_t *orders;
 static struct { _Alignas(128) int64_t value; } counter;
@@ -37,7 +42,8 @@ static void run(enum way way, idgen_cursor_t *cursor, int64_t *private) {
     case HANDLE: REPEAT(idgen_seq_next(orders, &id)); break;
     case NAME: REPEAT(idgen_next(g, "orders", &id)); break;
     case DEFAULT_NAME: REPEAT(idgen_next(g, NULL, &id)); break;
-    case LONG_NAME: REPEAT(idgen_next(g, "billing.eu-west.invoice_line_item", &id)); break;
+    case LONG_NAME: REPEAT(idgen_next(g, LONG, &id)); break;
+    case MOVING_NAME: REPEAT(idgen_next(g, copies[i % 4096], &id)); break;
     case PRIVATE_FLOOR: REPEAT(floor_private(private, &id)); break;
     default: REPEAT(idgen_cursor_next(cursor, &id));
     }
@@ -85,6 +91,7 @@ int main(int argc, char **argv) {
     REQUIRE(argc == 2);
     FILE *json = fopen(argv[1], "w");
     REQUIRE(json && sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    for (int copy = 0; copy < 4096; copy++) strcpy(copies[copy], LONG);
     g = open_on_test_servers();
     OK(idgen_sequence(g, "orders", &orders));
     printf("%-26s %7s %9s %8s\n", "call", "threads", "ns per ID", "x floor");

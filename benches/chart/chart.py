@@ -31,10 +31,11 @@ LANGUAGES = {
     "Java": [
         Bar("Cursor.next", OURS),
         Bar("Sequence.next", OURS),
-        Bar("JNI floor", OTHER, "bare JNI atomic add"),
         Bar("CosId SegmentChainId", OTHER),
+        Bar("Generator.next(name)", OURS),
+        Bar("CosId by name", OTHER),
     ],
-    "Python": [Bar("Sequence.next", OURS), Bar("uuid.uuid4", OTHER)],
+    "Python": [Bar("Sequence.next", OURS), Bar("itertools.count", OTHER), Bar("uuid_utils.uuid7", OTHER)],
 }
 
 

@@ -6,6 +6,8 @@ enum Contender {
     SEQUENCE("Sequence.next", "sequence"),
     CURSOR("Cursor.next", "cursor"),
     COSID("CosId SegmentChainId", "cosId"),
+    BY_NAME("Generator.next(name)", "byName"),
+    COSID_BY_NAME("CosId by name", "cosIdByName"),
     /** A JNI call that does one atomic add and nothing else. */
     FLOOR("JNI floor", "floor"),
     TIME_BURSTS("kind=time, bursts", "timeBursts"),
@@ -17,7 +19,8 @@ enum Contender {
     EMPTY("empty call", null);
 
     static final List<Contender> IN_THROUGHPUT = List.of(
-            SEQUENCE, COSID, CURSOR, FLOOR, TIME_BURSTS, SNOWFLAKE_BURSTS, TIME_SUSTAINED, SNOWFLAKE_SUSTAINED);
+            SEQUENCE, COSID, CURSOR, FLOOR, BY_NAME, COSID_BY_NAME,
+            TIME_BURSTS, SNOWFLAKE_BURSTS, TIME_SUSTAINED, SNOWFLAKE_SUSTAINED);
     static final List<Contender> IN_LATENCY = List.of(SEQUENCE, COSID, CURSOR, EMPTY);
 
     final String label;
@@ -35,6 +38,7 @@ enum Contender {
         return switch (this) {
             case TIME_BURSTS, SNOWFLAKE_BURSTS -> SNOWFLAKE_BURSTS;
             case TIME_SUSTAINED, SNOWFLAKE_SUSTAINED -> SNOWFLAKE_SUSTAINED;
+            case BY_NAME, COSID_BY_NAME -> COSID_BY_NAME;
             default -> COSID;
         };
     }

@@ -6,8 +6,11 @@ import io.idgen.Sequence;
 import java.net.URI;
 import java.sql.SQLException;
 import java.util.UUID;
+import me.ahoo.cosid.IdGenerator;
 import me.ahoo.cosid.jdbc.JdbcIdSegmentDistributor;
 import me.ahoo.cosid.jdbc.JdbcIdSegmentInitializer;
+import me.ahoo.cosid.provider.DefaultIdGeneratorProvider;
+import me.ahoo.cosid.provider.IdGeneratorProvider;
 import me.ahoo.cosid.segment.SegmentChainId;
 import me.ahoo.cosid.snowflake.MillisecondSnowflakeId;
 import me.ahoo.cosid.snowflake.SnowflakeId;
@@ -34,13 +37,14 @@ public class Throughput {
     /** idgen with its default settings. */
     @State(Scope.Benchmark)
     public static class Idgen {
+        final String name = UUID.randomUUID().toString();
         Generator generator;
         Sequence sequence;
 
         @Setup
         public void open() {
             generator = Generator.open(DATABASE);
-            sequence = generator.sequence(UUID.randomUUID().toString());
+            sequence = generator.sequence(name);
         }
 
         @TearDown
@@ -64,6 +68,8 @@ public class Throughput {
     public static class CosId {
         static final long STEP = 100_000;
 
+        final String name = UUID.randomUUID().toString();
+        final IdGeneratorProvider provider = new DefaultIdGeneratorProvider();
         MariaDbPoolDataSource pool;
         SegmentChainId chain;
 
@@ -73,11 +79,11 @@ public class Throughput {
             String[] login = url.getUserInfo().split(":");
             pool = new MariaDbPoolDataSource("jdbc:mariadb://%s:%s%s?user=%s&password=%s"
                     .formatted(url.getHost(), url.getPort(), url.getPath(), login[0], login[1]));
-            String name = UUID.randomUUID().toString();
             var initializer = new JdbcIdSegmentInitializer(pool);
             initializer.initCosIdTable();
             initializer.initIdSegment("bench." + name, 0);
             chain = new SegmentChainId(new JdbcIdSegmentDistributor("bench", name, STEP, pool));
+            provider.set(name, chain);
         }
 
         @TearDown
@@ -152,6 +158,16 @@ public class Throughput {
     @Benchmark
     public long cosId(CosId cosId) {
         return cosId.chain.generate();
+    }
+
+    @Benchmark
+    public long byName(Idgen idgen) {
+        return idgen.generator.next(idgen.name);
+    }
+
+    @Benchmark
+    public long cosIdByName(CosId cosId) {
+        return ((IdGenerator) cosId.provider.getRequired(cosId.name)).generate();
     }
 
     @Benchmark

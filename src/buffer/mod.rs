@@ -18,6 +18,7 @@ mod stats;
 mod stock;
 mod sync;
 mod waiting;
+mod words;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
@@ -26,14 +27,14 @@ use std::time::Instant;
 pub use manual_owner::ManualOwner;
 pub use outage::Outage;
 pub use owner::{Owner, RefillRequest};
-pub use segment::UnfinishedTake;
+pub use segment::{Segment, UnfinishedTake};
 pub use state::Want;
 pub use sync::AtomicU64;
+pub use words::Words;
 
 use crate::error::{Error, Result};
 use crate::lease::Lease;
 use policy::RateMeter;
-use segment::Segment;
 use state::State;
 use sync::{Condvar, Mutex, lock};
 
@@ -62,6 +63,11 @@ impl Buffer {
     #[inline(always)]
     pub fn take(&self) -> Result<u64, UnfinishedTake> {
         self.segment.take()
+    }
+
+    /// For a binding that does what [`Buffer::take`] does in its own language.
+    pub fn words(&self) -> Words {
+        Words::Counter(&self.segment)
     }
 
     /// The slow path of a draw. Without a deadline, this and the calls below never wait.

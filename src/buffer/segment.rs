@@ -7,7 +7,10 @@
 //! taken, with an end no lower than any before. So whichever `end` a taker saw, an ID that it keeps
 //! lies in the range that was open when it added, and the add gave that ID to it alone. `shut`
 //! moves `next` past every `end` there has been, after which no add is kept.
+//!
+//! Java's `View.count` is a second copy of `take`, which works on the same words.
 
+use std::mem::offset_of;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::sync::AtomicU64;
@@ -39,6 +42,11 @@ impl UnfinishedTake {
     /// Stands for a take that was never made. No add returns 0.
     pub const UNTRIED: Self = Self { id: 0, end: 0 };
 
+    /// For a take that a binding made: its add returned `id`, and it had loaded `end` before that.
+    pub fn new(id: u64, end: u64) -> Self {
+        Self { id, end }
+    }
+
     pub fn was_tried(self) -> bool {
         self.id != 0
     }
@@ -50,6 +58,9 @@ impl UnfinishedTake {
 }
 
 impl Segment {
+    /// Where `end`, `fast_limit` and `next` lie. `ffi/view.rs` holds them against what it has promised.
+    pub const OFFSETS: [usize; 3] = [offset_of!(Self, end), offset_of!(Self, fast_limit), offset_of!(Self, next)];
+
     pub fn new() -> Self {
         Self { end: AtomicU64::new(0), fast_limit: AtomicU64::new(0), padding: [0; 15], next: AtomicU64::new(1) }
     }

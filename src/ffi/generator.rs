@@ -3,6 +3,7 @@
 use std::ffi::{CStr, CString, c_char};
 
 use super::guard::{c_string, free, guard, guard_into, name_bytes, null};
+use super::seen_names::SeenNames;
 use super::sequence::{draw, idgen_seq_t};
 use super::status::idgen_status;
 use crate::error::{Error, Result};
@@ -10,7 +11,13 @@ use crate::generator::Generator;
 use crate::sequence::Sequence;
 
 /// A generator: any number of named sequences over one store.
-pub struct idgen_t(pub Generator);
+pub struct idgen_t(pub Generator, SeenNames);
+
+impl From<Generator> for idgen_t {
+    fn from(generator: Generator) -> Self {
+        Self(generator, SeenNames::new())
+    }
+}
 
 pub(super) fn generator(g: Option<&idgen_t>) -> Result<&Generator> {
     g.map(|g| &g.0).ok_or_else(|| null("generator"))
@@ -33,7 +40,7 @@ pub unsafe extern "C" fn idgen_init(config: *const c_char, out: *mut *mut idgen_
         Generator::open(text.map_err(|error| Error::config(format_args!("the config must be UTF-8: {error}")))?)
     };
     // SAFETY: `out` is NULL or writable.
-    unsafe { guard_into(out, || Ok(Box::into_raw(Box::new(idgen_t(open()?))))) }
+    unsafe { guard_into(out, || Ok(Box::into_raw(Box::new(open()?.into())))) }
 }
 
 /// Stores the next ID of the named sequence in `id`; a NULL name means the default sequence.
@@ -47,10 +54,27 @@ pub unsafe extern "C" fn idgen_next(g: *mut idgen_t, name: *const c_char, id: *m
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe {
         let g = g.as_ref();
-        match g.and_then(|g| if name.is_null() { g.0.find_default() } else { g.0.find(name_bytes(name)) }) {
+        match g.and_then(|g| if name.is_null() { g.0.find_default() } else { g.1.get(name) }) {
             Some(sequence) => draw(Some(sequence), id, true),
-            None => first_draw(g, name, id),
+            None => look_up_and_draw(g, name, id),
         }
+    }
+}
+
+/// `idgen_next` for a name that it has not seen at that address.
+#[inline(never)]
+unsafe extern "C" fn look_up_and_draw(g: Option<&idgen_t>, name: *const c_char, id: *mut i64) -> idgen_status {
+    // SAFETY: as in `idgen_next`.
+    unsafe {
+        if let Some(g) = g
+            && !name.is_null()
+            && let name = CStr::from_ptr(name)
+            && let Some(sequence) = g.0.find(name.to_bytes())
+        {
+            g.1.note(name, sequence);
+            return draw(Some(sequence), id, true);
+        }
+        first_draw(g, name, id)
     }
 }
 

@@ -7,9 +7,11 @@ mod generator;
 mod guard;
 mod listener;
 mod message;
+mod seen_names;
 mod sequence;
 mod status;
 mod text;
+mod view;
 
 pub use cursor::*;
 pub use generator::*;
@@ -18,3 +20,4 @@ pub use message::*;
 pub use sequence::*;
 pub use status::*;
 pub use text::*;
+pub use view::*;

@@ -56,6 +56,14 @@ impl Key {
     }
 }
 
+/// The first, middle and last bytes of a name that three blocks cover. With a fixed number of blocks,
+/// hashing and comparing need no loop and no call.
+#[inline(always)]
+fn three_blocks(name: &[u8]) -> Option<[&[u8; KEY_BYTES]; 3]> {
+    let middle = name.len().checked_sub(KEY_BYTES).filter(|&rest| rest <= 2 * KEY_BYTES)? / 2;
+    Some([name.first_chunk()?, name.get(middle..)?.first_chunk()?, name.last_chunk()?])
+}
+
 #[inline(always)]
 fn fold_multiply(a: u64, b: u64) -> u64 {
     let product = u128::from(a) * u128::from(b);
@@ -76,11 +84,15 @@ impl NameTable {
 
     #[inline(always)]
     pub fn get(&self, name: &[u8]) -> Option<&Sequence> {
-        if name.len() > KEY_BYTES {
-            return self.get_long(name);
+        if name.len() <= KEY_BYTES {
+            let key = Key::of(name);
+            return self.probe(self.hash(name), |entry| entry.key == key);
         }
-        let key = Key::of(name);
-        self.probe(self.hash(name), |entry| entry.key == key)
+        let Some(blocks) = three_blocks(name) else { return self.get_long(name) };
+        self.probe(self.hash(name), |entry| {
+            let known = entry.sequence.name().as_bytes();
+            known.len() == name.len() && three_blocks(known) == Some(blocks)
+        })
     }
 
     /// The default sequence, for the price of one load.
@@ -139,12 +151,11 @@ impl NameTable {
         // The blocks' multiplications are independent, so the processor runs them side by side. That
         // counts here: the atomic add that follows cannot start until the whole lookup is done.
         let mix = |key: Key| fold_multiply(key.head ^ self.seeds[0], key.tail ^ self.seeds[1]);
-        let hash = match name.last_chunk::<KEY_BYTES>() {
-            Some(last) if name.len() > KEY_BYTES => {
-                let blocks = name[..name.len() - 1].as_chunks::<KEY_BYTES>().0.iter();
-                blocks.fold(mix(Key::of(last)), |hash, block| hash.rotate_left(23) ^ mix(Key::of(block)))
-            }
-            _ => mix(Key::of(name)),
+        let add = |hash: u64, block: &[u8; KEY_BYTES]| hash.rotate_left(23) ^ mix(Key::of(block));
+        let hash = match three_blocks(name) {
+            _ if name.len() <= KEY_BYTES => mix(Key::of(name)),
+            Some(blocks) => blocks.into_iter().fold(0, add),
+            None => name.as_chunks().0.iter().chain(name.last_chunk()).fold(0, add),
         } ^ name.len() as u64;
         hash as usize
     }

@@ -1,7 +1,7 @@
 //! The paths that a call takes: to the sequence's buffer, or to the source of its kind.
 
 use super::{Call, Sequence};
-use crate::buffer::{UnfinishedTake, Want};
+use crate::buffer::{UnfinishedTake, Want, Words};
 use crate::error::{Error, Result};
 use crate::lease::Lease;
 
@@ -17,6 +17,11 @@ impl Sequence {
     #[inline(always)]
     pub(crate) fn take_from_source(&self) -> Option<i64> {
         self.source()?.take().map(|id| id as i64)
+    }
+
+    /// The words of this process's hot path, if a binding may run it in its own language.
+    pub(crate) fn words(&self) -> Option<Words> {
+        self.source().map_or_else(|| Some(self.buffer().words()), |source| source.words())
     }
 
     #[cold]

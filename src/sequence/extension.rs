@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::time::Instant;
 
 use super::{Context, Decoded, Sequence};
+use crate::buffer::Words;
 use crate::error::Result;
 use crate::lease::Claim;
 use crate::observe::SequenceStats;
@@ -18,6 +19,11 @@ pub trait Supply: Send + Sync {
 pub trait Source: Send + Sync {
     /// The hot path. It runs outside the C ABI's guard, so it must not lock, allocate or panic.
     fn take(&self) -> Option<u64> {
+        None
+    }
+
+    /// The words of the hot path, if a binding may run it in its own language.
+    fn words(&self) -> Option<Words> {
         None
     }
 

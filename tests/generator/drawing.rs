@@ -150,7 +150,7 @@ fn names_that_differ_in_any_one_byte_are_different_sequences() {
     let variant =
         |length: usize, place: usize| (0..length).map(|at| if at == place { 'b' } else { 'a' }).collect::<String>();
     let names: Vec<_> =
-        (1..=42).chain([127, 128]).flat_map(|length| (0..=length).map(move |place| variant(length, place))).collect();
+        (1..=66).chain([127, 128]).flat_map(|length| (0..=length).map(move |place| variant(length, place))).collect();
     for round in 1..=2 {
         names.iter().for_each(|name| assert_eq!(generator.next(name), Ok(round), "{name}"));
     }

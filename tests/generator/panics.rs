@@ -31,7 +31,7 @@ fn a_panic_becomes_internal_and_leaves_the_generator_usable() {
     store.state().panics = false;
     wait_until(|| generator.next("a") == Ok(1));
 
-    let mut handle = idgen_t(Generator::with_store(Box::new(Nameless), Default::default()).unwrap());
+    let mut handle = idgen_t::from(Generator::with_store(Box::new(Nameless), Default::default()).unwrap());
     let (mut json, mut id) = (std::ptr::null_mut(), 0);
     // SAFETY: every pointer is to a live local.
     let statuses =

@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
 use super::fingerprint::Fingerprint;
-use crate::buffer::Want;
+use crate::buffer::{Want, Words};
 use crate::config::{Layout, Profile, utc};
 use crate::error::{Error, ErrorKind, Result};
 use crate::observe::SequenceStats;
@@ -152,6 +152,13 @@ impl Source for Time {
         let last_count = timeline.layout.last_count();
         let count_on = |last: u64| (last & last_count != last_count).then_some(last + 1);
         timeline.last.fetch_update(Relaxed, Relaxed, count_on).ok().map(|last| last + 1)
+    }
+
+    /// Java's `View.countWithinTick` is a second copy of `take`.
+    fn words(&self) -> Option<Words> {
+        let Timeline { last, layout, .. } = &*self.timeline;
+        let tick_ends_ms = self.timeline.local().tick_ends_ms.as_ptr();
+        Some(Words::Time { tick_ends_ms, last: last.as_ptr(), last_count: layout.last_count() })
     }
 
     fn next(&self, call: &Call<'_>) -> Result<u64> {

@@ -162,6 +162,42 @@ static void draws_of_every_kind_fail_after_close(void) {
     }
 }
 
+/* idgen_next remembers where it has seen a name, and must still go by the text. */
+static void one_buffer_can_hold_one_name_after_another(void) {
+    const char *names[] = {"plain", "plai", "plain2", "plaiN"};
+    char name[16];
+    int64_t id;
+    for (int round = 0; round < 3; round++) {
+        for (size_t each = 0; each < COUNT(names); each++) {
+            strcpy(name, names[each]);
+            for (int time = 1; time <= 3; time++) REQUIRE(next_of(name) == round * 3 + time);
+        }
+    }
+    strcpy(name, "");
+    REFUSED("1 to 128 bytes", idgen_next(g, name, &id));
+    strcpy(name, names[0]);
+    idgen_close(g);
+    EXPECT(IDGEN_CLOSED, idgen_next(g, name, &id));
+}
+
+static void a_counters_view_draws_by_the_headers_rule_and_other_kinds_have_theirs_or_none(void) {
+    idgen_view_v1 view;
+    OK(idgen_seq_view_v1(named("plain"), &view));
+    for (int64_t expected = 1; expected <= 5000; expected++) {
+        uint64_t limit = __atomic_load_n(&view.counter->limit, __ATOMIC_ACQUIRE);
+        uint64_t end = __atomic_load_n(&view.counter->end, __ATOMIC_ACQUIRE);
+        uint64_t added = __atomic_fetch_add(&view.counter->next, 1, __ATOMIC_RELAXED);
+        int64_t id = (int64_t)added;
+        if (added > limit) OK(idgen_seq_finish_v1(named("plain"), added, end, 1, &id));
+        REQUIRE(id == expected);
+    }
+    OK(idgen_seq_view_v1(named("time"), &view));
+    REQUIRE(!view.counter && next_of("time") == (int64_t)*view.last && view.last_count == 4095);
+    OK(idgen_seq_view_v1(named("scrambled"), &view));
+    REQUIRE(!view.counter && !view.tick_ends_ms && !view.last);
+    REFUSED("NULL", idgen_seq_view_v1(NULL, &view));
+}
+
 #define SCENE(name) {#name, name}
 
 static const struct {
@@ -177,6 +213,8 @@ static const struct {
     SCENE(strict_order_never_gives_an_id_without_waiting),
     SCENE(decode_gives_the_parts_of_each_kind),
     SCENE(draws_of_every_kind_fail_after_close),
+    SCENE(one_buffer_can_hold_one_name_after_another),
+    SCENE(a_counters_view_draws_by_the_headers_rule_and_other_kinds_have_theirs_or_none),
 };
 
 int main(int argc, char **argv) {

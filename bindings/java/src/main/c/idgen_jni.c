@@ -251,15 +251,46 @@ JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_version(JNIEnv *env, jclass na
 
 /* Sequences */
 
-JNIEXPORT jlong JNICALL Java_io_idgen_Native_next(JNIEnv *env, jclass native, jlong handle) {
-    int64_t id;
-    return succeeded(env, native, idgen_seq_next(sequence_of(handle), &id)) ? id : 0;
+/* NULL if the view has no such words, or if an exception is pending. */
+static jobject to_buffer(JNIEnv *env, const void *words, jlong size) {
+    return words && !(*env)->ExceptionCheck(env) ? (*env)->NewDirectByteBuffer(env, (void *)words, size) : NULL;
 }
 
-JNIEXPORT jlong JNICALL Java_io_idgen_Native_tryNext(JNIEnv *env, jclass native, jlong handle) {
+JNIEXPORT jobject JNICALL Java_io_idgen_Native_process(JNIEnv *env, jclass native) {
+    (void)native;
+    return to_buffer(env, idgen_process_v1(), sizeof(uint64_t));
+}
+
+JNIEXPORT jobject JNICALL Java_io_idgen_Native_view(JNIEnv *env, jclass native, jlong handle) {
+    /* Initialises View, which must learn the process before any words are taken. */
+    jclass type = (*env)->FindClass(env, "io/idgen/View");
+    const char *parameters = "(Ljava/nio/ByteBuffer;Ljava/nio/ByteBuffer;Ljava/nio/ByteBuffer;J)V";
+    jmethodID constructor = type ? (*env)->GetMethodID(env, type, "<init>", parameters) : NULL;
+    idgen_view_v1 view;
+    if (!constructor || !succeeded(env, native, idgen_seq_view_v1(sequence_of(handle), &view))) return NULL;
+    jobject counter = to_buffer(env, view.counter, sizeof *view.counter);
+    jobject tick_ends_ms = to_buffer(env, view.tick_ends_ms, sizeof *view.tick_ends_ms);
+    jobject last = to_buffer(env, view.last, sizeof *view.last);
+    if ((*env)->ExceptionCheck(env)) return NULL;
+    return (*env)->NewObject(env, type, constructor, counter, tick_ends_ms, last, (jlong)view.last_count);
+}
+
+/* For a call that was told not to wait, having to is no failure: it gives no ID. */
+static int gave_id(JNIEnv *env, jclass native, idgen_status status, jboolean may_wait) {
+    return (may_wait || status != IDGEN_WOULD_BLOCK) && succeeded(env, native, status);
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_next(JNIEnv *env, jclass native, jlong handle, jboolean may_wait) {
     int64_t id;
-    idgen_status status = idgen_seq_try_next(sequence_of(handle), &id);
-    return status != IDGEN_WOULD_BLOCK && succeeded(env, native, status) ? id : 0;
+    idgen_status status = (may_wait ? idgen_seq_next : idgen_seq_try_next)(sequence_of(handle), &id);
+    return gave_id(env, native, status, may_wait) ? id : 0;
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_finish(JNIEnv *env, jclass native, jlong handle, jlong added, jlong end,
+                                                    jboolean may_wait) {
+    int64_t id;
+    idgen_status status = idgen_seq_finish_v1(sequence_of(handle), (uint64_t)added, (uint64_t)end, may_wait, &id);
+    return gave_id(env, native, status, may_wait) ? id : 0;
 }
 
 JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_nextText(JNIEnv *env, jclass native, jlong handle) {
@@ -286,9 +317,11 @@ JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_decode(JNIEnv *env, jclass nat
     return succeeded(env, native, status) ? to_bytes_and_free(env, json) : NULL;
 }
 
-JNIEXPORT jlong JNICALL Java_io_idgen_Native_reserve(JNIEnv *env, jclass native, jlong handle, jlong count) {
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_reserve(JNIEnv *env, jclass native, jlong handle, jlong count,
+                                                     jboolean may_wait) {
     int64_t first;
-    return succeeded(env, native, idgen_seq_reserve(sequence_of(handle), count, &first)) ? first : 0;
+    idgen_status status = (may_wait ? idgen_seq_reserve : idgen_seq_try_reserve)(sequence_of(handle), count, &first);
+    return gave_id(env, native, status, may_wait) ? first : 0;
 }
 
 JNIEXPORT jlong JNICALL Java_io_idgen_Native_reserveUpTo(JNIEnv *env, jclass native, jlong handle, jlong most,

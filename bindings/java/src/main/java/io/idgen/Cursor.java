@@ -13,8 +13,11 @@ import java.util.function.LongSupplier;
  * and gets a plain draw, so a shared cursor is slower and leaves gaps, but never repeats an ID.
  */
 public final class Cursor implements LongSupplier {
-    /** Blocks double from 1 up to this, so that a cursor that is soon dropped wastes few IDs. */
-    private static final long LARGEST_BLOCK = 16_384;
+    /**
+     * Blocks double from 1 up to this, so that a cursor that is soon dropped wastes few IDs. With larger ones, taking
+     * a block is too rare for the JIT to compile, and takes many microseconds.
+     */
+    private static final long LARGEST_BLOCK = 1024;
 
     /**
      * The owning thread while the block may be used, and null once it has been dropped. One field says both,
@@ -24,8 +27,11 @@ public final class Cursor implements LongSupplier {
 
     // Only the owner touches last, end and size. The padding keeps other threads' cursors off their cache line.
     private long pad0, pad1, pad2, pad3, pad4, pad5, pad6;
-    private long last, end, size;
+    private long last, end;
     private long pad7, pad8, pad9, pad10, pad11, pad12, pad13;
+
+    /** The size of the last block, which the library writes. */
+    private final long[] size = new long[1];
 
     private final AtomicReference<Thread> owner = new AtomicReference<>();
     private final Sequence sequence;
@@ -58,10 +64,8 @@ public final class Cursor implements LongSupplier {
             return sequence.next();
         }
         long epoch = sequence.epoch();
-        var taken = new long[1];
-        last = sequence.reserveUpTo(blockUser == caller ? Math.min(2 * size, LARGEST_BLOCK) : 1, taken);
-        size = taken[0];
-        end = last + (size - 1);
+        last = sequence.reserveUpTo(blockUser == caller ? Math.min(2 * size[0], LARGEST_BLOCK) : 1, size);
+        end = last + (size[0] - 1);
         blockUser = caller;
         if (epoch != sequence.epoch()) {
             // A discard, advance or close came while the block was being taken, so it may be from before that.

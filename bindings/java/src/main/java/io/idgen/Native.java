@@ -1,5 +1,7 @@
 package io.idgen;
 
+import java.nio.ByteBuffer;
+
 /**
  * The calls of {@code idgen_jni.c}. Byte arrays that go in are C strings. A handle is good while its
  * {@link Generator} is reachable, so every use of one is followed by a reachability fence.
@@ -35,18 +37,22 @@ final class Native {
 
     static native Runnable newFreeAction(Class<?> isolated, long generator);
 
-    static native long next(long sequence);
+    static native ByteBuffer process();
 
-    /** Returns 0 if the draw would have to wait. */
-    static native long tryNext(long sequence);
+    static native View view(long sequence);
+
+    /** This and the next two return 0 if they would have to wait and may not. */
+    static native long next(long sequence, boolean mayWait);
+
+    static native long finish(long sequence, long added, long end, boolean mayWait);
+
+    static native long reserve(long sequence, long count, boolean mayWait);
 
     static native byte[] nextText(long sequence);
 
     static native void fill(long sequence, long[] ids);
 
     static native byte[] decode(long sequence, long id);
-
-    static native long reserve(long sequence, long count);
 
     static native long reserveUpTo(long sequence, long most, long[] count);
 

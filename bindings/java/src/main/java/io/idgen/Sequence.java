@@ -2,6 +2,7 @@ package io.idgen;
 
 import static java.lang.ref.Reference.reachabilityFence;
 
+import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -23,6 +24,12 @@ public final class Sequence implements LongSupplier {
     /** Counts the calls of {@link #dropBlocks}, so that a cursor notices one that came while it took a block. */
     private volatile long epoch;
 
+    /** Null until the first draw, since taking a view counts as a use. Threads that race to set it take equal views. */
+    private volatile View view;
+
+    /** The view's counter, if it has one. Having it here saves a draw one load. */
+    private volatile ByteBuffer counter;
+
     Sequence(Generator generator, String name, long handle) {
         this.generator = generator;
         this.name = name;
@@ -36,11 +43,7 @@ public final class Sequence implements LongSupplier {
 
     /** {@return the next ID} Waits only when the buffers are empty. */
     public long next() {
-        try {
-            return Native.next(handle);
-        } finally {
-            reachabilityFence(generator);
-        }
+        return draw(true);
     }
 
     /** The same as {@link #next()}. */
@@ -54,12 +57,32 @@ public final class Sequence implements LongSupplier {
      * and fails if the store refused the last one. With {@code order=strict} it always returns nothing.
      */
     public OptionalLong tryNext() {
+        return unlessZero(draw(false));
+    }
+
+    /** Returns 0 if the draw would have to wait and may not. */
+    private long draw(boolean mayWait) {
         try {
-            long id = Native.tryNext(handle);
-            return id == 0 ? OptionalLong.empty() : OptionalLong.of(id);
+            ByteBuffer words = counter;
+            return words != null && View.isUsable() ? View.count(words, handle, mayWait) : drawOtherwise(mayWait);
         } finally {
             reachabilityFence(generator);
         }
+    }
+
+    private long drawOtherwise(boolean mayWait) {
+        View seen = view;
+        if (seen == null) {
+            seen = Native.view(handle);
+            counter = seen.counter();
+            view = seen;
+        }
+        long id = seen.last() != null && View.isUsable() ? seen.countWithinTick() : 0;
+        return id != 0 ? id : Native.next(handle, mayWait);
+    }
+
+    private static OptionalLong unlessZero(long id) {
+        return id == 0 ? OptionalLong.empty() : OptionalLong.of(id);
     }
 
     /** {@return the next ID as text, by the sequence's {@code format}} Waits only when the buffers are empty. */
@@ -107,7 +130,42 @@ public final class Sequence implements LongSupplier {
      */
     public long reserve(long count) {
         try {
-            return Native.reserve(handle, count);
+            return Native.reserve(handle, count, true);
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
+     * Like {@link #reserve}, but never waits. The refill that it starts is an ordinary one, so a count above
+     * the step may need {@code reserve} itself.
+     *
+     * @param count how many; at least 1
+     * @return the lowest of them, or nothing if the buffers lack them
+     */
+    public OptionalLong tryReserve(long count) {
+        try {
+            return unlessZero(Native.reserve(handle, count, false));
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
+     * {@return from 1 to {@code most} contiguous IDs} Waits only when the buffers are empty. A sequence whose
+     * IDs are not contiguous gives one.
+     *
+     * @param most at least 1
+     */
+    public Range reserveUpTo(long most) {
+        var count = new long[1];
+        return new Range(reserveUpTo(most, count), count[0]);
+    }
+
+    /** Returns the lowest ID, and stores how many in {@code count[0]}, so that a cursor need not allocate. */
+    long reserveUpTo(long most, long[] count) {
+        try {
+            return Native.reserveUpTo(handle, most, count);
         } finally {
             reachabilityFence(generator);
         }
@@ -136,15 +194,6 @@ public final class Sequence implements LongSupplier {
             cursors.add(cursor);
         }
         return cursor;
-    }
-
-    /** Takes 1 to {@code most} contiguous IDs. Returns the lowest, and stores how many in {@code count[0]}. */
-    long reserveUpTo(long most, long[] count) {
-        try {
-            return Native.reserveUpTo(handle, most, count);
-        } finally {
-            reachabilityFence(generator);
-        }
     }
 
     long epoch() {

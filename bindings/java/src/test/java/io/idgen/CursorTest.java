@@ -25,7 +25,7 @@ class CursorTest extends Fixture {
         assertEquals(2, sequence.next());
         long last = draw(sequence.cursor(), 5000)[4999];
         long held = sequence.next() - 1 - last;
-        assertTrue(held > 1000 && held <= 5000, held + " IDs were held");
+        assertTrue(held > 100 && held < 1024, held + " IDs were held");
     }
 
     @ParameterizedTest

@@ -47,6 +47,33 @@ class GeneratorTest extends Fixture {
     }
 
     @Test
+    void tryReserveIsEmptyUntilTheBuffersHaveTheIds() throws Exception {
+        var orders = open("step=100").sequence("orders");
+        assertEquals(OptionalLong.empty(), orders.tryReserve(10));
+        await(() -> orders.tryReserve(10).isPresent());
+        assertEquals(OptionalLong.empty(), orders.tryReserve(1000));
+        assertEquals(OptionalLong.of(11), orders.tryReserve(5));
+        assertFails(Status.INVALID, "at least 1", () -> orders.tryReserve(0));
+    }
+
+    @Test
+    void reserveUpToTakesWhatTheLiveSegmentHas() {
+        var orders = open("step=100").sequence("orders");
+        assertEquals(1, orders.next());
+        assertEquals(new Range(2, 10), orders.reserveUpTo(10));
+        assertEquals(100, orders.reserveUpTo(Long.MAX_VALUE).last());
+        assertFails(Status.INVALID, "at least 1", () -> orders.reserveUpTo(0));
+        assertEquals(new Range(1, 1), open("[odd] increment=2").sequence("odd").reserveUpTo(10));
+    }
+
+    @Test
+    void aSequenceThatIsOnlyLookedUpHasNoStatistics() {
+        var ids = open("");
+        ids.sequence("orders");
+        assertTrue(ids.stats().contains("\"sequences\":[]"), ids.stats());
+    }
+
+    @Test
     void idsAreExactUpToTheVeryLast() {
         var orders = open("").sequence("orders");
         orders.advance((1L << 53) + 1);

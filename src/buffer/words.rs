@@ -1,0 +1,9 @@
+//! Where a hot path's words are in memory, for a binding that draws without a call.
+
+use super::Segment;
+
+/// `ffi/view.rs` says what a binding may do with the words. They stay in place while their sequence lives.
+pub enum Words {
+    Counter(*const Segment),
+    Time { tick_ends_ms: *const u64, last: *mut u64, last_count: u64 },
+}
