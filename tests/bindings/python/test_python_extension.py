@@ -50,7 +50,7 @@ def test_a_subclass_may_wrap_the_draws_and_have_attributes(generator):
         def __next__(self):
             return 2 * super().__next__()
 
-    negated, doubled = Negated(generator._handle, "orders"), Doubled(generator._handle, "orders")
+    negated, doubled = Negated(generator._opener, "orders"), Doubled(generator._opener, "orders")
     assert [negated.next(), negated.next(), negated.last, next(negated)] == [-1, -2, 2, 3]
     assert [*itertools.islice(doubled, 2), doubled.next()] == [8, 10, 6]
 

@@ -81,7 +81,10 @@ LISTS_AND_TEXTS = ["take", "next_text", "next_text by name", "next_text_async"]
 
 @pytest.mark.parametrize(
     ("call", "settings"),
-    [(call, "") for call in ["open", "next by name", "next", "next_async", "reserve", "advance", *LISTS_AND_TEXTS]]
+    [
+        (call, "")
+        for call in ["open", "lazy open", "next by name", "next", "next_async", "reserve", "advance", *LISTS_AND_TEXTS]
+    ]
     + [(call, kind) for call in ["next", "next_async", "take"] for kind in ["order=strict", "kind=time"]],
 )
 def test_ctrl_c_ends_a_wait_and_the_generator_goes_on(link, python, call, settings):
@@ -145,7 +148,7 @@ def test_all_waiting_tasks_hear_of_one_failure(link):
 @pytest.mark.parametrize("settings", ["step=1 max_step=1", "order=strict"])
 def test_a_task_has_one_timeout_however_many_calls_come_before_its_own(link, cleanup, settings):
     generator = cleanup(idgen.Generator(f"store={link.url} ledger=none timeout=1s {settings}"))
-    generator._handle.timeout = 1.0
+    generator._opener.handle.timeout = 1.0
     orders, users = generator.sequence("orders"), "users"
     draws = [orders.next_async, orders.next_text_async]
     draws += [lambda: generator.next_async(users), lambda: generator.next_text_async(users)]

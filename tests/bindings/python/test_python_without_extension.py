@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SUBJECTS = ["api", "extension", "gevent", "kinds", "listener", "processes", "waiting"]
+SUBJECTS = ["api", "extension", "gevent", "kinds", "lazy", "listener", "processes", "waiting"]
 
 
 def test_the_binding_passes_its_tests_without_the_extension(tmp_path):

@@ -9,6 +9,7 @@ from . import _native
 from ._errors import ClosedError, ConfigError
 from ._events import Listener
 from ._handle import Handle
+from ._opener import Opener
 from ._sequence import Sequence
 from ._tasks import draw_async
 from ._waiting import interruptibly
@@ -24,12 +25,21 @@ class Generator:
 
     `config` is text such as "file:./ids"; None means $IDGEN_CONFIG. Fails if too few stores answer for a lease: at
     once if they refuse the connection, and after at most `timeout` if they are silent or full.
+
+    With `lazy`, the config is not read and no store is visited until the first draw, which then fails in those ways.
+    Each later draw tries again.
     """
 
-    def __init__(self, config: str | None = None) -> None:
+    def __init__(self, config: str | None = None, *, lazy: bool = False) -> None:
         text = None if config is None else _native.c_text(config, "config", ConfigError)
-        self._handle = interruptibly(lambda: Handle(text))
+        self._opener = Opener(text, None if lazy else interruptibly(lambda: Handle(text)))
         self._sequences: dict[str, Sequence] = {}
+
+    def open(self) -> None:
+        """Opens a lazy generator now, to find a bad config or a store that is down early. Does nothing once open."""
+        self._opener.refuse_if_closed()
+        if self._opener.handle is None:
+            interruptibly(self._opener.wait)
 
     def next(self, name: str = DEFAULT_SEQUENCE) -> int:
         """The next ID of the named sequence. Waits, for at most `timeout`, only when its buffers are empty."""
@@ -50,7 +60,7 @@ class Generator:
             return sequence._take_buffered() if sequence else None
 
         return await draw_async(
-            (self._handle, name), take_buffered, lambda: self._wait_for_next(name, encoded), self._handle.timeout
+            self._opener, (self._opener, name), take_buffered, lambda: self._wait_for_next(name, encoded)
         )
 
     def next_text(self, name: str = DEFAULT_SEQUENCE) -> str:
@@ -68,26 +78,36 @@ class Generator:
             return sequence._take_buffered_text() if sequence else None
 
         return await draw_async(
-            (self._handle, name, str), take_buffered, lambda: self._wait_for_text(name, encoded), self._handle.timeout
+            self._opener, (self._opener, name, str), take_buffered, lambda: self._wait_for_text(name, encoded)
         )
 
     def sequence(self, name: str = DEFAULT_SEQUENCE) -> Sequence:
         """The named sequence, for draws that skip the lookup. Does not visit the store."""
-        sequence = Sequence(self._handle, name)
+        sequence = Sequence(self._opener, name)
         return self._sequences.setdefault(name, sequence)
 
     def discard(self) -> None:
         """Drops every buffered ID. Call it before a VM snapshot, whose copies would otherwise issue the same IDs."""
-        self._handle.check(_native.discard(self._handle.pointer.argument))
+        if handle := self._opener.handle:
+            handle.check(_native.discard(handle.pointer.argument))
+        else:
+            self._opener.refuse_if_closed()
 
     def stats(self) -> dict[str, Any]:
-        """This process's statistics: the store, each sequence, and the queued and running events."""
-        stats: dict[str, Any] = json.loads(self._handle.text(_native.stats, self._handle.pointer.argument))
+        """This process's statistics: the store, each sequence, and the queued and running events.
+
+        Opens a lazy generator.
+        """
+        handle = self._opener.handle or interruptibly(self._opener.wait)
+        stats: dict[str, Any] = json.loads(handle.text(_native.stats, handle.pointer.argument))
         return stats
 
     def metrics(self) -> str:
-        """The statistics in Prometheus's text format."""
-        return self._handle.text(_native.metrics, self._handle.pointer.argument)
+        """The statistics in Prometheus's text format. Empty until a lazy generator is open, so a scrape never waits."""
+        if handle := self._opener.handle:
+            return handle.text(_native.metrics, handle.pointer.argument)
+        self._opener.refuse_if_closed()
+        return ""
 
     def set_listener(self, listener: Listener | None) -> None:
         """Has `listener` called before and after each event; None removes it, even after `close`.
@@ -97,16 +117,16 @@ class Generator:
         """
         if listener is not None and not callable(listener):
             raise TypeError(f"the listener must be callable or None, not {type(listener).__name__}")
-        interruptibly(lambda: self._handle.set_listener(listener))
-        self._handle.greenlets.join()
+        interruptibly(lambda: self._opener.set_listener(listener))
+        self._join_listener_greenlets()
 
     def close(self) -> None:
         """Wakes waiting callers, stops the threads and removes the listener. Later calls raise `ClosedError`.
 
         Safe while other threads draw, and more than once.
         """
-        interruptibly(self._handle.close)
-        self._handle.greenlets.join()
+        interruptibly(self._opener.close)
+        self._join_listener_greenlets()
 
     def __enter__(self) -> "Self":
         return self
@@ -117,6 +137,10 @@ class Generator:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Generator cannot be pickled or copied: inherit it through a fork, or open another there")
 
+    def _join_listener_greenlets(self) -> None:
+        if handle := self._opener.handle:
+            handle.greenlets.join()
+
     def _first_next(self, name: str) -> int:
         """Draws from a name that has no `Sequence` yet. It is apart from `next`, where a lambda slows every call."""
         encoded = _native.c_text(name, "name")
@@ -125,15 +149,16 @@ class Generator:
     def _wait_for_next(self, name: str, encoded: bytes) -> int:
         # Draws by name, and takes a handle only if that worked. A handle uses one of max_sequences for good, which a
         # mistyped name under create=false must not.
-        drawn = c_int64()
-        self._handle.check(_native.next_by_name(self._handle.pointer.argument, encoded, drawn))
+        handle, drawn = self._opener.wait(), c_int64()
+        handle.check(_native.next_by_name(handle.pointer.argument, encoded, drawn))
         with contextlib.suppress(ClosedError):
             self.sequence(name)
         return drawn.value
 
     def _wait_for_text(self, name: str, encoded: bytes) -> str:
         """Like `_wait_for_next`, for text."""
-        drawn = self._handle.draw_text(_native.next_text_by_name, self._handle.pointer.argument, encoded)
+        handle = self._opener.wait()
+        drawn = handle.draw_text(_native.next_text_by_name, handle.pointer.argument, encoded)
         with contextlib.suppress(ClosedError):
             self.sequence(name)
         return drawn

@@ -32,7 +32,8 @@ RawRelease = ctypes.CFUNCTYPE(None, c_void_p)
 
 _path = os.environ.get("IDGEN_LIBRARY") or str(Path(__file__).with_name("libidgen.so"))
 try:
-    _releasing_gil, _keeping_gil = ctypes.CDLL(_path), ctypes.PyDLL(_path)
+    # PyPy has no PyDLL.
+    _releasing_gil, _keeping_gil = ctypes.CDLL(_path), getattr(ctypes, "PyDLL", ctypes.CDLL)(_path)
 except OSError as error:
     fix = "install idgen with pip, or set IDGEN_LIBRARY to the path of libidgen.so"
     raise ImportError(f"cannot load idgen's native library ({error}): {fix}", path=_path) from error

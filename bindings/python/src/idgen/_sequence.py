@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 from . import _gevent, _native
 from ._drawer import Drawer
 from ._errors import InvalidError, WouldBlockError
-from ._handle import Handle
+from ._handle import Handle, Pointer
 from ._native import seq_try_next
+from ._opener import Opener
 from ._tasks import draw_async
 from ._waiting import interruptibly
 
@@ -20,15 +21,20 @@ _MOST_TO_TAKE = 10_000_000
 class Sequence(Drawer):
     """A named sequence, from `Generator.sequence`. Threads may share it, and it is an endless iterator of IDs."""
 
-    __slots__ = ("__weakref__", "_handle", "_name", "_pointer")
+    __slots__ = ("__weakref__", "_handle", "_name", "_opener", "_pointer")
 
-    def __init__(self, handle: Handle, name: str) -> None:
-        if not isinstance(handle, Handle):
+    def __init__(self, opener: Opener, name: str) -> None:
+        if not isinstance(opener, Opener):
             raise TypeError("a Sequence comes from Generator.sequence(name)")
-        self._pointer = handle.sequence(_native.c_text(name, "name"))
-        self._handle = handle
-        self._name = name
-        self._bind(_native.seq_try_next_address, self._pointer.cell, addressof(self._pointer.cell))
+        _native.c_text(name, "name")
+        self._opener, self._name = opener, name
+        # Until a lazy generator is open the pointer is NULL, so each buffered call fails and the waiting one attaches.
+        self._handle: Handle | None = None
+        self._pointer = Pointer(0)
+        if opener.handle:
+            self._attach(opener.handle)
+        else:
+            opener.refuse_if_closed()
 
     @property
     def name(self) -> str:
@@ -40,13 +46,12 @@ class Sequence(Drawer):
     def try_next(self) -> int | None:
         """The next ID, or None with a refill on its way. Never waits, so with `order=strict` it is always None."""
         drawn = c_int64()
-        status = seq_try_next(self._pointer.argument, byref(drawn))
-        return drawn.value if self._succeeded(status) else None
+        return drawn.value if self._try(seq_try_next, byref(drawn)) else None
 
     async def next_async(self) -> int:
         """Like `next`, but the event loop runs on while it waits. A buffered ID is returned without yielding."""
         return self._take_buffered() or await draw_async(
-            self._pointer, self._take_buffered, self._wait_for_next, self._handle.timeout
+            self._opener, self._pointer, self._take_buffered, self._wait_for_next
         )
 
     def next_text(self) -> str:
@@ -55,9 +60,7 @@ class Sequence(Drawer):
 
     async def next_text_async(self) -> str:
         """Like `next_text`, but the event loop runs on while it waits."""
-        return await draw_async(
-            (self._pointer, str), self._take_buffered_text, self._wait_for_text, self._handle.timeout
-        )
+        return await draw_async(self._opener, (self._pointer, str), self._take_buffered_text, self._wait_for_text)
 
     def take(self, count: int) -> list[int]:
         """`count` (0 to 10,000,000) new IDs, all or none. It works for every kind, so they need not be contiguous."""
@@ -76,7 +79,9 @@ class Sequence(Drawer):
 
         Does not visit the store, and cannot tell whether the ID was issued.
         """
-        text = self._handle.text(_native.seq_decode, self._pointer.argument, _native.c_integer(id, "ID"))
+        id = _native.c_integer(id, "ID")
+        handle = self._handle or interruptibly(self._wait_for_handle)
+        text = handle.text(_native.seq_decode, self._pointer.argument, id)
         parts: dict[str, Any] = json.loads(text)
         return parts
 
@@ -90,13 +95,14 @@ class Sequence(Drawer):
     def try_reserve(self, count: int) -> range | None:
         """Like `reserve`, but None if the buffers lack the IDs. A count above the step may need `reserve` itself."""
         count, first = _native.c_integer(count, "count"), c_int64()
-        status = _native.seq_try_reserve(self._pointer.argument, count, first)
-        return range(first.value, first.value + count) if self._succeeded(status) else None
+        return range(first.value, first.value + count) if self._try(_native.seq_try_reserve, count, first) else None
 
     def reserve_up_to(self, most: int) -> range:
         """Takes from 1 to `most` contiguous IDs, and waits only when the buffers are empty."""
         most = _native.c_integer(most, "count")
         first, count = c_int64(), c_int64(most)
+        if self._handle is None:
+            interruptibly(self._wait_for_handle)
         status = _native.seq_try_reserve(self._pointer.argument, most, first)
         if status == InvalidError.status and most >= 1:
             # The IDs are not contiguous, so the library would give one. This way a buffered one needs no thread.
@@ -119,16 +125,32 @@ class Sequence(Drawer):
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Sequence cannot be pickled or copied: inherit it through a fork, or open a Generator there")
 
-    def _succeeded(self, status: int) -> bool:
-        """For the calls that never wait: False if one would have to, and an exception for any other failure."""
+    def _attach(self, handle: Handle) -> Handle:
+        pointer = self._pointer = handle.sequence(_native.c_text(self._name, "name"))
+        self._bind(_native.seq_try_next_address, pointer.cell, addressof(pointer.cell))
+        # Set last, since other threads take it to mean that the pointer is ready.
+        self._handle = handle
+        return handle
+
+    def _wait_for_handle(self) -> Handle:
+        """Call it before reading the pointer, which it may replace."""
+        return self._handle or self._attach(self._opener.wait())
+
+    def _try(self, function: Callable[..., int], *arguments: object) -> bool:
+        """Makes a call that never waits: False if it would have to, and an exception for any other failure."""
+        if (handle := self._handle) is None:
+            if (handle := self._opener.poll()) is None:
+                return False
+            self._attach(handle)
+        status = function(self._pointer.argument, *arguments)
         if status == WouldBlockError.status:
             _gevent.note_main_hub()
             return False
-        self._handle.check(status)
+        handle.check(status)
         return True
 
     def _wait(self, function: Callable[..., int], *arguments: object) -> None:
-        interruptibly(lambda: self._handle.check(function(self._pointer.argument, *arguments)))
+        interruptibly(lambda: self._wait_for_handle().check(function(self._pointer.argument, *arguments)))
 
     def _take_buffered(self) -> int | None:
         """A buffered ID, or None on any failure, which the blocking call that follows will report."""
@@ -140,7 +162,7 @@ class Sequence(Drawer):
 
     def _wait_for_next(self) -> int:
         drawn = c_int64()
-        self._handle.check(_native.seq_next(self._pointer.argument, drawn))
+        self._wait_for_handle().check(_native.seq_next(self._pointer.argument, drawn))
         return drawn.value
 
     def _take_buffered_text(self) -> str | None:
@@ -150,7 +172,7 @@ class Sequence(Drawer):
         return None if failed else drawn.value.decode()
 
     def _wait_for_text(self) -> str:
-        return self._handle.draw_text(_native.seq_next_text, self._pointer.argument)
+        return self._wait_for_handle().draw_text(_native.seq_next_text, self._pointer.argument)
 
 
 Sequence.next = Sequence._next_method()  # type: ignore[method-assign]

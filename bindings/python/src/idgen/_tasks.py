@@ -15,6 +15,8 @@ from typing import Any, Generic, TypeVar
 
 from . import _gevent
 from ._errors import UnavailableError
+from ._handle import Handle
+from ._opener import Opener
 from ._waiting import call_blocking, start_thread
 
 T = TypeVar("T")
@@ -101,14 +103,19 @@ def _forget_queues() -> None:
 os.register_at_fork(after_in_child=_forget_queues)
 
 
-async def draw_async(
-    key: Hashable, try_draw: Callable[[], T | None], draw: Callable[[], T], timeout: float | None
-) -> T:
+async def draw_async(opener: Opener, key: Hashable, try_draw: Callable[[], T | None], draw: Callable[[], T]) -> T:
     """A buffered ID, or else one from the blocking call `draw`. Callers with equal keys must make the same draw."""
-    import asyncio  # Slow to import, and loaded already wherever this runs.
-
     if (drawn := try_draw()) is not None:
         return drawn
+    handle: Handle = opener.handle or await _wait_in_queue(opener, lambda: opener.handle, opener.wait, None)
+    return await _wait_in_queue(key, try_draw, draw, handle.timeout)
+
+
+async def _wait_in_queue(
+    key: Hashable, try_draw: Callable[[], T | None], draw: Callable[[], T], timeout: float | None
+) -> T:
+    import asyncio  # Slow to import, and loaded already wherever this runs.
+
     task: Future[T] = Future()
     new = _Queue(key, try_draw, draw)
     try:

@@ -13,6 +13,7 @@ generator = idgen.Generator()
 orders = generator.sequence("orders")
 calls = {
     "open": idgen.Generator,
+    "lazy open": lambda: idgen.Generator(lazy=True).next(),
     "next by name": lambda: generator.next("users"),
     "next": orders.next,
     "next_async": lambda: asyncio.run(orders.next_async()),
