@@ -107,6 +107,7 @@ impl Generator {
             health: self.context.health(),
             sequences,
             executor: self.context.executor().stats(),
+            timeout_seconds: self.context.generator_settings.timeout.as_secs_f64(),
             pid_label: self.context.generator_settings.pid_label.then(std::process::id),
         })
     }

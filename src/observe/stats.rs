@@ -17,6 +17,8 @@ pub struct Stats {
     pub sequences: Vec<SequenceStats>,
     /// The executor's threads and events.
     pub executor: ExecutorStats,
+    /// The config's `timeout`, for bindings that queue callers of their own.
+    pub timeout_seconds: f64,
     /// The process's ID, if the config asks for it as a label of the metrics.
     #[serde(skip)]
     pub(crate) pid_label: Option<u32>,

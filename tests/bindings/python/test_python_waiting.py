@@ -148,7 +148,6 @@ def test_all_waiting_tasks_hear_of_one_failure(link):
 @pytest.mark.parametrize("settings", ["step=1 max_step=1", "order=strict"])
 def test_a_task_has_one_timeout_however_many_calls_come_before_its_own(link, cleanup, settings):
     generator = cleanup(idgen.Generator(f"store={link.url} ledger=none timeout=1s {settings}"))
-    generator._opener.handle.timeout = 1.0
     orders, users = generator.sequence("orders"), "users"
     draws = [orders.next_async, orders.next_text_async]
     draws += [lambda: generator.next_async(users), lambda: generator.next_text_async(users)]
