@@ -4,8 +4,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -84,6 +87,27 @@ static void closed_descriptors(void) {
         struct stat status;
         REQUIRE(fstat(files[i], &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0);
     }
+}
+
+/* The library's descriptors become connections of the host's, which must get no bytes and stay open. */
+static void descriptors_become_sockets(void) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t length = sizeof address;
+    struct pollfd far_ends[8];
+    draw_rising(1);
+    await_stats("\"running\":[]");
+    for (int fd = 3; fd < 256; fd++) close(fd);
+    for (int i = 0; i < 8; i++) REQUIRE(socket(AF_INET, SOCK_STREAM, 0) == 3 + i);
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    REQUIRE(bind(listener, (struct sockaddr *)&address, length) == 0 && listen(listener, 8) == 0);
+    REQUIRE(getsockname(listener, (struct sockaddr *)&address, &length) == 0);
+    for (int i = 0; i < 8; i++) {
+        REQUIRE(connect(3 + i, (struct sockaddr *)&address, length) == 0);
+        far_ends[i] = (struct pollfd){.fd = accept(listener, NULL, NULL), .events = POLLIN};
+    }
+    draw_rising(100);
+    idgen_free(g), g = NULL;
+    REQUIRE(poll(far_ends, 8, 0) == 0);
 }
 
 static void nothing_survives_exec(void) {
@@ -248,7 +272,7 @@ static const struct {
     SCENE(nothing_survives_exec), SCENE(out_of_descriptors),  SCENE(no_room_for_files),   SCENE(changed_directory),
     SCENE(raw_clone),             SCENE(parent_leaves),       SCENE(leave_while_stalled), SCENE(close_while_drawing),
     SCENE(close_while_waiting),   SCENE(calls_from_atexit),   SCENE(free_from_the_listener),
-    SCENE(cancelled_threads_with_small_stacks),
+    SCENE(cancelled_threads_with_small_stacks), SCENE(descriptors_become_sockets),
 };
 
 int main(int argc, char **argv) {

@@ -33,6 +33,11 @@ def run_quietly(*command, **options):
     return done.stdout
 
 
+@pytest.fixture
+def library():
+    return RELEASE / "libidgen.so"
+
+
 class Guest(subprocess.Popen):
     def __init__(self, scene, config):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -71,6 +76,10 @@ def test_forks_are_safe_beside_name_lookups(redis):
     assert run_quietly(build_host("fork"), config, "200").startswith("250 ")
 
 
+def test_a_fork_handler_of_the_hosts_may_draw(tmp_path):
+    assert run_quietly(build_host("fork_handler"), f"file:{tmp_path} {SMALL_LEASES} timeout=30s") == ""
+
+
 def test_a_child_goes_on_when_its_parent_leaves_mid_refill(any_store):
     output = run_quietly(build_host("guest"), "parent_leaves", f"{any_store} {SMALL_LEASES}")
     assert output == "the last child drew\n"
@@ -82,6 +91,7 @@ def test_a_child_goes_on_when_its_parent_leaves_mid_refill(any_store):
         "sigwait_after_init",
         "signal_storm",
         "closed_descriptors",
+        "descriptors_become_sockets",
         "nothing_survives_exec",
         "raw_clone",
         "close_while_drawing",
@@ -144,9 +154,9 @@ def test_close_wakes_threads_that_wait_for_a_silent_server(redis):
 
 
 @pytest.mark.parametrize("ending", ["free", "leak"])
-def test_loading_and_unloading_200_times(ending, redis):
+def test_loading_and_unloading_200_times(ending, redis, library):
     config = f"store={redis.url} ledger=none {SMALL_LEASES}"
-    assert run_quietly(build_host("unload"), RELEASE / "libidgen.so", config, ending) == ""
+    assert run_quietly(build_host("unload"), library, config, ending) == ""
 
 
 def test_the_whole_abi_is_clean_under_valgrind(any_store):
