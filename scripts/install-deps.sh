@@ -14,6 +14,8 @@ test|test -e /usr/share/java/zookeeper.jar|libzookeeper-java
 test|command -v javac|default-jdk-headless
 test|command -v mvn|maven
 test|command -v go && command -v gofmt|golang-go
+test|command -v node|nodejs
+test|command -v npm|npm
 test|command -v cmake|cmake
 test|command -v pkg-config|pkg-config
 test|command -v valgrind|valgrind
@@ -26,6 +28,7 @@ sql|cc -E -include sqlite3ext.h -x c /dev/null|libsqlite3-dev
 sql|command -v mariadb_config|libmariadb-dev
 proxies|command -v nutcracker|nutcracker
 test|python3 -c "import ensurepip"|python3-venv
+test|test -e "$(python3 -c "import sysconfig as s; print(s.get_config_h_filename())")"|python3-dev
 '
 
 goal=${1:-test}
