@@ -76,9 +76,7 @@ fn view_of(words: Option<Words>) -> idgen_view_v1 {
 /// in a forked child. Load it before each draw through a view.
 #[unsafe(no_mangle)]
 pub extern "C" fn idgen_process_v1() -> *const u64 {
-    static STAND_IN: u64 = 1;
-    let _ = Process::current();
-    &STAND_IN
+    Process::current().word().as_ptr()
 }
 
 /// Ends a draw through an `idgen_counter_v1` whose add returned `added`, above its limit. Stores

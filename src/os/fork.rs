@@ -93,6 +93,11 @@ impl Process {
         Self { current_number, number: current_number.load(SeqCst), id: ProcessId::current() }
     }
 
+    /// The word that holds this process's number, and never that number in a forked child.
+    pub fn word(&self) -> &'static AtomicU64 {
+        self.current_number
+    }
+
     #[inline(always)]
     pub fn is_current(&self) -> bool {
         self.current_number.load(Relaxed) == self.number && self.id.is_current()
