@@ -15,10 +15,10 @@ from support.common import TARGET, building, wait_until
 from support.process import HOST
 from support.snippets import snippets
 
-SETTINGS, MODELS, ADVANCE, METRICS = snippets("docs/django.md", "python")
-EVERY_SET_UP = pytest.mark.parametrize(
-    ("version", "engine"), [(version, engine) for version in ("4.2", "5.2") for engine in ("sqlite", "mariadb")]
-)
+SETTINGS, MODELS, ADVANCE, FILL, METRICS = snippets("docs/django.md", "python")
+# Each version and each database once.
+BOTH_SET_UPS = pytest.mark.parametrize(("version", "engine"), [("4.2", "sqlite"), ("5.2", "mariadb")])
+OTHER_SET_UPS = pytest.mark.parametrize(("version", "engine"), [("4.2", "mariadb"), ("5.2", "sqlite")])
 
 
 def django_folder(version):
@@ -26,18 +26,8 @@ def django_folder(version):
     folder = TARGET / f"django-{version}"
     with building(folder):
         if not folder.exists():
-            install = [
-                sys.executable,
-                "-m",
-                "pip",
-                "install",
-                "-q",
-                "--no-compile",
-                "--upgrade",
-                "--target",
-                f"{folder}.new",
-            ]
-            subprocess.run([*install, f"django~={version}.0"], check=True)
+            install = [sys.executable, "-m", "pip", "install", "-q", "--no-compile", "--upgrade"]
+            subprocess.run([*install, "--target", f"{folder}.new", f"django~={version}.0"], check=True)
             os.rename(f"{folder}.new", folder)
     return folder
 
@@ -78,16 +68,15 @@ def site(version, engine, installed, tmp_path, request):
     return Site(tmp_path, env)
 
 
-@EVERY_SET_UP
+@BOTH_SET_UPS
 def test_the_fields_pass_djangos_test_run(site, version):
     site.write("settings.py", 'DATABASES["default"]["TEST"] = {"NAME": DATABASES["default"]["NAME"] + "_test"}\n', "a")
     report = site.run("print(django.__version__); manage('makemigrations', 'shop'); manage('test', 'shop.cases')")
     assert report.startswith(f"{version}.")
-    assert "Ran 16 tests" in report
+    assert "Ran 20 tests" in report
 
 
-@pytest.mark.parametrize(("version", "engine"), [("4.2", "mariadb"), ("5.2", "sqlite")])
-@pytest.mark.parametrize("has_config", [True, False])
+@pytest.mark.parametrize(("version", "engine", "has_config"), [("4.2", "sqlite", True), ("5.2", "sqlite", False)])
 def test_commands_leave_the_store_alone_and_migrations_settle(site, link, has_config):
     link.silence()
     env = {"IDGEN_CONFIG": link.config} if has_config else {}
@@ -96,7 +85,7 @@ def test_commands_leave_the_store_alone_and_migrations_settle(site, link, has_co
     assert link.accepted == 0
 
 
-@EVERY_SET_UP
+@OTHER_SET_UPS
 def test_a_table_with_an_auto_field_is_converted_as_the_guide_says(site):
     lines = "\nclass Line(models.Model):\n    order = models.ForeignKey(Order, models.CASCADE)\n"
     migrate = "manage('makemigrations', 'shop'); manage('migrate'); from shop.models import *\n"
@@ -110,11 +99,26 @@ Order.objects.create()
 generator().sequence("orders").advance(2**40)
 Line.objects.create(order=Order.objects.create())
 Order.objects.get(id=41).save()
-manage("makemigrations", check=True)
+"""
+    site.run(migrate + ADVANCE + use + FILL)
+
+    site.write("shop/models.py", MODELS + lines)
+    settle = """
+manage("makemigrations", interactive=False); manage("migrate"); manage("makemigrations", check=True)
+from shop.models import Order
 print(list(Order.objects.order_by("id").values_list("id", "invoice", "line")))
 """
-    rows = [(1, None, None), (41, "INV-000003", 1), (42, "INV-000001", None), (2**40 + 1, "INV-000002", 2)]
-    assert site.run(migrate + ADVANCE + use).splitlines()[-1] == str(rows)
+    rows = [(1, "INV-000004", None), (41, "INV-000003", 1), (42, "INV-000001", None), (2**40 + 1, "INV-000002", 2)]
+    assert site.run(settle).splitlines()[-1] == str(rows)
+
+
+@pytest.mark.parametrize(("version", "engine"), [("5.2", "sqlite")])
+def test_the_guides_settings_name_one_store_from_any_folder(site):
+    site.keep_only_the_shop("")
+    site.write("settings.py", SETTINGS, "a")
+    draw = "from idgen.django import generator; print(generator().next())"
+    assert site.run(draw) == "1\n"
+    assert int(site.run(f"import os; os.chdir('shop'); {draw}")) > 1
 
 
 @pytest.mark.parametrize(("version", "engine"), [("5.2", "mariadb")])
@@ -137,16 +141,9 @@ urlpatterns.append(path("place", place))
     site.run("manage('makemigrations', 'shop'); manage('migrate')")
     with socket.create_server((HOST, 0)) as door:
         port = door.getsockname()[1]
-        options = [
-            "--preload",
-            "--workers=2",
-            f"--bind=fd://{door.fileno()}",
-            "--no-control-socket",
-            "--log-level=warning",
-        ]
-        server = python(
-            "-m", "gunicorn", *options, "wsgi", env=site.env | {"IDGEN_LIBRARY": ""}, pass_fds=[door.fileno()]
-        )
+        options = f"--preload --workers=2 --bind=fd://{door.fileno()} --no-control-socket --log-level=warning".split()
+        env = site.env | {"IDGEN_LIBRARY": ""}
+        server = python("-m", "gunicorn", *options, "wsgi", env=env, pass_fds=[door.fileno()])
 
     def ask_twice(path):
         # A connection that has sent nothing yet occupies a worker, so the next goes to the other.
@@ -168,13 +165,8 @@ urlpatterns.append(path("place", place))
     def both_are_scraped():
         for family in (family for text in ask_twice("/metrics") for family in text_string_to_metric_families(text)):
             if family.name == "idgen_ids_issued":
-                issued.update(
-                    {
-                        int(each.labels["pid"]): each.value
-                        for each in family.samples
-                        if each.labels["sequence"] == "orders"
-                    }
-                )
+                orders = (each for each in family.samples if each.labels["sequence"] == "orders")
+                issued.update({int(each.labels["pid"]): each.value for each in orders})
         return len(issued) == 2
 
     wait_until(both_have_drawn)

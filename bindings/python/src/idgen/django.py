@@ -10,9 +10,10 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
+from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
 from django.core.signals import setting_changed
-from django.db import models
+from django.db import IntegrityError, models
 from django.db.models.signals import pre_save
 from django.dispatch import receiver
 
@@ -65,10 +66,18 @@ class _DrawnField(_Field):
     empty_strings_allowed = False
     non_db_attrs = (*models.Field.non_db_attrs, "sequence")
 
-    def __init__(self, sequence: str, **options: Any) -> None:
+    def __init__(self, sequence: str, verbose_name: Any = None, **options: Any) -> None:
         _native.c_text(sequence, "name of the sequence")
         self.sequence = sequence
-        super().__init__(**(self._default_options() | options))
+        super().__init__(verbose_name, **(self._default_options() | options))
+
+    def check(self, **options: Any) -> list[checks.CheckMessage]:
+        # Not refused in __init__, since a migration may give a default for the rows that exist.
+        problems = super().check(**options)
+        if self.default not in (models.NOT_PROVIDED, *_EMPTY) or "db_default" in self.deconstruct()[3]:
+            message = "A field with a default never draws from its sequence."
+            problems.append(checks.Error(message, hint="Remove the default.", obj=self, id="idgen.E001"))
+        return problems
 
     def deconstruct(self) -> Any:
         name, path, arguments, options = super().deconstruct()
@@ -80,35 +89,63 @@ class _DrawnField(_Field):
         return name, path, arguments, options | {"sequence": self.sequence}
 
     def get_pk_value_on_save(self, instance: models.Model) -> Any:
-        """bulk_create and loaddata need the key now. save must not have it yet, or it would try an UPDATE first."""
-        return None if vars(instance._state).pop("idgen_is_saving", False) else self._draw_checked()
+        """bulk_create needs the key now. save must not have it yet, or it would try an UPDATE first."""
+        return None if _notes(instance).pop("idgen_is_saving", False) else self._fill(instance)
 
     def pre_save(self, model_instance: models.Model, add: bool) -> Any:
         if self.primary_key:
-            vars(model_instance._state).pop("idgen_is_saving", None)
-        if getattr(model_instance, self.attname) in _EMPTY:
-            setattr(model_instance, self.attname, self._draw_checked())
-        return getattr(model_instance, self.attname)
+            _notes(model_instance).pop("idgen_is_saving", None)
+        value = getattr(model_instance, self.attname)
+        return self._fill(model_instance) if value in _EMPTY else value
+
+    def _prepare_key(self, instance: models.Model, raw: bool, using: str) -> None:
+        """Keeps a save from overwriting an old row, which may have a drawn key if the sequence was not advanced."""
+        key = vars(instance).get(self.attname)
+        if key is None:
+            if not raw:
+                _notes(instance)["idgen_is_saving"] = True
+                return
+            if self is not instance._meta.pk:
+                return
+            # loaddata's raw save skips `pre_save`.
+            key = self._fill(instance)
+        # With a key, Django tries an UPDATE first. A drawn key gets here from loaddata, or after its INSERT failed.
+        is_unsaved_draw = instance._state.adding and key == _notes(instance).get(f"idgen_drawn_{self.attname}")
+        if is_unsaved_draw and self.model._base_manager.using(using).filter(pk=key).exists():
+            raise IntegrityError(
+                f"{self} drew {key!r}, which a row has already: advance the sequence {self.sequence!r} past the rows, "
+                "and set this object's key to None"
+            )
+
+    def _fill(self, instance: models.Model) -> Any:
+        if not (getattr(settings, _SETTING, None) or _SETTING in os.environ):
+            raise ImproperlyConfigured(f'{self} needs settings.{_SETTING} or ${_SETTING}, such as "file:./ids"')
+        drawn = self._draw(generator())
+        setattr(instance, self.attname, drawn)
+        if self.primary_key:
+            _notes(instance)[f"idgen_drawn_{self.attname}"] = drawn
+            # Django clears this once the row is in. A copy of a loaded row would otherwise pass for saved.
+            instance._state.adding = True
+        return drawn
 
     def _default_options(self) -> dict[str, Any]:
         return {"blank": True, "editable": False}
-
-    def _draw_checked(self) -> Any:
-        ids = generator()
-        if not (getattr(settings, _SETTING, None) or _SETTING in os.environ):
-            raise ImproperlyConfigured(f'{self} needs settings.{_SETTING} or ${_SETTING}, such as "file:./ids"')
-        return self._draw(ids)
 
     def _draw(self, ids: Generator) -> Any:
         raise NotImplementedError
 
 
+def _notes(instance: models.Model) -> dict[str, Any]:
+    """What the fields remember of an object. It lies beside Django's own state, apart from the model's attributes."""
+    return vars(instance._state)
+
+
 @receiver(pre_save)
-def _note_save(instance: models.Model, raw: bool, **_: object) -> None:
-    """Only save sends this signal, so it tells `get_pk_value_on_save` who is calling. A raw save skips `pre_save`."""
-    keys = (field for field in instance._meta.concrete_fields if field.primary_key and isinstance(field, _DrawnField))
-    if not raw and any(vars(instance).get(key.attname) is None for key in keys):
-        vars(instance._state)["idgen_is_saving"] = True
+def _prepare_keys(instance: models.Model, raw: bool, using: str, **_: object) -> None:
+    """save and loaddata send this signal, and bulk_create does not."""
+    for field in instance._meta.concrete_fields:
+        if field.primary_key and isinstance(field, _DrawnField):
+            field._prepare_key(instance, raw, using)
 
 
 class IdField(_DrawnField, _BigIntegerField):

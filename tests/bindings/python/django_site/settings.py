@@ -1,8 +1,10 @@
 """Settings for a site on $DATABASE_URL, or on SQLite. The config is in $IDGEN_CONFIG, if there is one."""
 
 import os
+from pathlib import Path
 from urllib.parse import urlsplit
 
+BASE_DIR = Path(__file__).resolve().parent
 DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "shop.db"}}
 if (url := urlsplit(os.environ.get("DATABASE_URL", ""))).scheme:
     import pymysql

@@ -5,6 +5,7 @@ import pickle
 import tempfile
 from pathlib import Path
 
+import django
 import idgen
 from django.contrib.auth.models import User
 from django.core.exceptions import ImproperlyConfigured, ValidationError
@@ -69,14 +70,38 @@ class Fields(TestCase):
         assert list(Order.objects.order_by("id").values_list("id", "note")) == [(0, "too"), (7, "changed")]
         assert generator().metrics() == ""
 
-    def test_a_drawn_id_never_overwrites_a_row(self):
-        old = Order.objects.create(id=FIRST + 1, note="old")
-        copy = Order.objects.create()
-        copy.pk = None
+    def test_a_drawn_id_never_overwrites_a_row_even_when_it_is_saved_again(self):
+        loaded = Order.objects.get(pk=Order.objects.create(id=1, note="old").pk)
+        loaded.pk, loaded.note = None, "copy"
+        attempts = [(row, row.save) for row in (Order(), Archived(), Gift(), loaded)]
+        attempts += [(in_bulk := Order(), lambda: Order.objects.bulk_create([in_bulk]))]
+        Order.objects.bulk_create(Order(id=FIRST + n, note="old") for n in range(len(attempts)))
+        for row, insert in attempts:
+            with self.assertRaises(IntegrityError), transaction.atomic():
+                insert()
+            with self.assertRaisesMessage(IntegrityError, "advance the sequence 'orders'"):
+                row.save()
+        assert set(Order.objects.values_list("note", flat=True)) == {"old"}
+        loaded.pk = None
+        loaded.save()
+        loaded.save()
+        assert Order.objects.get(note="copy").pk == FIRST + len(attempts)
+
+    def test_an_object_whose_insert_failed_for_another_cause_keeps_its_key_and_can_be_saved(self):
+        order = Order(note=None)
         with self.assertRaises(IntegrityError), transaction.atomic():
-            copy.save()
-        old.refresh_from_db()
-        assert old.note == "old"
+            order.save()
+        order.note = "mended"
+        order.save()
+        assert self.statements(order.save) == ["UPDATE"]
+        assert Order.objects.values_list().get() == (FIRST, "mended")
+
+    def test_loaddata_never_overwrites_a_row_with_a_key_that_it_drew(self):
+        Order.objects.create(id=FIRST, note="old")
+        Path("rows.json").write_text(json.dumps([{"model": "shop.order", "fields": {"note": "new"}}]))
+        with self.assertRaisesMessage(IntegrityError, "advance the sequence 'orders'"):
+            call_command("loaddata", "rows.json", verbosity=0)
+        assert Order.objects.get().note == "old"
 
     def test_a_row_without_its_key_is_saved_as_a_copy(self):
         Order.objects.create(note="same")
@@ -167,6 +192,18 @@ class Fields(TestCase):
                 invoice.save()
             assert (invoice.pk, Invoice.objects.count()) == (None, 0)
         assert Invoice.objects.bulk_create([invoice])[0].pk == "INV-0001"
+
+    def test_a_verbose_name_may_follow_the_sequence(self):
+        for field in (IdField, TextIdField):
+            assert field("a", "number").clone().deconstruct()[2:] == ([], {"sequence": "a", "verbose_name": "number"})
+
+    def test_check_refuses_a_default(self):
+        defaults = [{"default": 0}, {"default": str}] + [{"db_default": 5}] * (django.VERSION >= (5,))
+        for options in [*defaults, {}, {"default": None}]:
+            field = IdField("a", **options)
+            field.set_attributes_from_name("number")
+            field.model = Ticket
+            assert [problem.id for problem in field.check()] == ["idgen.E001"] * (options in defaults)
 
     def test_migrations_get_only_the_options_that_were_given(self):
         for field in (IdField, TextIdField):
