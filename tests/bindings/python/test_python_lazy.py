@@ -145,6 +145,49 @@ def test_the_event_loop_runs_while_tasks_wait_for_the_open_on_one_thread(link, r
     assert sorted(map(int, asyncio.run(main()))) == list(range(1, 201))
 
 
+def test_a_tasks_one_timeout_includes_the_open(link, cleanup):
+    generator = cleanup(idgen.Generator(f"store={link.url} ledger=none timeout=1h", lazy=True))
+    link.hold_requests(b"orders")
+    # By this clock, the open takes the whole hour.
+    with mock.patch("idgen._tasks.time") as clock, pytest.raises(idgen.UnavailableError, match="within 3600s"):
+        clock.monotonic.side_effect = [0, 3600]
+        asyncio.run(generator.next_async("orders"))
+
+
+def test_a_signal_handler_may_close_while_its_thread_polls_for_the_open(link, python):
+    code = """if True:
+        import signal, sys, idgen
+        ids = idgen.Generator(lazy=True)
+        orders = ids.sequence()
+        orders.try_next()
+        signal.signal(signal.SIGTERM, lambda *_: ids.close())
+        def interrupt(frame, event, call):  # Inside the lock if the poll takes it, and otherwise at the poll's end.
+            if call is sys.is_finalizing or (event, frame.f_code.co_name) == ("return", "poll"):
+                signal.raise_signal(signal.SIGTERM)
+        sys.setprofile(interrupt)
+        orders.try_next()
+        try:
+            ids.open()
+        except idgen.ClosedError as error:
+            print(error)
+    """
+    link.hold_replies()
+    assert python("-c", code, env={"IDGEN_CONFIG": link.config}).finish() == "the generator is closed\n"
+
+
+def test_a_finalizer_may_close_one_generator_while_its_thread_closes_another(python):
+    code = """if True:
+        import sys, threading, idgen
+        first, second = idgen.Generator("file:ids"), idgen.Generator("file:ids")
+        def collect(frame, event, _):  # Stands in for the collector, which can run at any call.
+            if event == "call" and frame.f_code.co_name == "_end_attempt":
+                print(second.close())
+        threading.setprofile(collect)
+        first.close()
+    """
+    assert python("-c", code).finish() == "None\n"
+
+
 def test_the_last_listener_set_before_the_open_hears_of_the_first_lease(remote):
     old, new = [], []
     remote.set_listener(old.append)

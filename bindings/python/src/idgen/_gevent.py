@@ -43,6 +43,11 @@ def os_lock() -> _thread.LockType:
     return lock
 
 
+def os_reentrant_lock() -> _thread.RLock:
+    """Like `os_lock`, but the thread that holds it may take it again. gevent leaves this class as it is."""
+    return _thread.RLock()
+
+
 def note_main_hub() -> None:
     """In the main thread of a patched program, records gevent's hub, where the listener will run.
 

@@ -50,7 +50,8 @@ class Opener:
         if self.handle is None:
             self.refuse_if_closed()
             failure = self._last_failure
-            if time.monotonic() >= self._pause_until:
+            # A loop of polls mostly stays clear of the lock, which a signal handler's `close` needs on another thread.
+            if self not in _attempts and time.monotonic() >= self._pause_until:
                 _gevent.note_main_hub()
                 self._attempt(may_block=False)
             if failure and not isinstance(failure, UnavailableError):
@@ -143,13 +144,14 @@ def _start_thread(run: Callable[[], object]) -> bool:
 
 _attempts: dict[Opener, _Attempt] = {}
 # Guards `_attempts`, and each opener's change from unopened to open or closed. Nothing waits while it is held.
-_lock = _gevent.os_lock()
+# It is reentrant because the collector may run a `__del__` that closes another generator.
+_lock = _gevent.os_reentrant_lock()
 
 
 def _forget_attempts() -> None:
     """A forked child lacks the threads that make the parent's attempts, and one of them may have held the lock."""
     global _lock
-    _lock = _gevent.os_lock()
+    _lock = _gevent.os_reentrant_lock()
     _attempts.clear()
 
 

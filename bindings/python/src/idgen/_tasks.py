@@ -8,6 +8,7 @@ A call that begins after its task has queued gets a whole `timeout` from the lib
 """
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
@@ -107,12 +108,15 @@ async def draw_async(opener: Opener, key: Hashable, try_draw: Callable[[], T | N
     """A buffered ID, or else one from the blocking call `draw`. Callers with equal keys must make the same draw."""
     if (drawn := try_draw()) is not None:
         return drawn
-    handle: Handle = opener.handle or await _wait_in_queue(opener, lambda: opener.handle, opener.wait, None)
-    return await _wait_in_queue(key, try_draw, draw, handle.timeout)
+    if handle := opener.handle:
+        return await _wait_in_queue(key, try_draw, draw, handle.timeout)
+    began = time.monotonic()
+    opened: Handle = await _wait_in_queue(opener, lambda: opener.handle, opener.wait, None)
+    return await _wait_in_queue(key, try_draw, draw, opened.timeout, spent=time.monotonic() - began)
 
 
 async def _wait_in_queue(
-    key: Hashable, try_draw: Callable[[], T | None], draw: Callable[[], T], timeout: float | None
+    key: Hashable, try_draw: Callable[[], T | None], draw: Callable[[], T], timeout: float | None, spent: float = 0.0
 ) -> T:
     import asyncio  # Slow to import, and loaded already wherever this runs.
 
@@ -130,11 +134,13 @@ async def _wait_in_queue(
         raise
     outcome = asyncio.wrap_future(task)
     try:
-        # The call for a queue's first task begins at once, so the library keeps its time.
-        if queue is not new and timeout is not None:
-            await asyncio.wait([outcome], timeout=timeout + _GRACE_SECONDS)
+        # The call for a queue's first task begins at once, so the library keeps its time unless some is spent.
+        if (queue is not new or spent) and timeout is not None:
+            await asyncio.wait([outcome], timeout=timeout - spent + _GRACE_SECONDS)
             if not task.done():
-                raise UnavailableError(f"no lease within {timeout:g}s: the store is too slow for the tasks that wait")
+                raise UnavailableError(
+                    f"no lease within {timeout:g}s: the store is too slow to serve this task in time"
+                )
         return await outcome
     finally:
         task.cancel()
