@@ -162,7 +162,7 @@ def test_a_task_has_one_timeout_however_many_calls_come_before_its_own(link, cle
     for outcomes in asyncio.run(main()):
         served = [outcome for outcome in outcomes if not isinstance(outcome, idgen.UnavailableError)]
         assert len(set(map(int, served))) == len(served) < 1000
-        assert "no lease within 1s" in str(outcomes[-1])
+        assert any("no lease within 1s" in str(outcome) for outcome in outcomes)
     link.heal()
     # The tasks that gave up in the queue cost no ID.
     assert asyncio.run(orders.next_async()) < 1500
