@@ -14,7 +14,9 @@ HERE = Path(__file__).parent
 @pytest.mark.parametrize("settings", ["", "kind=time tick=1s"])
 def test_a_forked_jvm_issues_nothing_that_it_inherited(settings, tmp_path):
     jar, library = TARGET / "java/idgen-1.0.0.jar", tmp_path / "fork.so"
-    subprocess.run(["cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", HERE / "fork.c", "-o", library], check=True)
+    subprocess.run(
+        ["cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", HERE / "fork.c", "-o", library], check=True
+    )
     subprocess.run(["javac", "-cp", jar, "-d", tmp_path, HERE / "Forking.java"], check=True)
     # The child has no compiler or collector threads, so it must need neither.
     java = ["java", "-Xint", "-Xmn64m", "--enable-native-access=ALL-UNNAMED", "-cp", f"{jar}:{tmp_path}"]
