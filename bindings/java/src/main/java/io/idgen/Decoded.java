@@ -3,16 +3,12 @@ package io.idgen;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.regex.Pattern;
 
 /**
  * The parts of an ID, from {@link Sequence#decode}: a time, a slot and a count for {@code kind=time}, and
  * otherwise {@code n}. Immutable.
  */
 public final class Decoded {
-    /** The library's JSON is one flat object, so finding its numbers takes no parser. */
-    private static final Pattern NUMBER = Pattern.compile("\"(\\w+)\":(\\d+)");
-
     private final String json;
 
     Decoded(String json) {
@@ -40,8 +36,7 @@ public final class Decoded {
     }
 
     private OptionalLong number(String name) {
-        var named = NUMBER.matcher(json).results().filter(field -> field.group(1).equals(name));
-        return named.mapToLong(field -> Long.parseLong(field.group(2))).findFirst();
+        return Json.parse(json).integer(name);
     }
 
     @Override

@@ -161,6 +161,11 @@ public final class Generator implements AutoCloseable {
         }
     }
 
+    /** {@return the same statistics as objects} Does not visit the store. */
+    public Statistics statistics() {
+        return new Statistics(Json.parse(stats()));
+    }
+
     /** {@return the statistics in Prometheus's text format} */
     public String metrics() {
         try {
