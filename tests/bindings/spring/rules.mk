@@ -1,0 +1,13 @@
+.PHONY: check-spring check-spring-boot4
+
+check: check-spring
+check-spring: spring
+	$(SPRING_MVN) -f tests/bindings/spring test
+
+check-system: spring
+
+# The same tests and the same jar on Boot 4 and Hibernate 7, which are a second large download.
+soak: check-spring-boot4
+check-spring-boot4: deps spring
+	$(SPRING_MVN) -f tests/bindings/spring -Pboot4 test
+	IDGEN_TEST_BOOT=4.2.0 $(PYTHON) -m pytest tests/bindings/spring

@@ -1,0 +1,276 @@
+"""The example, the guide and the optional parts, in JVMs of their own. The JUnit tests are in src/test."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import textwrap
+import urllib.error
+import urllib.request
+import zipfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+from support.common import ROOT, TARGET, wait_until
+from support.mysql import connections_of
+from support.process import HOST, Server
+from support.snippets import snippets
+
+HERE = Path(__file__).parent
+EXAMPLE = ROOT / "examples/spring"
+STARTER = TARGET / "spring/idgen-spring-boot-starter-1.0.0.jar"
+JAVA = [os.environ.get("IDGEN_TEST_JAVA", "java"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+JAVA += ["--enable-native-access=ALL-UNNAMED"]
+PASSWORD = "hunter2 @/%41$#?&+:x"
+LOCAL = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_config_from_outside():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("IDGEN_CONFIG", raising=False)
+        yield
+
+
+@pytest.fixture(scope="module")
+def fat_jar(tmp_path_factory):
+    """The example, built outside the checkout. $IDGEN_TEST_BOOT tries another version of Boot."""
+    assert STARTER.exists(), "run `make spring` first"
+    project = tmp_path_factory.mktemp("example") / "orders"
+    shutil.copytree(EXAMPLE, project, ignore=shutil.ignore_patterns("target"))
+    if boot := os.environ.get("IDGEN_TEST_BOOT"):
+        pom = project / "pom.xml"
+        pom.write_text(re.sub("<version>[^<]*", f"<version>{boot}", pom.read_text(), count=1))
+    repository = f"-Dmaven.repo.local={TARGET}/spring/repository"
+    subprocess.run(["mvn", "--batch-mode", "--quiet", repository, "package"], cwd=project, check=True)
+    return project / "target/orders.jar"
+
+
+@pytest.fixture(scope="module")
+def libraries(fat_jar):
+    with zipfile.ZipFile(fat_jar) as jar:
+        jar.extractall(fat_jar.parent / "unpacked")
+    return sorted(fat_jar.parent.glob("unpacked/BOOT-INF/lib/*.jar"))
+
+
+@pytest.fixture(scope="module")
+def classes(libraries, tmp_path_factory):
+    """This folder's programs and the guide's snippets. The example is compiled with them for the warnings."""
+    folder = tmp_path_factory.mktemp("classes")
+    entity, statements = snippets("docs/spring.md", "java")
+    (folder / "Invoice.java").write_text(entity)
+    (folder / "Guide.java").write_text(f"""
+        import io.idgen.*; import io.idgen.hibernate.*; import jakarta.persistence.*; import java.util.*;
+        class Guide {{ public static void main(String[] args) {{ {statements} }} }}""")
+    sources = [*folder.glob("*.java"), *HERE.glob("*.java"), *EXAMPLE.glob("src/**/*.java")]
+    strict = ["-Xlint:all,-classfile,-path", "-Werror", "-proc:none"]
+    subprocess.run(["javac", *strict, "-cp", path_of(libraries), "-d", folder, *sources], check=True)
+    return folder
+
+
+def path_of(entries):
+    return ":".join(map(str, entries))
+
+
+def named(libraries, pattern):
+    return [jar for jar in libraries if re.match(pattern, jar.name)]
+
+
+@pytest.fixture
+def shop(mariadb):
+    mariadb.sql(f"CREATE DATABASE shop; GRANT ALL ON shop.* TO app; ALTER USER app IDENTIFIED BY '{PASSWORD}'")
+    return mariadb
+
+
+class Service(Server):
+    def __init__(self, jar, *args, env):
+        super().__init__(*args, env=env)
+        self.jar = jar
+
+    def command_line(self):
+        return [*JAVA, "-jar", self.jar, f"--server.address={HOST}", f"--server.port={self.port}", *self.args]
+
+    def is_ready(self):
+        return "Started Shop" in self.log()
+
+    def request(self, path, form=None):
+        try:
+            response = LOCAL.open(f"http://{self.address}{path}", form and form.encode(), timeout=60)
+        except urllib.error.HTTPError as refusal:
+            response = refusal
+        with response:
+            return response.read().decode()
+
+    def place(self, count):
+        return json.loads(self.request("/orders", "&".join(["item=tea"] * count)))
+
+    def health(self):
+        return json.loads(self.request("/actuator/health/idgen"))
+
+    def issued(self):
+        families = text_string_to_metric_families(self.request("/actuator/prometheus"))
+        samples = [sample for family in families for sample in family.samples]
+        return {each.labels["sequence"]: each.value for each in samples if each.name == "idgen_ids_issued_total"}
+
+
+def test_the_example_serves_orders_and_shows_no_password(fat_jar, shop, cleanup):
+    show_all = [f"--management.endpoint.{name}.show-values=always" for name in ("env", "configprops")]
+    show_all += ["--management.endpoints.web.exposure.include=*", "--logging.level.org.hibernate.internal=debug"]
+    env = {"DB_PASSWORD": PASSWORD, "DB_ADDRESS": shop.address}
+    service = cleanup(Service(fat_jar, *show_all, env=env))
+
+    [promised] = re.findall(r"curl -d item=tea .*# (.*)", snippets("docs/spring.md", "sh")[-1])
+    assert service.place(1) == [json.loads(promised)] == [json.loads(service.request("/orders/1"))]
+    service.place(120)
+    rows = shop.sql("SELECT id, number FROM orders ORDER BY id", "shop")
+    assert rows == [(str(n), f"ORD-{n:06}") for n in range(1, 122)]
+    wait_until(lambda: service.issued() == {"orders": 121, "order-numbers": 121})
+
+    stores = {"store": {"url": f"mysql://{shop.address}/shop", "up": True}}
+    assert service.health() == {"status": "UP", "details": {"stores": stores, "failing": {}}}
+    environment = json.loads(service.request("/actuator/env/idgen.config"))
+    assert environment["property"]["value"] == "******"
+    assert "hunter2" not in service.request("/actuator/env/DB_PASSWORD") + service.request("/actuator/prometheus")
+    assert "idgen" not in service.request("/actuator/configprops").replace(str(service.folder), "")
+
+    service.process.terminate()
+    service.process.wait(60)
+    assert "hunter2" not in service.log()
+    assert not re.search(r"\bERROR\b|WARN.*idgen\b(?!-)", service.log())
+    service.kill()
+
+
+def test_health_follows_an_outage(fat_jar, shop, redis, cleanup):
+    config = f"store={redis.url} ledger=none timeout=1s step=10 max_step=10 runway=0s prefetch=100% # hunter3"
+    show_env = ["--management.endpoint.env.show-values=always", "--management.endpoints.web.exposure.include=*"]
+    env = {"DB_PASSWORD": PASSWORD, "DB_ADDRESS": shop.address, "IDGEN_CONFIG": "overridden hunter3"}
+    env["SPRING_APPLICATION_JSON"] = json.dumps({"idgen": {"config": config}})
+    service = cleanup(Service(fat_jar, *show_env, env=env))
+    assert service.place(1)[0]["number"] == "1"
+    shown = service.request("/actuator/env")
+    assert shop.address in shown
+    assert "hunter3" not in shown
+
+    wait_until(lambda: 'idgen_ids_buffered{sequence="orders"} 19' in service.request("/actuator/prometheus"))
+    redis.freeze()
+    assert service.health()["status"] == "UP"  # A check that asked the store would hang or fail.
+    service.place(10)
+    assert wait_until(lambda: (health := service.health())["details"]["failing"] and health)["status"] == "UP"
+    assert service.place(10)["status"] == 500
+    wait_until(lambda: service.health()["status"] == "DOWN")
+    redis.thaw()
+    wait_until(lambda: service.health()["status"] == "UP")
+
+
+BOOT = r"idgen|spring-(boot-\d|boot-autoconfigure|core|jcl|beans|context|aop|expression)|commons-logging|snakeyaml"
+ACTUATOR = r"spring-boot-(actuator|health)|jackson"
+
+
+def bare(classes, libraries, *arguments, folder, env=None):
+    command = [*JAVA, "-cp", path_of([classes, *libraries]), "bare.Bare", "--spring.main.banner-mode=off", *arguments]
+    return subprocess.run(
+        command, cwd=folder, env=os.environ | (env or {}), capture_output=True, text=True, check=False
+    )
+
+
+@pytest.mark.parametrize(
+    ("more", "beans"),
+    [
+        ("", []),
+        ("|micrometer-(core|commons|observation)", ["idgenMetrics"]),
+        ("|" + ACTUATOR, ["idgenConfigSanitizer", "idgenHealthIndicator"]),
+    ],
+    ids=["boot", "micrometer", "actuator"],
+)
+def test_each_part_works_without_the_others_libraries(classes, libraries, tmp_path, more, beans):
+    done = bare(classes, named(libraries, BOOT + more), "--idgen.config=file:ids start=5", folder=tmp_path)
+    first, *found = done.stdout.split()
+    assert (first, sorted(found)) == ("5", sorted(["idgenGenerator", *beans])), done.stderr
+
+
+def test_a_password_may_be_a_spring_property(classes, libraries, shop, tmp_path):
+    (tmp_path / "application.yml").write_text(f"""
+        spring.datasource:
+          url: jdbc:mariadb://{shop.address}/shop
+          password: "{PASSWORD}"
+        idgen.config: ${{spring.datasource.url}}?user=app&password=${{spring.datasource.password}} start=8
+        """)
+    done = bare(classes, named(libraries, BOOT), folder=tmp_path)
+    assert done.stdout.split()[:1] == ["8"], done.stderr
+
+
+def test_the_variable_overrides_the_file_and_keeps_its_own_placeholders(classes, libraries, mariadb, tmp_path):
+    password = PASSWORD + "${user.name}"
+    mariadb.sql(f"ALTER USER app IDENTIFIED BY '{password}'")
+    (tmp_path / "application.yml").write_text("idgen.config: file:ids")
+    env = {"IDGEN_CONFIG": mariadb.url_of("ids", "app:${DB_PASSWORD}") + " start=9", "DB_PASSWORD": password}
+    done = bare(classes, named(libraries, BOOT), folder=tmp_path, env=env)
+    assert done.stdout.split()[:1] == ["9"], done.stderr
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        (None, "idgen.config is not set"),
+        ("mysql://app:hunter2/x@{0}/ids", "percent-encode"),
+        ("mysql://app:hunter2@{0}/ids", "Start the store"),
+    ],
+    ids=["missing", "wrong", "down"],
+)
+def test_a_failed_start_says_why_without_a_trace_or_a_password(classes, libraries, tmp_path, config, cause):
+    with socket.socket() as refusing:
+        refusing.bind((HOST, 0))
+        env = config and {"IDGEN_CONFIG": config.format(f"{HOST}:{refusing.getsockname()[1]}")}
+        done = bare(classes, named(libraries, BOOT), folder=tmp_path, env=env)
+    assert done.returncode == 1
+    assert cause in done.stderr.partition("APPLICATION FAILED TO START")[2]
+    assert not re.search("hunter2|\tat ", done.stdout + done.stderr)
+
+
+def test_hibernate_needs_no_spring(classes, libraries, mariadb, tmp_path):
+    (tmp_path / "META-INF").mkdir()
+    (tmp_path / "META-INF/persistence.xml").write_text(f"""
+        <persistence xmlns="https://jakarta.ee/xml/ns/persistence" version="3.0"><persistence-unit name="shop">
+          <class>Invoice</class>
+          <properties>
+            <property name="jakarta.persistence.jdbc.url" value="jdbc:mariadb://{mariadb.address}/ids"/>
+            <property name="jakarta.persistence.jdbc.user" value="admin"/>
+            <property name="jakarta.persistence.jdbc.password" value="secret"/>
+            <property name="hibernate.hbm2ddl.auto" value="update"/>
+          </properties>
+        </persistence-unit></persistence>""")
+    java = [*JAVA, "-cp", path_of([tmp_path, classes, *named(libraries, "(?!spring|micrometer|log|jul|slf4j)")])]
+    assert subprocess.check_output([*java, "Guide"], cwd=tmp_path, text=True) == "1\n"
+
+    env = os.environ | {"IDGEN_CONFIG": f"{mariadb.url} start=30"}
+    with subprocess.Popen([*java, "Plain"], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as plain:
+        assert plain.stdout.readline() == "30\n"
+        assert mariadb.sql("SELECT id FROM Invoice") == [("30",)]
+        assert connections_of(mariadb) > 0
+        print(file=plain.stdin, flush=True)
+        assert plain.stdout.readline() == "closed\n"
+        wait_until(lambda: connections_of(mariadb) == 0, timeout=5)
+    assert plain.returncode == 0
+
+
+def test_the_starter_brings_only_the_core_jar():
+    dependencies = ElementTree.parse(ROOT / "bindings/spring/pom.xml").iterfind("{*}dependencies/*")
+    assert [each.findtext("{*}artifactId") for each in dependencies if each.findtext("{*}scope") != "provided"] == [
+        "idgen"
+    ]
+
+
+def test_an_ide_finds_the_property():
+    with zipfile.ZipFile(STARTER) as jar:
+        metadata = json.loads(jar.read("META-INF/spring-configuration-metadata.json"))
+    assert {each["name"]: each["type"] for each in metadata["properties"]}["idgen.config"] == "java.lang.String"
+
+
+def test_the_guides_dependency_and_config_are_the_examples():
+    [dependency], [config] = snippets("docs/spring.md", "xml"), snippets("docs/spring.md", "yaml")
+    assert textwrap.indent(dependency, "    ") in (EXAMPLE / "pom.xml").read_text()
+    assert (EXAMPLE / "src/main/resources/application.yml").read_text().startswith(config)
