@@ -121,10 +121,10 @@ def test_the_example_serves_orders_and_shows_no_password(fat_jar, shop, cleanup)
     show_all = [f"--management.endpoint.{name}.show-values=always" for name in ("env", "configprops")]
     show_all += ["--management.endpoints.web.exposure.include=*", "--logging.level.org.hibernate.internal=debug"]
     env = {"DB_PASSWORD": PASSWORD, "DB_ADDRESS": shop.address}
-    service = cleanup(Service(fat_jar, *show_all, env=env))
+    service = cleanup(Service(fat_jar, *show_all, f"--DB_PASSWORD={PASSWORD}", env=env))
 
     [promised] = re.findall(r"curl -d item=tea .*# (.*)", snippets("docs/spring.md", "sh")[-1])
-    assert service.place(1) == [json.loads(promised)] == [json.loads(service.request("/orders/1"))]
+    assert service.place(1) == json.loads(promised) == [json.loads(service.request("/orders/1"))]
     service.place(120)
     rows = shop.sql("SELECT id, number FROM orders ORDER BY id", "shop")
     assert rows == [(str(n), f"ORD-{n:06}") for n in range(1, 122)]
@@ -135,6 +135,7 @@ def test_the_example_serves_orders_and_shows_no_password(fat_jar, shop, cleanup)
     environment = json.loads(service.request("/actuator/env/idgen.config"))
     assert environment["property"]["value"] == "******"
     assert "hunter2" not in service.request("/actuator/env/DB_PASSWORD") + service.request("/actuator/prometheus")
+    assert json.loads(service.request("/actuator/env/sun.java.command"))["property"]["value"] == "******"
     assert "idgen" not in service.request("/actuator/configprops").replace(str(service.folder), "")
 
     service.process.terminate()

@@ -25,7 +25,9 @@ record Json(Map<String, Object> fields) {
     }
 
     OptionalLong integer(String name) {
-        return fields.get(name) instanceof BigDecimal number ? OptionalLong.of(number.longValue()) : OptionalLong.empty();
+        return fields.get(name) instanceof BigDecimal number
+                ? OptionalLong.of(number.longValue())
+                : OptionalLong.empty();
     }
 
     OptionalDouble real(String name) {

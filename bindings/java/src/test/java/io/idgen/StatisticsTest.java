@@ -22,7 +22,8 @@ class StatisticsTest extends Fixture {
         ids.next("orders");
 
         assertEquals(List.of("orders", "counter"), List.of(orders.name(), orders.kind()));
-        assertEquals(List.of(107L, 93L, 0L, 93L), List.of(orders.issued(), orders.live(), orders.standby(), orders.buffered()));
+        assertEquals(List.of(107L, 93L, 0L, 93L),
+                List.of(orders.issued(), orders.live(), orders.standby(), orders.buffered()));
         assertEquals(OptionalLong.of(200), orders.mark());
         assertEquals(OptionalLong.of(Long.MAX_VALUE - 200), orders.rangeLeft());
         assertEquals(List.of(100L, 2L, 2L), List.of(orders.step(), orders.stalls(), orders.leases()));
@@ -70,7 +71,8 @@ class StatisticsTest extends Fixture {
             ids.next("orders");
 
             Statistics all = ids.statistics();
-            assertEquals(List.of("store", "mirror1", "mirror2"), all.stores().stream().map(StoreStatistics::role).toList());
+            assertEquals(List.of("store", "mirror1", "mirror2"),
+                    all.stores().stream().map(StoreStatistics::role).toList());
             assertEquals(List.of(true, true, false), all.stores().stream().map(StoreStatistics::up).toList());
             StoreStatistics down = all.stores().get(2);
             assertEquals("file:" + folder + "/c", down.store());

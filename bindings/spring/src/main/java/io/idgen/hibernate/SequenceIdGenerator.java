@@ -2,6 +2,8 @@ package io.idgen.hibernate;
 
 import io.idgen.IdgenException;
 import io.idgen.Sequence;
+import jakarta.persistence.Id;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Field;
 import java.lang.reflect.Member;
 import java.lang.reflect.Method;
@@ -19,12 +21,14 @@ public final class SequenceIdGenerator implements BeforeExecutionGenerator, Anno
 
     private transient Sequence sequence;
     private boolean isText;
+    private boolean isKey;
 
     // Hibernate 6 and 7 look for different constructors, but both call this.
     @Override
     public void initialize(GeneratedId annotation, Member member, GeneratorCreationContext context) {
         String place = "@GeneratedId on " + member.getDeclaringClass().getName() + "." + member.getName();
         Class<?> type = typeOf(member, context);
+        isKey = ((AnnotatedElement) member).isAnnotationPresent(Id.class);
         isText = type == String.class;
         if (!isText && type != Long.class && type != long.class) {
             throw new MappingException(place + " needs a Long, a long or a String, not " + type.getName());
@@ -47,6 +51,10 @@ public final class SequenceIdGenerator implements BeforeExecutionGenerator, Anno
 
     @Override
     public Object generate(SharedSessionContractImplementor session, Object entity, Object current, EventType event) {
+        // For a part of an @IdClass key Hibernate asks again at the INSERT, and puts the answer in the entity alone.
+        if (isKey && current != null && !current.equals(0L)) {
+            return current;
+        }
         return isText ? sequence.nextText() : sequence.next();
     }
 

@@ -1,7 +1,5 @@
 package io.idgen.spring;
 
-import java.util.Locale;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.springframework.boot.actuate.endpoint.SanitizableData;
@@ -9,23 +7,23 @@ import org.springframework.boot.actuate.endpoint.SanitizingFunction;
 
 /** Hides the config and what it refers to from the actuator's endpoints, even with {@code show-values=always}. */
 final class ConfigSanitizer implements SanitizingFunction {
-    /** The config inside another value: the JVM's command line, or $SPRING_APPLICATION_JSON. */
-    private static final Pattern EMBEDDED = Pattern.compile("idgen\\W+config\"?\\s*[=:]", Pattern.CASE_INSENSITIVE);
-
-    private final Set<String> hidden;
+    /** Any of their names, in any of Spring's spellings. */
+    private final Pattern name;
+    /** One of them inside another value, such as the JVM's command line or $SPRING_APPLICATION_JSON. */
+    private final Pattern assignment;
 
     ConfigSanitizer(ConfigProperty config) {
-        hidden = config.sources().stream().map(ConfigSanitizer::relaxed).collect(Collectors.toSet());
+        String names = config.sources().stream()
+                .map(source -> source.replaceAll("[._-]", "[\\\\W_]*"))
+                .collect(Collectors.joining("|", "(?i)(?:", ")"));
+        name = Pattern.compile(names);
+        assignment = Pattern.compile(names + "\"?\\s*[=:]");
     }
 
     @Override
     public SanitizableData apply(SanitizableData data) {
-        boolean hide = hidden.contains(relaxed(data.getKey()))
-                || data.getValue() instanceof String text && EMBEDDED.matcher(text).find();
+        boolean hide = name.matcher(data.getKey()).matches()
+                || data.getValue() instanceof String text && assignment.matcher(text).find();
         return hide ? data.withValue(SanitizableData.SANITIZED_VALUE) : data;
-    }
-
-    private static String relaxed(String name) {
-        return name.replaceAll("[._-]", "").toLowerCase(Locale.ROOT);
     }
 }

@@ -51,12 +51,14 @@ final class HealthCheck {
 
     /** Buffered IDs carry a sequence through an outage, and one name's own trouble says nothing of the rest. */
     private static boolean isStarved(SequenceStatistics failing) {
-        return failing.buffered() == 0 && failing.lastError().filter(last -> last.scope() != Failure.Scope.NAME).isPresent();
+        return failing.buffered() == 0
+                && failing.lastError().filter(last -> last.scope() != Failure.Scope.NAME).isPresent();
     }
 
     private boolean failedLately(SequenceStatistics failing) {
         var now = new Sighting(failing.leaseFailures(), nanoTime.getAsLong());
-        var first = sightings.merge(failing.name(), now, (old, fresh) -> old.failures() == fresh.failures() ? old : fresh);
+        var first = sightings.merge(
+                failing.name(), now, (old, fresh) -> old.failures() == fresh.failures() ? old : fresh);
         return failing.refilling() || now.nanos() - first.nanos() < MEMORY.toNanos();
     }
 

@@ -30,7 +30,8 @@ public final class IdgenAutoConfiguration {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(name = {"org.hibernate.Session", "org.springframework.orm.jpa.AbstractEntityManagerFactoryBean"})
+    @ConditionalOnClass(
+            name = {"org.hibernate.Session", "org.springframework.orm.jpa.AbstractEntityManagerFactoryBean"})
     static class Jpa {
         @Bean
         static JpaGeneratorSetter idgenJpaGeneratorSetter(ConfigurableListableBeanFactory beans) {

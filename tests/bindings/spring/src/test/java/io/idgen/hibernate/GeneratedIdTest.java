@@ -133,7 +133,8 @@ class GeneratedIdTest {
         if (generator != null) {
             registry.applySetting(GeneratedId.GENERATOR, generator);
         }
-        return new MetadataSources(registry.build()).addAnnotatedClasses(entities).buildMetadata().buildSessionFactory();
+        return new MetadataSources(registry.build()).addAnnotatedClasses(entities)
+                .buildMetadata().buildSessionFactory();
     }
 
     @Test
@@ -142,7 +143,8 @@ class GeneratedIdTest {
         try (var factory = factory(ids, Stream.of(entities).map(Object::getClass).toArray(Class<?>[]::new))) {
             factory.inTransaction(session -> {
                 Stream.of(entities).forEach(session::persist);
-                assertThat(Stream.of(entities).map(session::getIdentifier)).containsExactly(500L, 1L, "T-001", 2L, "T-003");
+                assertThat(Stream.of(entities).map(session::getIdentifier))
+                        .containsExactly(500L, 1L, "T-001", 2L, "T-003");
             });
         }
         assertThat(ids.next("boxed")).as("the factory leaves a given generator open").isEqualTo(501);
@@ -153,8 +155,9 @@ class GeneratedIdTest {
         try (var factory = factory(ids, Line.class)) {
             var line = new Line();
             factory.inTransaction(session -> session.persist(line));
-            assertThat(line.id).isGreaterThanOrEqualTo(500); // Hibernate may draw twice for such a key.
-            factory.inTransaction(session -> assertThat(session.find(Line.class, new LineKey(line.id, "north"))).isNotNull());
+            assertThat(line.id).isEqualTo(500);
+            factory.inTransaction(session ->
+                    assertThat(session.find(Line.class, new LineKey(500L, "north"))).isNotNull());
         }
     }
 
@@ -176,6 +179,9 @@ class GeneratedIdTest {
     void aStatelessSessionDrawsToo() {
         try (var factory = factory(ids, Boxed.class)) {
             factory.inStatelessTransaction(session -> assertThat(session.insert(new Boxed())).isEqualTo(500L));
+            var copy = new Boxed();
+            copy.id = 500L;
+            factory.inStatelessTransaction(session -> assertThat(session.insert(copy)).isEqualTo(501L));
             factory.inTransaction(session -> assertThat(session.find(Boxed.class, 500L)).isNotNull());
         }
     }
@@ -242,6 +248,7 @@ class GeneratedIdTest {
     @Test
     void aMissingGeneratorOrTextInItsPlaceStopsTheStart() {
         assertThatThrownBy(() -> factory(null, Boxed.class)).hasStackTraceContaining("IDGEN_CONFIG");
-        assertThatThrownBy(() -> factory("file:ids", Boxed.class)).hasStackTraceContaining("must be an io.idgen.Generator");
+        assertThatThrownBy(() -> factory("file:ids", Boxed.class))
+                .hasStackTraceContaining("must be an io.idgen.Generator");
     }
 }

@@ -30,7 +30,8 @@ class GeneratorBeanTest {
     Path folder;
 
     private final ApplicationContextRunner bare = new ApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(IdgenAutoConfiguration.class, IdgenActuatorAutoConfiguration.class));
+            .withConfiguration(
+                    AutoConfigurations.of(IdgenAutoConfiguration.class, IdgenActuatorAutoConfiguration.class));
 
     private ApplicationContextRunner startingAt(long start) {
         return bare.withPropertyValues("idgen.config=" + config(start));
@@ -65,7 +66,8 @@ class GeneratorBeanTest {
                 context -> context.addBeanFactoryPostProcessor(new LazyInitializationBeanFactoryPostProcessor()));
         Map.of("idgen.config.store=file:ids", "is not set", "idgen.config=", "is empty").forEach((property, state) ->
                 lazy.withPropertyValues(property).run(context ->
-                        assertThat(context).getFailure().hasRootCauseMessage("idgen cannot start: idgen.config " + state)));
+                        assertThat(context).getFailure()
+                                .hasRootCauseMessage("idgen cannot start: idgen.config " + state)));
     }
 
     @Test
@@ -81,7 +83,8 @@ class GeneratorBeanTest {
         var two = bare.withBean("a", Generator.class, () -> Generator.open(config(100)))
                 .withBean("b", Generator.class, () -> Generator.open(config(200)));
         withJpa(two).run(context -> assertThat(context).hasNotFailed());
-        withJpa(two, Item.class).run(context -> assertThat(context).getFailure().hasStackTraceContaining("found 2: a,b"));
+        withJpa(two, Item.class)
+                .run(context -> assertThat(context).getFailure().hasStackTraceContaining("found 2: a,b"));
         withJpa(two, Item.class)
                 .withBean("c", Generator.class, () -> Generator.open(config(300)), bean -> bean.setPrimary(true))
                 .run(context -> assertThat(idOfANewItem(context)).isEqualTo(300));

@@ -31,7 +31,8 @@ class HealthCheckTest {
 
     @Test
     void oneMirrorDownIsADetailAndTwoAreAnOutage() throws IOException {
-        try (var ids = Generator.open("file:%1$s/a mirror=file:%1$s/b mirror=file:%1$s/c timeout=1s".formatted(folder))) {
+        try (var ids = Generator.open(
+                "file:%1$s/a mirror=file:%1$s/b mirror=file:%1$s/c timeout=1s".formatted(folder))) {
             breakFolder("c");
             ids.next("orders");
             var report = reportOf(ids);
