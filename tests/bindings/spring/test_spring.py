@@ -121,7 +121,7 @@ def test_the_example_serves_orders_and_shows_no_password(fat_jar, shop, cleanup)
     show_all = [f"--management.endpoint.{name}.show-values=always" for name in ("env", "configprops")]
     show_all += ["--management.endpoints.web.exposure.include=*", "--logging.level.org.hibernate.internal=debug"]
     env = {"DB_PASSWORD": PASSWORD, "DB_ADDRESS": shop.address}
-    service = cleanup(Service(fat_jar, *show_all, f"--DB_PASSWORD={PASSWORD}", env=env))
+    service = cleanup(Service(fat_jar, *show_all, f"--DB_ADDRESS={shop.address}", env=env))
 
     [promised] = re.findall(r"curl -d item=tea .*# (.*)", snippets("docs/spring.md", "sh")[-1])
     assert service.place(1) == json.loads(promised) == [json.loads(service.request("/orders/1"))]
