@@ -27,6 +27,12 @@ public final class Generator implements AutoCloseable {
     public static final String DEFAULT_SEQUENCE = "DEFAULT_WHOLE_SEQUENCE_NAME";
 
     private final Map<String, Sequence> sequences = new ConcurrentHashMap<>();
+    /**
+     * The first sequence drawn from for each hash. The map's lookup compiles to so much code that the JIT would not
+     * inline a draw by name, which then costs twice as much. A thread that misses another's write uses the map.
+     */
+    private final Sequence[] firstByHash = new Sequence[256];
+
     private final long handle;
     /**
      * The listeners by key. C holds only the key: a JNI reference to a listener that uses its generator would
@@ -75,8 +81,20 @@ public final class Generator implements AutoCloseable {
      * @param name the sequence
      */
     public long next(String name) {
-        Sequence known = sequences.get(Objects.requireNonNull(name, "name"));
-        return known != null ? known.next() : firstDraw(name);
+        int slot = Objects.requireNonNull(name, "name").hashCode() & (firstByHash.length - 1);
+        Sequence first = firstByHash[slot];
+        return first != null && name.equals(first.name()) ? first.next() : lookUpAndDraw(name, slot);
+    }
+
+    private long lookUpAndDraw(String name, int slot) {
+        Sequence known = sequences.get(name);
+        if (known == null) {
+            return firstDraw(name);
+        }
+        if (firstByHash[slot] == null) {
+            firstByHash[slot] = known;
+        }
+        return known.next();
     }
 
     /**
