@@ -7,7 +7,14 @@ use crate::error::{Error, Scope};
 
 /// During an outage one claim is let through after each pause, however many sequences are due.
 #[derive(Default)]
-pub struct Outage(Mutex<Option<Pause>>);
+pub struct Outage(Mutex<Record>);
+
+#[derive(Default)]
+struct Record {
+    pause: Option<Pause>,
+    /// Why the last claim got no answer, if it got none.
+    silence: Option<Error>,
+}
 
 /// Why claims are held back, and for how long.
 #[derive(Clone)]
@@ -22,13 +29,19 @@ pub struct Pause {
 impl Outage {
     /// The latest pause, even if its time is over, until the store answers again.
     pub fn pause(&self) -> Option<Pause> {
-        lock(&self.0).clone()
+        lock(&self.0).pause.clone()
+    }
+
+    /// Why the store counts as down. One that is frozen only breaks connections, which starts no pause.
+    pub fn cause(&self) -> Option<Error> {
+        let record = lock(&self.0);
+        record.pause.as_ref().map(|pause| &pause.cause).or(record.silence.as_ref()).cloned()
     }
 
     /// Lets a claim go to the store, or gives the reason why it may not. `back_off` says how long to
     /// pause after so many tries.
     pub fn admit(&self, now: Instant, back_off: impl Fn(u32) -> Duration) -> Result<(), Error> {
-        match &mut *lock(&self.0) {
+        match &mut lock(&self.0).pause {
             Some(pause) if now < pause.until => return Err(pause.cause.clone()),
             Some(pause) => {
                 (pause.tries, pause.is_being_retried) = (pause.tries.saturating_add(1), true);
@@ -41,7 +54,8 @@ impl Outage {
 
     /// Records how a claim ended. Returns whether that has ended an outage.
     pub fn note(&self, failure: Option<&Error>, now: Instant, back_off: impl Fn(u32) -> Duration) -> bool {
-        let mut pause = lock(&self.0);
+        let Record { pause, silence } = &mut *lock(&self.0);
+        *silence = failure.filter(|error| error.scope() == Scope::Connection).cloned();
         match failure {
             Some(error) if error.scope() == Scope::Store => {
                 let tries = pause.as_ref().map_or(1, |pause| pause.tries);

@@ -70,7 +70,7 @@ impl Context {
     pub fn health(&self) -> Health {
         let mut health = self.store.health();
         if health.stores.is_empty() {
-            let lone = StoreHealth::new("store", self.store.describe(), self.outage().pause().map(|pause| pause.cause));
+            let lone = StoreHealth::new("store", self.store.describe(), self.outage().cause());
             health.stores.push(lone);
         }
         health

@@ -2,8 +2,10 @@
 
 import math
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from support.common import wait_until
+from support.hosts import Failure
 
 ODD_NAMES = ["orders", "订单", 'a"b', "back\\slash", "a\\n", "end\\", '"},x="y', "# {a=b} 1", " ", "a\u2028b"]
 
@@ -48,3 +50,14 @@ def test_pid_label_is_on_every_series_and_only_if_asked_for(tmp_path, shell):
     labelled = shell(f"file:{tmp_path} pid_label=true")
     assert pids(labelled) == {str(labelled.process.pid)}
     assert pids(shell(f"file:{tmp_path}")) == {None}
+
+
+def test_a_lone_store_is_down_while_it_is_frozen(redis, shell):
+    host = shell(f"store={redis.url} ledger=none timeout=500ms")
+    host.next("before")
+    redis.freeze()
+    with pytest.raises(Failure, match="no lease within"):
+        host.next("during")
+    wait_until(lambda: samples(host)["idgen_store_up", None] == 0)
+    redis.thaw()
+    wait_until(lambda: samples(host)["idgen_store_up", None] == 1)
