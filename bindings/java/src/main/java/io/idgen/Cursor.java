@@ -42,7 +42,7 @@ public final class Cursor implements LongSupplier {
 
     /** {@return the next ID} Waits only when the sequence's buffers are empty. */
     public long next() {
-        return blockUser == Thread.currentThread() && last < end ? ++last : takeBlock();
+        return blockUser == Thread.currentThread() && last < end && View.isUsable() ? ++last : takeBlock();
     }
 
     /** The same as {@link #next()}. */
@@ -56,6 +56,10 @@ public final class Cursor implements LongSupplier {
     }
 
     private long takeBlock() {
+        if (!View.isUsable()) {
+            // This is a forked child, and the block is its parent's.
+            return sequence.next();
+        }
         Thread caller = Thread.currentThread();
         if (owner.get() != caller && !owner.compareAndSet(null, caller)) {
             // Another thread owns the block. Its remaining IDs are below the one that this thread is about

@@ -21,7 +21,7 @@ record View(ByteBuffer counter, ByteBuffer tickEndsMs, ByteBuffer last, long las
     private static final ByteBuffer PROCESS = Native.process();
     private static final long FIRST_PROCESS = (long) WORD.getVolatile(PROCESS, 0);
 
-    /** A host that embeds the JVM may fork. The child must leave the words alone, and makes a call for each draw. */
+    /** A host that embeds the JVM may fork. A child makes a call for each draw, and uses no view and no block. */
     static boolean isUsable() {
         return (long) WORD.get(PROCESS, 0) == FIRST_PROCESS;
     }
