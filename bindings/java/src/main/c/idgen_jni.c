@@ -280,10 +280,14 @@ static int gave_id(JNIEnv *env, jclass native, idgen_status status, jboolean may
     return (may_wait || status != IDGEN_WOULD_BLOCK) && succeeded(env, native, status);
 }
 
-JNIEXPORT jlong JNICALL Java_io_idgen_Native_next(JNIEnv *env, jclass native, jlong handle, jboolean may_wait) {
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_next(JNIEnv *env, jclass native, jlong handle) {
     int64_t id;
-    idgen_status status = (may_wait ? idgen_seq_next : idgen_seq_try_next)(sequence_of(handle), &id);
-    return gave_id(env, native, status, may_wait) ? id : 0;
+    return succeeded(env, native, idgen_seq_next(sequence_of(handle), &id)) ? id : 0;
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_tryNext(JNIEnv *env, jclass native, jlong handle) {
+    int64_t id;
+    return gave_id(env, native, idgen_seq_try_next(sequence_of(handle), &id), JNI_FALSE) ? id : 0;
 }
 
 JNIEXPORT jlong JNICALL Java_io_idgen_Native_finish(JNIEnv *env, jclass native, jlong handle, jlong added, jlong end,
@@ -317,11 +321,14 @@ JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_decode(JNIEnv *env, jclass nat
     return succeeded(env, native, status) ? to_bytes_and_free(env, json) : NULL;
 }
 
-JNIEXPORT jlong JNICALL Java_io_idgen_Native_reserve(JNIEnv *env, jclass native, jlong handle, jlong count,
-                                                     jboolean may_wait) {
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_reserve(JNIEnv *env, jclass native, jlong handle, jlong count) {
     int64_t first;
-    idgen_status status = (may_wait ? idgen_seq_reserve : idgen_seq_try_reserve)(sequence_of(handle), count, &first);
-    return gave_id(env, native, status, may_wait) ? first : 0;
+    return succeeded(env, native, idgen_seq_reserve(sequence_of(handle), count, &first)) ? first : 0;
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_tryReserve(JNIEnv *env, jclass native, jlong handle, jlong count) {
+    int64_t first;
+    return gave_id(env, native, idgen_seq_try_reserve(sequence_of(handle), count, &first), JNI_FALSE) ? first : 0;
 }
 
 JNIEXPORT jlong JNICALL Java_io_idgen_Native_reserveUpTo(JNIEnv *env, jclass native, jlong handle, jlong most,

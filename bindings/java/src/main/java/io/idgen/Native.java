@@ -5,6 +5,9 @@ import java.nio.ByteBuffer;
 /**
  * The calls of {@code idgen_jni.c}. Byte arrays that go in are C strings. A handle is good while its
  * {@link Generator} is reachable, so every use of one is followed by a reachability fence.
+ *
+ * <p>JNI binds by name alone, and {@code idgen.library.path} can pair this class with another version's library.
+ * So a call whose parameters change must get a new name.
  */
 final class Native {
     private Native() {}
@@ -41,12 +44,16 @@ final class Native {
 
     static native View view(long sequence);
 
+    static native long next(long sequence);
+
+    static native long reserve(long sequence, long count);
+
     /** This and the next two return 0 if they would have to wait and may not. */
-    static native long next(long sequence, boolean mayWait);
+    static native long tryNext(long sequence);
+
+    static native long tryReserve(long sequence, long count);
 
     static native long finish(long sequence, long added, long end, boolean mayWait);
-
-    static native long reserve(long sequence, long count, boolean mayWait);
 
     static native byte[] nextText(long sequence);
 

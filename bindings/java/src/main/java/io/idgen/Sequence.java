@@ -78,7 +78,10 @@ public final class Sequence implements LongSupplier {
             view = seen;
         }
         long id = seen.last() != null && View.isUsable() ? seen.countWithinTick() : 0;
-        return id != 0 ? id : Native.next(handle, mayWait);
+        if (id != 0) {
+            return id;
+        }
+        return mayWait ? Native.next(handle) : Native.tryNext(handle);
     }
 
     private static OptionalLong unlessZero(long id) {
@@ -130,7 +133,7 @@ public final class Sequence implements LongSupplier {
      */
     public long reserve(long count) {
         try {
-            return Native.reserve(handle, count, true);
+            return Native.reserve(handle, count);
         } finally {
             reachabilityFence(generator);
         }
@@ -145,7 +148,7 @@ public final class Sequence implements LongSupplier {
      */
     public OptionalLong tryReserve(long count) {
         try {
-            return unlessZero(Native.reserve(handle, count, false));
+            return unlessZero(Native.tryReserve(handle, count));
         } finally {
             reachabilityFence(generator);
         }
