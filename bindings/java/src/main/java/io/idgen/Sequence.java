@@ -16,7 +16,7 @@ public final class Sequence implements LongSupplier {
     private final Generator generator;
 
     private final String name;
-    private final long handle;
+    final long handle;
 
     /** The cursors to tell when they must drop their blocks, so that a draw need not ask. Its lock guards the epoch. */
     private final Set<Cursor> cursors = Collections.newSetFromMap(new WeakHashMap<>());

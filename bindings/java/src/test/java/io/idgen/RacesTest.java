@@ -4,11 +4,16 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -151,6 +156,60 @@ class RacesTest extends Fixture {
                 drawer.get();
             }
         }
+    }
+
+    /**
+     * A real segment seldom opens in the instant after an add, so here a thread plays the library on words of its
+     * own. It raises the bounds only over adds that have been made, so a draw that keeps one loaded a bound too late.
+     */
+    @Test
+    void aDrawGoesByTheBoundsFromBeforeItsAdd() throws Exception {
+        final int end = 0, limit = 8, next = 136;
+        long aboveRealIds = 1L << 60;
+        var word = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
+        var words = ByteBuffer.allocateDirect(256).alignedSlice(8);
+        word.setVolatile(words, next, aboveRealIds);
+        var sequence = open("step=1000000").sequence();
+        sequence.next();
+        var library = threads.submit(() -> {
+            for (int turn = 0; turn < 5000 * SCALE; turn++) {
+                for (int spin = 0; spin < 100; spin++) {
+                    long added = (long) word.getVolatile(words, next) - 1;
+                    word.setVolatile(words, end, added);
+                    word.setVolatile(words, limit, added);
+                }
+                // Where the threads share a core, waking up stops the other in the middle of a draw.
+                LockSupport.parkNanos(10_000);
+            }
+        });
+        while (!library.isDone()) {
+            assertTrue(View.count(words, sequence.handle, true) < aboveRealIds);
+        }
+        library.get();
+        Reference.reachabilityFence(sequence);
+    }
+
+    @Test
+    void aFullTickDoesNotRunOverIntoAnotherSlot() {
+        var sequence = open("kind=time bits=41,18,4").sequence();
+        long[] drawn = draw(sequence, 2000);
+        long ticks = LongStream.of(drawn).map(id -> id >> 22).distinct().count();
+        assertEquals(ticks, LongStream.of(drawn).map(id -> id >> 4).distinct().count());
+    }
+
+    @Test
+    void aTickWithRoomLeftEndsByTheClockAndByClose() throws Exception {
+        var sequence = open("kind=time").sequence();
+        sequence.next();
+        Thread.sleep(5);
+        long now = System.currentTimeMillis();
+        assertTrue(sequence.decode(sequence.next()).time().orElseThrow().toEpochMilli() >= now);
+
+        var slow = open("kind=time tick=1s");
+        var inOneTick = slow.sequence("slow");
+        inOneTick.next();
+        slow.close();
+        assertFails(Status.CLOSED, "closed", inOneTick::next);
     }
 
     @Test
