@@ -73,7 +73,8 @@ fn view_of(words: Option<Words>) -> idgen_view_v1 {
 }
 
 /// Returns a word that keeps its value for as long as this process lives, and never has that value
-/// in a forked child. Load it before each draw through a view.
+/// in a forked child. Load it before each draw through a view. On macOS and before Linux 4.14, it
+/// changes only once the library's fork handler has run.
 #[unsafe(no_mangle)]
 pub extern "C" fn idgen_process_v1() -> *const u64 {
     Process::current().word().as_ptr()

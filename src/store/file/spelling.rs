@@ -43,7 +43,7 @@ pub struct SpellingCheck {
 impl SpellingCheck {
     /// Fails unless the folder that `name` leads to, which must exist, has exactly that name.
     pub fn require_own_folder(&self, store: &Path, name: &str) -> Result<()> {
-        if self.is_needless.get_or_init(|| matches!(ignored_in_names(store), Ok(None))) {
+        if self.is_needless.get_or_try_init(|| ignored_in_names(store).map(|found| found.is_none())).unwrap_or(false) {
             return Ok(());
         }
         let (entries, entry) = (file_names(store).map_err(store_error(store))?, escape(name));

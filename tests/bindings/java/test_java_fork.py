@@ -11,8 +11,8 @@ HERE = Path(__file__).parent
 
 
 # With ticks of a second, the child would count on in its parent's tick if it missed the fork.
-@pytest.mark.parametrize("settings", ["", "kind=time tick=1s"])
-def test_a_forked_jvm_issues_nothing_that_it_inherited(settings, tmp_path):
+@pytest.mark.parametrize(("way", "settings"), [("plain", ""), ("cursor", ""), ("plain", "kind=time tick=1s")])
+def test_a_forked_jvm_issues_nothing_that_it_inherited(way, settings, tmp_path):
     jar, library = TARGET / "java/idgen-1.0.0.jar", tmp_path / "fork.so"
     subprocess.run(
         ["cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", HERE / "fork.c", "-o", library], check=True
@@ -21,5 +21,7 @@ def test_a_forked_jvm_issues_nothing_that_it_inherited(settings, tmp_path):
     # The child has no compiler or collector threads, so it must need neither.
     java = ["java", "-Xint", "-Xmn64m", "--enable-native-access=ALL-UNNAMED", "-cp", f"{jar}:{tmp_path}"]
     env = os.environ | {"IDGEN_CONFIG": f"file:{tmp_path}/ids {settings}"}
-    before, child, parent = map(int, subprocess.check_output([*java, "Forking", library], env=env, timeout=60).split())
+    before, child, parent = map(
+        int, subprocess.check_output([*java, "Forking", library, way], env=env, timeout=60).split()
+    )
     assert len({before, child, parent}) == 3 and child > before + 1 and parent > before
