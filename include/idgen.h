@@ -517,7 +517,8 @@ idgen_status idgen_seq_view_v1(struct idgen_seq_t *s, struct idgen_view_v1 *view
 
 /**
  * Returns a word that keeps its value for as long as this process lives, and never has that value
- * in a forked child. Load it before each draw through a view.
+ * in a forked child. Load it before each draw through a view. On macOS and before Linux 4.14, it
+ * changes only once the library's fork handler has run.
  */
 const uint64_t *idgen_process_v1(void);
 
