@@ -14,7 +14,8 @@ SYSTEM = $(if $(findstring apple,$(CC_TARGET)),macos,linux)
 # It stays mapped, since idgen's threads outlive a dlclose. macOS does that for any library with thread-locals.
 embed_idgen = -shared -fPIC $(RELEASE)/libidgen.a $(call embed_idgen_$(SYSTEM),$1)
 embed_idgen_linux = -pthread -ldl -lm -Wl,--version-script=$1,--gc-sections,-z,nodelete,-z,noexecstack
-embed_idgen_macos = -Wl,-dead_strip $(patsubst %;,'-Wl,-exported_symbol,_%',$(shell sed -n 's/.*global://p' $1))
+embed_idgen_macos = -Wl,-dead_strip \
+	$(patsubst %;,-Xlinker -exported_symbol -Xlinker '_%',$(shell sed -n 's/.*global://p' $1))
 # install-deps.sh puts a Rust toolchain in target/rust if the system's lacks the linters.
 export PATH := $(abspath target/rust/bin):$(PATH):$(HOME)/.cargo/bin
 
