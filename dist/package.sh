@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the archives, the wheels and the jar in target/dist from what compile.sh has built.
+# Makes the archives, the wheels and the jars in target/dist from what compile.sh has built.
 set -euo pipefail
 source dist/platforms.sh
 umask 022
@@ -102,6 +102,9 @@ done
 install -D -m 644 -t "$work/jar/META-INF/licenses/idgen" "${licences[@]}"
 jar --update --file "$java_out/idgen-$VERSION.jar" -C "$work/jar" .
 cp "$java_out/idgen-$VERSION.jar" "$OUT"
+
+make --silent --assume-old=java spring JAVA_JAR="$OUT/idgen-$VERSION.jar"
+cp "target/spring/idgen-spring-boot-starter-$VERSION.jar" "$OUT"
 
 cd "$OUT"
 stat --format='%s %n' -- * | awk '{ printf "%6.1f MB  %s\n", $1 / 1e6, $2 }'

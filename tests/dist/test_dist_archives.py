@@ -29,7 +29,7 @@ GUIDE = "docs/c.md"
 
 
 def test_the_checksums_cover_every_package():
-    assert run("sha256sum", "--check", "SHA256SUMS", cwd=DIST).count(": OK") == len(list(DIST.glob("idgen-*"))) == 9
+    assert run("sha256sum", "--check", "SHA256SUMS", cwd=DIST).count(": OK") == len(list(DIST.glob("idgen-*"))) == 10
 
 
 @pytest.mark.parametrize("platform", [*LINUX, MAC])
