@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.idgen.Generator;
+import jakarta.persistence.Column;
+import jakarta.persistence.Embeddable;
 import jakarta.persistence.Entity;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.Id;
@@ -78,6 +80,26 @@ class GeneratedIdTest {
 
         @Id
         String shop = "north";
+    }
+
+    @Embeddable
+    static class Part {
+        @GeneratedId("boxed")
+        Long number;
+
+        String shop = "north";
+    }
+
+    @Entity(name = "WithPart")
+    static class WithPart {
+        @Id
+        Long id = 1L;
+
+        Part part = new Part();
+
+        @Column(nullable = false)
+        @GeneratedId("text")
+        String required;
     }
 
     @Entity(name = "Narrow")
@@ -233,6 +255,35 @@ class GeneratedIdTest {
             entity.note = "changed";
             factory.inTransaction(session -> session.merge(entity));
             factory.inTransaction(session -> assertThat(session.find(NotAKey.class, 1L).number).isEqualTo("T-001"));
+        }
+    }
+
+    @Test
+    void noUpdateErasesAFieldThatWasFilled() {
+        try (var factory = factory(ids, NotAKey.class)) {
+            factory.inTransaction(session -> {
+                var entity = new NotAKey();
+                session.persist(entity);
+                entity.note = "changed before the INSERT";
+            });
+            factory.inTransaction(session -> assertThat(session.find(NotAKey.class, 1L).number).isEqualTo("T-001"));
+            factory.inTransaction(session -> session.merge(new NotAKey()));
+            NotAKey stored = factory.fromTransaction(session -> session.find(NotAKey.class, 1L));
+            assertThat(new String[] {stored.number, stored.note}).containsExactly("T-001", null);
+        }
+    }
+
+    @Test
+    void anEmbeddedOrRequiredFieldIsFilledAndKept() {
+        try (var factory = factory(ids, WithPart.class)) {
+            factory.inTransaction(session -> {
+                var entity = new WithPart();
+                session.persist(entity);
+                entity.part.shop = "south";
+            });
+            WithPart stored = factory.fromTransaction(session -> session.find(WithPart.class, 1L));
+            assertThat(new Object[] {stored.part.number, stored.part.shop, stored.required})
+                    .containsExactly(500L, "south", "T-001");
         }
     }
 
