@@ -56,6 +56,11 @@ public final class Statistics {
         return executor().list("running", EventStatistics::new);
     }
 
+    /** {@return the config's {@code timeout}} */
+    public double timeoutSeconds() {
+        return json.real("timeout_seconds").orElseThrow();
+    }
+
     private Json health() {
         return json.object("health").orElseThrow();
     }

@@ -105,6 +105,13 @@ class StatisticsTest extends Fixture {
     }
 
     @Test
+    void theTimeoutIsTheConfigs() {
+        try (var ids = Generator.open("file:" + folder + " timeout=7500ms")) {
+            assertEquals(7.5, ids.statistics().timeoutSeconds());
+        }
+    }
+
+    @Test
     void aClosedGeneratorHasNone() {
         var ids = open("");
         ids.close();
