@@ -40,11 +40,12 @@ final class ConfigProperty {
         if (text == null || text.isBlank()) {
             throw new OpenFailure(
                     NAME + (text == null ? " is not set" : " is empty"),
-                    "Set " + NAME + " or $IDGEN_CONFIG to config text, such as file:./ids. In YAML it is one string,"
-                            + " not a map or a list: start several lines with \"config: |\".",
+                    "Set " + NAME + " or $IDGEN_CONFIG to config text, such as file:/var/lib/shop/ids. In YAML it is"
+                            + " one string, not a map or a list: start several lines with \"config: |\".",
                     null);
         }
-        return WORD.matcher(followAliases(text)).replaceAll(word -> quoteReplacement(fillWord(word)));
+        String withoutByteOrderMark = text.replaceFirst("^\uFEFF", "");
+        return WORD.matcher(followAliases(withoutByteOrderMark)).replaceAll(word -> quoteReplacement(fillWord(word)));
     }
 
     /** This property's name, and those of the properties and variables that it is made from. */
@@ -61,7 +62,7 @@ final class ConfigProperty {
         }
     }
 
-    /** A config that is one placeholder, such as {@code ${ORDER_IDS:file:./ids}}, stands for a whole config. */
+    /** A config that is one placeholder, such as {@code ${ORDER_IDS:file:/ids}}, stands for a whole config. */
     private String followAliases(String text) {
         var alias = PLACEHOLDER.matcher(text.strip());
         for (int steps = 0; alias.matches(); steps++) {
@@ -80,8 +81,9 @@ final class ConfigProperty {
         return filled.equals(value) ? word.group() : word.group(1) + quote(filled);
     }
 
-    private String fill(String rest) {
+    private String fill(String word) {
         String filled = "";
+        String rest = word;
         var placeholder = PLACEHOLDER.matcher(rest);
         for (int steps = 0; placeholder.reset(rest).find(); steps++) {
             filled += rest.substring(0, placeholder.start());
@@ -89,7 +91,7 @@ final class ConfigProperty {
             String name = placeholder.group(1);
             String value = lookUp(placeholder, steps);
             if (name.matches("\\w+") && value.equals(System.getenv(name))) {
-                filled += "${" + name + "}";
+                filled += "${" + name + "}"; // Left to idgen.
             } else if (isCredentialOrParameter(filled, rest)) {
                 String exact = environment.resolvePlaceholders(value);
                 filled += URLEncoder.encode(exact, UTF_8).replace("+", "%20").replace("%3A", ":");
@@ -113,9 +115,9 @@ final class ConfigProperty {
         return value;
     }
 
-    /** As in src/config/env.rs. */
+    /** Where a placeholder stands for its exact text. The rule must match the core's, in src/config/env.rs. */
     private static boolean isCredentialOrParameter(String before, String after) {
-        return before.contains("?") ? before.endsWith("=") : before.contains("://") && after.matches("[^?]*@.*");
+        return before.contains("://") && (before.contains("?") ? before.endsWith("=") : after.matches("[^?]*@.*"));
     }
 
     private static String quote(String value) {

@@ -44,11 +44,17 @@ class ConfigPropertyTest {
         mysql://app:${TEST_PASSWORD:none}@db/ids         -> "mysql://app:${TEST_PASSWORD}@db/ids"
         mysql://app:${unset:a b}@${unset:${db.host}}/ids -> "mysql://app:a%20b@db:3306/ids"
         file:ids [a]key='${db.password}\\'"'             -> file:ids [a]key="a@/%$# +&?b'\\""
+        file:ids [a]format=go?to=${db.password}{n}       -> file:ids [a]format="go?to=a@/%$# +&?b{n}"
         ${TEST_PAIRS:file:ids}                           -> file:from-variable start=70
         ${unset:file:ids step=5}                         -> file:ids step=5
         """)
     void springsOwnPropertiesAreFilledInAsVariablesWouldBe(String config, String expected) {
         assertThat(property(config).text()).isEqualTo(expected);
+    }
+
+    @Test
+    void aByteOrderMarkIsNoPartOfTheFirstWord() {
+        assertThat(property("\uFEFFstore=zk://${db.host}").text()).isEqualTo("store=\"zk://db:3306\"");
     }
 
     @Test

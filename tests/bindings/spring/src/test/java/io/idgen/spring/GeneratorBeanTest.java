@@ -79,6 +79,12 @@ class GeneratorBeanTest {
     }
 
     @Test
+    void metersThatAreTurnedOffTakeNoSnapshots() {
+        startingAt(1).withPropertyValues("management.metrics.enable.idgen=false")
+                .run(context -> assertThat(context).hasSingleBean(Generator.class).doesNotHaveBean(IdgenMetrics.class));
+    }
+
+    @Test
     void ofSeveralGeneratorsAnEntityTakesThePrimaryOneAndNeverGuesses() {
         var two = bare.withBean("a", Generator.class, () -> Generator.open(config(100)))
                 .withBean("b", Generator.class, () -> Generator.open(config(200)));
