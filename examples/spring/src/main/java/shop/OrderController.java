@@ -2,6 +2,7 @@ package shop;
 
 import java.util.List;
 import org.springframework.http.ResponseEntity;
+import org.springframework.util.MultiValueMap;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -16,10 +17,10 @@ class OrderController {
         this.orders = orders;
     }
 
-    /** Places one order for each item, in one JDBC batch. */
+    /** Places one order for each item, in JDBC batches. A {@code List} parameter would split an item at its commas. */
     @PostMapping("/orders")
-    List<Order> place(@RequestParam("item") List<String> items) {
-        return orders.saveAll(items.stream().map(Order::new).toList());
+    List<Order> place(@RequestParam MultiValueMap<String, String> form) {
+        return orders.saveAll(form.getOrDefault("item", List.of()).stream().map(Order::new).toList());
     }
 
     @GetMapping("/orders/{id}")
