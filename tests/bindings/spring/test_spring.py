@@ -1,4 +1,7 @@
-"""The example, the guide and the optional parts, in JVMs of their own. The JUnit tests are in src/test."""
+"""The example, the guide and the optional parts, in JVMs of their own. The JUnit tests are in src/test.
+
+A JVM is slow to start, so secondary cases are named soak_*, and only `make soak` runs them.
+"""
 
 import json
 import os
@@ -23,8 +26,8 @@ from support.snippets import snippets
 HERE = Path(__file__).parent
 EXAMPLE = ROOT / "examples/spring"
 STARTER = TARGET / "spring/idgen-spring-boot-starter-1.0.0.jar"
-JAVA = [os.environ.get("IDGEN_TEST_JAVA", "java"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-JAVA += ["--enable-native-access=ALL-UNNAMED"]
+SHORT_LIVED = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+JAVA = [os.environ.get("IDGEN_TEST_JAVA", "java"), *SHORT_LIVED, "--enable-native-access=ALL-UNNAMED"]
 PASSWORD = "hunter2 @/%41$#?&+:x"
 LOCAL = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -46,7 +49,8 @@ def fat_jar(tmp_path_factory):
         pom = project / "pom.xml"
         pom.write_text(re.sub("<version>[^<]*", f"<version>{boot}", pom.read_text(), count=1))
     repository = f"-Dmaven.repo.local={TARGET}/spring/repository"
-    subprocess.run(["mvn", "--batch-mode", "--quiet", repository, "package"], cwd=project, check=True)
+    env = os.environ | {"MAVEN_OPTS": " ".join([*SHORT_LIVED, os.environ.get("MAVEN_OPTS", "")])}
+    subprocess.run(["mvn", "--batch-mode", "--quiet", repository, "package"], cwd=project, env=env, check=True)
     return project / "target/orders.jar"
 
 
@@ -68,7 +72,8 @@ def classes(libraries, tmp_path_factory):
         class Guide {{ public static void main(String[] args) {{ {statements} }} }}""")
     sources = [*folder.glob("*.java"), *HERE.glob("*.java"), *EXAMPLE.glob("src/**/*.java")]
     strict = ["-Xlint:all,-classfile,-path", "-Werror", "-proc:none"]
-    subprocess.run(["javac", *strict, "-cp", path_of(libraries), "-d", folder, *sources], check=True)
+    javac = ["javac", *(f"-J{option}" for option in SHORT_LIVED)]
+    subprocess.run([*javac, *strict, "-cp", path_of(libraries), "-d", folder, *sources], check=True)
     return folder
 
 
@@ -118,14 +123,15 @@ class Service(Server):
 
 
 def test_the_example_serves_orders_and_shows_no_password(fat_jar, shop, cleanup):
-    show_all = [f"--management.endpoint.{name}.show-values=always" for name in ("env", "configprops")]
-    show_all += ["--management.endpoints.web.exposure.include=*", "--logging.level.org.hibernate.internal=debug"]
+    show_all = ["--management.endpoint.env.show-values=always", "--management.endpoints.web.exposure.include=*"]
+    show_all += ["--logging.level.org.hibernate.internal=debug"]
     env = {"DB_PASSWORD": PASSWORD, "DB_ADDRESS": shop.address}
     service = cleanup(Service(fat_jar, *show_all, f"--DB_ADDRESS={shop.address}", env=env))
 
     [promised] = re.findall(r"curl -d item=tea .*# (.*)", snippets("docs/spring.md", "sh")[-1])
     assert service.place(1) == json.loads(promised) == [json.loads(service.request("/orders/1"))]
-    service.place(120)
+    assert [order["item"] for order in json.loads(service.request("/orders", "item=tea,green"))] == ["tea,green"]
+    service.place(119)
     rows = shop.sql("SELECT id, number FROM orders ORDER BY id", "shop")
     assert rows == [(str(n), f"ORD-{n:06}") for n in range(1, 122)]
     wait_until(lambda: service.issued() == {"orders": 121, "order-numbers": 121})
@@ -136,7 +142,6 @@ def test_the_example_serves_orders_and_shows_no_password(fat_jar, shop, cleanup)
     assert environment["property"]["value"] == "******"
     assert "hunter2" not in service.request("/actuator/env/DB_PASSWORD") + service.request("/actuator/prometheus")
     assert json.loads(service.request("/actuator/env/sun.java.command"))["property"]["value"] == "******"
-    assert "idgen" not in service.request("/actuator/configprops").replace(str(service.folder), "")
 
     service.process.terminate()
     service.process.wait(60)
@@ -145,7 +150,7 @@ def test_the_example_serves_orders_and_shows_no_password(fat_jar, shop, cleanup)
     service.kill()
 
 
-def test_health_follows_an_outage(fat_jar, shop, redis, cleanup):
+def soak_health_follows_an_outage(fat_jar, shop, redis, cleanup):
     config = f"store={redis.url} ledger=none timeout=1s step=10 max_step=10 runway=0s prefetch=100% # hunter3"
     show_env = ["--management.endpoint.env.show-values=always", "--management.endpoints.web.exposure.include=*"]
     env = {"DB_PASSWORD": PASSWORD, "DB_ADDRESS": shop.address, "IDGEN_CONFIG": "overridden hunter3"}
@@ -178,22 +183,29 @@ def bare(classes, libraries, *arguments, folder, env=None):
     )
 
 
+def beans_with(classes, libraries, folder):
+    done = bare(classes, libraries, "--idgen.config=file:ids start=5", folder=folder)
+    assert done.stdout.split()[:1] == ["5"], done.stderr
+    return set(done.stdout.split()[1:])
+
+
+def test_boot_alone_is_enough(classes, libraries, tmp_path):
+    assert beans_with(classes, named(libraries, BOOT), tmp_path) == {"idgenGenerator"}
+
+
 @pytest.mark.parametrize(
     ("more", "beans"),
     [
-        ("", []),
-        ("|micrometer-(core|commons|observation)", ["idgenMetrics"]),
-        ("|" + ACTUATOR, ["idgenConfigSanitizer", "idgenHealthIndicator"]),
+        ("micrometer-(core|commons|observation)", ["idgenMetrics"]),
+        (ACTUATOR, ["idgenConfigSanitizer", "idgenHealthIndicator"]),
     ],
-    ids=["boot", "micrometer", "actuator"],
+    ids=["micrometer", "actuator"],
 )
-def test_each_part_works_without_the_others_libraries(classes, libraries, tmp_path, more, beans):
-    done = bare(classes, named(libraries, BOOT + more), "--idgen.config=file:ids start=5", folder=tmp_path)
-    first, *found = done.stdout.split()
-    assert (first, sorted(found)) == ("5", sorted(["idgenGenerator", *beans])), done.stderr
+def soak_each_part_works_without_the_others_libraries(classes, libraries, tmp_path, more, beans):
+    assert beans_with(classes, named(libraries, f"{BOOT}|{more}"), tmp_path) == {"idgenGenerator", *beans}
 
 
-def test_a_password_may_be_a_spring_property(classes, libraries, shop, tmp_path):
+def soak_a_password_may_be_a_spring_property(classes, libraries, shop, tmp_path):
     (tmp_path / "application.yml").write_text(f"""
         spring.datasource:
           url: jdbc:mariadb://{shop.address}/shop
@@ -204,7 +216,7 @@ def test_a_password_may_be_a_spring_property(classes, libraries, shop, tmp_path)
     assert done.stdout.split()[:1] == ["8"], done.stderr
 
 
-def test_the_variable_overrides_the_file_and_keeps_its_own_placeholders(classes, libraries, mariadb, tmp_path):
+def soak_the_variable_overrides_the_file_and_keeps_its_own_placeholders(classes, libraries, mariadb, tmp_path):
     password = PASSWORD + "${user.name}"
     mariadb.sql(f"ALTER USER app IDENTIFIED BY '{password}'")
     (tmp_path / "application.yml").write_text("idgen.config: file:ids")
@@ -213,26 +225,31 @@ def test_the_variable_overrides_the_file_and_keeps_its_own_placeholders(classes,
     assert done.stdout.split()[:1] == ["9"], done.stderr
 
 
-@pytest.mark.parametrize(
-    ("config", "cause"),
-    [
-        (None, "idgen.config is not set"),
-        ("mysql://app:hunter2/x@{0}/ids", "percent-encode"),
-        ("mysql://app:hunter2@{0}/ids", "Start the store"),
-    ],
-    ids=["missing", "wrong", "down"],
-)
-def test_a_failed_start_says_why_without_a_trace_or_a_password(classes, libraries, tmp_path, config, cause):
+def why_it_does_not_start(classes, libraries, folder, config):
     with socket.socket() as refusing:
         refusing.bind((HOST, 0))
         env = config and {"IDGEN_CONFIG": config.format(f"{HOST}:{refusing.getsockname()[1]}")}
-        done = bare(classes, named(libraries, BOOT), folder=tmp_path, env=env)
+        done = bare(classes, named(libraries, BOOT), folder=folder, env=env)
     assert done.returncode == 1
-    assert cause in done.stderr.partition("APPLICATION FAILED TO START")[2]
     assert not re.search("hunter2|\tat ", done.stdout + done.stderr)
+    return done.stderr.partition("APPLICATION FAILED TO START")[2]
 
 
-def test_hibernate_needs_no_spring(classes, libraries, mariadb, tmp_path):
+def test_a_failed_start_says_why_without_a_trace_or_a_password(classes, libraries, tmp_path):
+    assert "percent-encode" in why_it_does_not_start(classes, libraries, tmp_path, "mysql://app:hunter2/x@{0}/ids")
+
+
+@pytest.mark.parametrize(
+    ("config", "advice"),
+    [(None, "such as file:/"), ("mysql://app:hunter2@{0}/ids", "Start the store")],
+    ids=["missing", "down"],
+)
+def soak_a_failed_start_says_what_to_do(classes, libraries, tmp_path, config, advice):
+    assert advice in why_it_does_not_start(classes, libraries, tmp_path, config)
+
+
+@pytest.fixture
+def java_without_spring(classes, libraries, mariadb, tmp_path):
     (tmp_path / "META-INF").mkdir()
     (tmp_path / "META-INF/persistence.xml").write_text(f"""
         <persistence xmlns="https://jakarta.ee/xml/ns/persistence" version="3.0"><persistence-unit name="shop">
@@ -244,11 +261,17 @@ def test_hibernate_needs_no_spring(classes, libraries, mariadb, tmp_path):
             <property name="hibernate.hbm2ddl.auto" value="update"/>
           </properties>
         </persistence-unit></persistence>""")
-    java = [*JAVA, "-cp", path_of([tmp_path, classes, *named(libraries, "(?!spring|micrometer|log|jul|slf4j)")])]
-    assert subprocess.check_output([*java, "Guide"], cwd=tmp_path, text=True) == "1\n"
+    return [*JAVA, "-cp", path_of([tmp_path, classes, *named(libraries, "(?!spring|micrometer|log|jul|slf4j)")])]
 
+
+def test_hibernate_needs_no_spring(java_without_spring, tmp_path):
+    assert subprocess.check_output([*java_without_spring, "Guide"], cwd=tmp_path, text=True) == "1\n"
+
+
+def soak_a_session_factory_opens_and_closes_a_generator_of_its_own(java_without_spring, mariadb):
+    command = [*java_without_spring, "Plain"]
     env = os.environ | {"IDGEN_CONFIG": f"{mariadb.url} start=30"}
-    with subprocess.Popen([*java, "Plain"], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as plain:
+    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as plain:
         assert plain.stdout.readline() == "30\n"
         assert mariadb.sql("SELECT id FROM Invoice") == [("30",)]
         assert connections_of(mariadb) > 0

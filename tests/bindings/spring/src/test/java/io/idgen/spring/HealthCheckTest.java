@@ -10,12 +10,14 @@ import io.idgen.IdgenException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** test_spring.py has the outage of a real server. */
 class HealthCheckTest {
     @TempDir
     Path folder;
@@ -27,6 +29,41 @@ class HealthCheckTest {
     private void breakFolder(String name) throws IOException {
         Files.move(folder.resolve(name), folder.resolve(name + "-gone"));
         Files.createFile(folder.resolve(name));
+    }
+
+    private static void signal(String signal, Process process) throws Exception {
+        assertThat(new ProcessBuilder("sh", "-c", "kill -" + signal + " " + process.pid()).start().waitFor()).isZero();
+    }
+
+    @Test
+    void aFrozenStoreIsAnOutageOnlyOnceTheBuffersAreEmpty() throws Exception {
+        Path socket = folder.resolve("redis");
+        var command = new ProcessBuilder("redis-server", "--port", "0", "--unixsocket", socket.toString());
+        Process redis = command.directory(folder.toFile()).redirectOutput(folder.resolve("log").toFile()).start();
+        try {
+            await().until(() -> Files.exists(socket));
+            try (var ids = Generator.open("redis+unix://" + socket
+                    + " ledger=none timeout=1s step=10 max_step=10 runway=0s prefetch=100%")) {
+                var check = new HealthCheck(ids, System::nanoTime);
+                ids.next("orders");
+                await().until(() -> ids.statistics().sequences().get(0).buffered() == 19);
+                signal("STOP", redis);
+                IntStream.range(0, 10).forEach(each -> ids.next("orders"));
+                await().until(() -> !check.report().details().get("failing").equals(Map.of()));
+                assertThat(check.report().status()).isEqualTo("UP");
+
+                IntStream.range(0, 9).forEach(each -> ids.next("orders"));
+                assertThat(check.report().status()).isEqualTo("DOWN");
+
+                signal("CONT", redis);
+                var stores = Map.of("store", Map.of("url", ids.statistics().store(), "up", true));
+                var healthy = new HealthCheck.Report("UP", Map.of("stores", stores, "failing", Map.of()));
+                await().atMost(Duration.ofMinutes(1))
+                        .untilAsserted(() -> assertThat(check.report()).isEqualTo(healthy));
+            }
+        } finally {
+            redis.destroyForcibly().waitFor();
+        }
     }
 
     @Test
