@@ -87,7 +87,7 @@ def test_a_layout_is_that_of_its_system_and_keeps_to_its_slots(store, layout, se
     assert (run(config, "decode", "a", str(2**53))[0] == 1) == ("2^53" in layout)
 
 
-@pytest.mark.parametrize(("purpose", "section", "shown"), table("README.md", "| for | section"))
+@pytest.mark.parametrize(("purpose", "section", "shown"), table("README.md", "| your [kind of ID]"))
 def test_the_readme_shows_what_each_kind_prints(store, monkeypatch, purpose, section, shown):
     monkeypatch.setenv("USER_ID_KEY", KEY)
     printed = succeed(f"{store} {section}", "next", section[1:].partition("]")[0]).strip()
