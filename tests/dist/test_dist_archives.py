@@ -33,7 +33,7 @@ def test_the_checksums_cover_every_package():
 
 
 @pytest.mark.parametrize("platform", [*LINUX, MAC])
-def test_an_archive_has_its_files_and_no_path_of_the_build(platform, unpacked):
+def test_an_archive_has_its_files_and_recipes_that_name_no_path_of_the_build(platform, unpacked):
     tree = unpacked[platform] / "archive"
     shared = ["libidgen.so", "libidgen.so.1", f"libidgen.so.{VERSION}", "idgen_sqlite.so"]
     if platform == MAC:

@@ -63,7 +63,7 @@ def test_a_mac_binary_is_for_macos_11_and_needs_only_libsystem(role, binaries):
     assert re.search(rf"MH_MAGIC_64 +ARM64 +ALL +0x00 +{file_type} ", headers)
     assert re.search(r"platform macos\n +sdk \S+\n +minos 11\.0\n", headers)
     assert re.findall(r"LC_LOAD\w*_DYLIB\n.*\n +name (\S+)", headers) == ["/usr/lib/libSystem.B.dylib"]
-    assert "__DWARF" not in headers and "LC_RPATH" not in headers
+    assert "nlocalsym 0\n" in headers and "LC_RPATH" not in headers
     if role in LIBRARIES:
         name = {"jni": "libidgen_jni.dylib", "sqlite": "idgen_sqlite.so", "mysql": "idgen_mysql.so"}
         assert re.findall(r"LC_ID_DYLIB\n.*\n +name (\S+)", headers) == ["@rpath/" + name.get(role, "libidgen.1.dylib")]
