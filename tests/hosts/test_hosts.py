@@ -29,7 +29,7 @@ VALGRIND += ["--show-leak-kinds=definite", "--errors-for-leak-kinds=definite"]
 
 def run_quietly(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False, **options)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout
 
 
