@@ -39,11 +39,11 @@ class Outcome:
     faults: Counter
 
 
-def soak(setup_name, goal, seed, folder, progress=lambda seconds, counts, faults: None):
+def soak(setup_name, goal, seed, folder, progress=lambda seconds, counts, faults: None, timeout=None):
     with contextlib.ExitStack() as stack:
         setup = SETUPS[setup_name](stack.enter_context)
         routes = itertools.cycle(setup.routes)
-        configs = [f"{next(routes)} {steps} timeout={setup.timeout}" for steps in STEPS]
+        configs = [f"{next(routes)} {steps} timeout={timeout or setup.timeout}" for steps in STEPS]
         clients = stack.enter_context(Clients(configs, folder, seed, setup.strict))
         log = stack.enter_context(open(folder / "faults.log", "w", buffering=1))
 

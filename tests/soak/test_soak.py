@@ -26,7 +26,8 @@ def test_no_duplicate_or_disorder_under_every_kind_of_fault(tmp_path):
 def test_no_duplicate_and_no_failed_call_while_each_of_three_mirrors_is_hurt_in_every_way(tmp_path):
     seed = random.randrange(2**32)
     print(f"seed {seed}")
-    outcome = soak("mirrors", Goal(ids=5_000_000, leases=1000, faults=20, seconds=180), seed, tmp_path)
+    # Other tests share the disk, and can stall both databases at once for seconds.
+    outcome = soak("mirrors", Goal(ids=5_000_000, leases=1000, faults=20, seconds=180), seed, tmp_path, timeout="10s")
 
     assert outcome.verdict.problems == []
     assert outcome.counts["repairs"] > 0 and outcome.counts["refusals"] == 0

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -51,7 +52,14 @@ int mkdir(const char *path, mode_t mode) { return REAL(mkdir)(RESOLVED(path), mo
 
 int rmdir(const char *path) { return REAL(rmdir)(RESOLVED(path)); }
 
-int rename(const char *from, const char *to) { return REAL(rename)(RESOLVED(from), RESOLVED(to)); }
+/* A real file system finds the name and renames in one step. Without the lock, two spellings could both be made. */
+int rename(const char *from, const char *to) {
+    int lock = open(getenv("LD_PRELOAD"), O_RDONLY);
+    if (flock(lock, LOCK_EX)) abort();
+    int result = REAL(rename)(RESOLVED(from), RESOLVED(to));
+    close(lock);
+    return result;
+}
 
 int statx(int folder, const char *path, int flags, unsigned mask, struct statx *status) {
     return REAL(statx)(folder, RESOLVED(path), flags, mask, status);
