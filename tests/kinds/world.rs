@@ -65,10 +65,13 @@ impl World {
     pub fn configured(&self, unix_ms: u64, config: &str) -> Node {
         let config: Config = format!("file:unused {config}").parse().unwrap();
         let clock = Arc::new(AtomicU64::new(unix_ms));
-        let read = clock.clone();
-        let generator =
-            Generator::with_clock(Box::new(self.clone()), config.settings().clone(), move || read.load(SeqCst));
-        let generator = generator.unwrap();
+        let open = |_| {
+            let read = clock.clone();
+            Generator::with_clock(Box::new(self.clone()), config.settings().clone(), move || read.load(SeqCst))
+        };
+        // On a busy machine, starting a thread can take longer than a short `timeout`.
+        let is_late = |opened: &Result<_>| opened.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unavailable);
+        let generator = (0..50).map(open).find(|opened| !is_late(opened)).expect("the store never answered").unwrap();
         Node { sequence: generator.sequence("a").unwrap(), generator, clock }
     }
 }
