@@ -10,9 +10,11 @@ import java.util.OptionalLong;
  */
 public final class Decoded {
     private final String json;
+    private final Json parts;
 
     Decoded(String json) {
         this.json = json;
+        parts = Json.parse(json);
     }
 
     /** {@return the counter's value that the ID was made from} Empty for {@code kind=time}. */
@@ -36,12 +38,12 @@ public final class Decoded {
     }
 
     private OptionalLong number(String name) {
-        return Json.parse(json).integer(name);
+        return parts.integer(name);
     }
 
     @Override
     public boolean equals(Object other) {
-        return other instanceof Decoded parts && json.equals(parts.json);
+        return other instanceof Decoded decoded && json.equals(decoded.json);
     }
 
     @Override
