@@ -53,12 +53,7 @@ if ! command -v micromamba >/dev/null; then
   exit 1
 fi
 
-if ! command -v qemu-aarch64-static >/dev/null || [[ ! -e /lib/ld-musl-x86_64.so.1 ]]; then
-  as_root=()
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -q
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends qemu-user-static musl
-fi
+scripts/install-deps.sh dist
 
 once rust from_conda_forge {rust,rust-src,rust-std-aarch64-unknown-linux-gnu,rust-std-aarch64-apple-darwin}=$rust
 once venv from_pypi cargo-zigbuild==0.24.1 ziglang==0.17.1 auditwheel hatchling patchelf wheel

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing for a goal: "build" (the library and a C program), "test" (`make test`),
-# "sql" (the SQL plugins), "proxies" (`make test-proxies`) or "exfat" (`make test-exfat`).
+# "sql" (the SQL plugins), "dist" (`make dist`), "proxies" (`make test-proxies`) or "exfat" (`make test-exfat`).
 set -euo pipefail
 export PATH="$PATH:/usr/sbin:$HOME/.cargo/bin"
 
@@ -28,6 +28,8 @@ sql|cc -E -include sqlite3ext.h -x c /dev/null|libsqlite3-dev
 sql|command -v mariadb_config|libmariadb-dev
 exfat|command -v mount.exfat-fuse|exfat-fuse
 exfat|command -v mkfs.exfat|exfatprogs
+dist|command -v qemu-aarch64-static|qemu-user-static
+dist|test -e /lib/ld-musl-x86_64.so.1|musl
 proxies|command -v nutcracker|nutcracker
 test|python3 -c "import ensurepip"|python3-venv
 test|test -e "$(python3 -c "import sysconfig as s; print(s.get_config_h_filename())")"|python3-dev
