@@ -42,17 +42,65 @@ pub struct Claim<'a> {
     pub increment: u64,
     /// See `increment`.
     pub offset: u64,
+    /// What the mark is for. A store that only does what [`Claim::lease_from`] says may ignore it.
+    pub role: Role,
+    /// A store that limits the length of names should refuse to create this one, unless a name that
+    /// is this many bytes longer would fit too. Such names will follow.
+    pub spare_name_bytes: usize,
+    /// Whether a gap in the IDs is worse than a wait, as it is with `order=strict`.
+    pub avoids_gaps: bool,
+}
+
+/// What a mark is for. It spares a store from reading meaning into names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// The mark that has a sequence's own name. Other programs may lease from it too.
+    Sequence,
+    /// The same mark, as a kind sees it that takes the name over from a plain counter. The claim is
+    /// put to each store by itself, and the answer is the highest mark that is not sealed, if any is not.
+    Seal,
+    /// A further mark of a kind, such as a period's. Only this library reads it.
+    Own,
+    /// A further mark that holds a fingerprint. It is written once, and is never raised to another.
+    Fingerprint,
+}
+
+impl Role {
+    /// Whether the mark is one that only this library reads.
+    pub fn is_own(self) -> bool {
+        matches!(self, Self::Own | Self::Fingerprint)
+    }
 }
 
 impl<'a> Claim<'a> {
     /// A first claim that may create the sequence and may reach [`MAX_ID`].
     pub fn new(name: &'a str, floor: u64, count: u64) -> Self {
-        Self { name, floor, count, least: 1, max_id: MAX_ID, create: true, retry: false, increment: 1, offset: 1 }
+        Self {
+            name,
+            floor,
+            count,
+            least: 1,
+            max_id: MAX_ID,
+            create: true,
+            retry: false,
+            increment: 1,
+            offset: 1,
+            role: Role::Sequence,
+            spare_name_bytes: 0,
+            avoids_gaps: false,
+        }
     }
 
     /// A claim that leases and creates nothing. It gives the mark, and fails where a draw would.
     pub fn read(name: &'a str) -> Self {
         Self { create: false, ..Self::new(name, 0, 0) }
+    }
+
+    /// The same claim, on a mark that has this role.
+    #[must_use]
+    pub fn with_role(self, role: Role) -> Self {
+        Self { role, ..self }
     }
 
     /// What this claim gets from a store that holds `mark`. The store must then hold the lease's

@@ -55,7 +55,7 @@ mod error;
 pub use config::Settings;
 pub use error::{Error, ErrorKind, Result, Scope};
 pub use generator::{Config, Generator};
-pub use lease::{Claim, Lease, MAX_ID};
+pub use lease::{Claim, Lease, MAX_ID, Role};
 pub use name::{DEFAULT_SEQUENCE, validate as validate_name};
 pub use observe::{Event, EventStats, EventType, ExecutorStats, Health, Phase, SequenceStats, Stats, StoreHealth};
 pub use sequence::{Cursor, Decoded, Sequence};
@@ -66,6 +66,6 @@ pub use store::Store;
 pub mod internals {
     pub use crate::buffer::{Buffer, ManualOwner, Owner, Want, policy};
     pub use crate::config::{Kind, Layout, Profile, SequenceSettings, Share, utc};
-    pub use crate::kind::{Agreed, agreed_kind, fingerprint_of, is_sealed, label};
+    pub use crate::kind::{Agreed, agreed_kind, claim_on, fingerprint_of, is_sealed, label, read_of};
     pub use crate::name::{is_fingerprint, is_whole_fingerprint, own_mark, split_mark};
 }

@@ -39,6 +39,7 @@ pub enum Refill {
 #[derive(Clone, Copy, Default)]
 pub struct Counters {
     pub issued: u64,
+    pub skipped: u64,
     pub stalls: u64,
     pub stall_time: Duration,
     pub leases: u64,

@@ -17,6 +17,7 @@ impl Buffer {
             name: owner.name().to_owned(),
             kind: "counter",
             issued: counters.issued,
+            skipped: counters.skipped,
             live,
             standby,
             mark: state.mark,

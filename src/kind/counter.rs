@@ -12,7 +12,7 @@ use super::fingerprint::{self, Fingerprint};
 use crate::buffer::Want;
 use crate::config::{Profile, SequenceSettings, Share};
 use crate::error::{Error, ErrorKind, Result};
-use crate::lease::{Claim, MAX_ID};
+use crate::lease::{Claim, MAX_ID, Role};
 use crate::observe::SequenceStats;
 use crate::sequence::{Call, Context, Decoded, Sequence, Source, Supply};
 use crate::store::Grant;
@@ -130,7 +130,7 @@ impl ShareSupply {
 impl Supply for ShareSupply {
     fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         let in_ids = self.in_ids(claim);
-        let Grant { start, warning } = match &self.own_mark {
+        let Grant { start, warning, .. } = match &self.own_mark {
             None => PlainMark.grant(context, &in_ids, deadline)?,
             Some(OwnMark { name, fingerprint, lowest_id, heirs }) => {
                 fingerprint.verify(&*context.store, claim.create, *lowest_id, Some((heirs, self.max_id)), deadline)?;
@@ -138,7 +138,7 @@ impl Supply for ShareSupply {
                     fingerprint.require_above_plain_ids(&*context.store, *lowest_id, deadline)?;
                     self.is_above_plain_ids.store(true, Relaxed);
                 }
-                context.store.grant(&Claim { name, create: true, ..in_ids }, deadline)?
+                context.store.grant(&Claim { name, create: true, role: Role::Own, ..in_ids }, deadline)?
             }
         };
         let (place, end) = (self.share.count_up_to(start), in_ids.checked_lease(start)?.end);

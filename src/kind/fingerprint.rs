@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
-use super::label;
+use super::marks::{claim_on, label, read_of};
 use super::permutation::big_endian;
 use crate::config::{Kind, Number, Profile, Share};
 use crate::error::{Error, ErrorKind, Result, Scope};
@@ -134,7 +134,7 @@ impl Fingerprint {
     fn write(&self, store: &dyn Store, deadline: Instant) -> Result<()> {
         let name = self.mark(label::SETTINGS);
         match store
-            .claim(&Claim { least: self.value, max_id: self.value, ..Claim::new(&name, 0, self.value) }, deadline)?
+            .claim(&Claim { least: self.value, max_id: self.value, ..claim_on(&name, 0, self.value) }, deadline)?
         {
             0 => Ok(()),
             stored => self.require_same(stored),
@@ -154,7 +154,7 @@ impl Fingerprint {
         loop {
             let heirs = heirs.filter(|&(_, last)| (1..=last).contains(&kept)).map_or(&[][..], |(names, _)| names);
             for name in heirs.iter().chain([&floor]) {
-                store.claim(&Claim::new(name, kept, 0), deadline)?;
+                store.claim(&claim_on(name, kept, 0), deadline)?;
             }
             // Plain counters may be leasing still, so it fits only while the mark is at most `kept`.
             let all_the_rest = Claim { least: MAX_ID - kept, ..Claim::new(&self.sequence, 0, MAX_ID) };
@@ -188,7 +188,7 @@ impl Fingerprint {
 }
 
 fn read(store: &dyn Store, mark: &str, deadline: Instant) -> Result<Option<u64>> {
-    match store.claim(&Claim::read(mark), deadline) {
+    match store.claim(&read_of(mark), deadline) {
         Err(error) if error.kind() == ErrorKind::UnknownSequence => Ok(None),
         outcome => outcome.map(Some),
     }

@@ -5,6 +5,7 @@
 
 mod counter;
 mod fingerprint;
+mod marks;
 mod permutation;
 mod reset;
 mod scrambled;
@@ -13,23 +14,12 @@ mod time;
 use std::sync::Arc;
 
 pub use fingerprint::{Agreed, agreed_kind, is_sealed, of_profile as fingerprint_of};
+pub use marks::{claim_on, label, read_of};
 
 use crate::config::{Kind, Profile, SequenceSettings};
 use crate::error::Result;
 use crate::name;
 use crate::sequence::{Context, Origin, Sequence, Source, Supply};
-
-/// The labels of the library's own marks. With the periods' names, they are a stored format.
-pub mod label {
-    /// The fingerprint of the sequence's settings.
-    pub const SETTINGS: &str = crate::name::SETTINGS_LABEL;
-    /// The highest ID that the name issued as a plain counter, or that `advance` gave `kind=time`.
-    pub const FLOOR: &str = "floor";
-    /// The counter behind scrambled IDs.
-    pub const COUNT: &str = "count";
-    /// Followed by a number: the last tick leased in that slot.
-    pub const SLOT: &str = "slot ";
-}
 
 /// Makes the sequence that the config describes for `name`. It does not visit the store.
 pub fn open(context: &Arc<Context>, name: &str) -> Result<Sequence> {

@@ -107,12 +107,16 @@ pub struct SequenceStats {
     pub last_error: Option<Error>,
     /// `counter`, `time` or `scrambled`.
     pub kind: &'static str,
+    /// IDs that this process leased and gave up, although no claim failed: other nodes' claims crossed
+    /// its own, or with `order=strict` the caller had stopped waiting.
+    pub skipped: u64,
 }
 
 impl SequenceStats {
     /// Adds the figures that only ever rise.
     pub(crate) fn add_totals(&mut self, other: &Self) {
         self.issued += other.issued;
+        self.skipped += other.skipped;
         self.stalls += other.stalls;
         self.stall_seconds += other.stall_seconds;
         self.leases += other.leases;

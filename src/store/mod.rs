@@ -18,7 +18,7 @@ pub(crate) use agreement::mirror_roles;
 pub use agreement::{Agreement, WithLedger};
 
 use crate::config::{self, Url};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::Claim;
 use crate::observe::Health;
 
@@ -38,6 +38,32 @@ pub trait Store: Send + Sync {
     /// [`Store::claim`], for a store that may have a warning to pass on. A generator calls this one.
     fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         self.claim(claim, deadline).map(|start| Grant::new(start, None))
+    }
+
+    /// Gives the marks that the claims name, or `None` for one that is missing, and moves none. The
+    /// claims are [`Claim::read`]s. A store should answer many in one request.
+    ///
+    /// No answer may be older than the call, so a replica must not give one. A failure with the scope
+    /// `Name` goes into that mark's place, and any other fails the whole call.
+    fn read_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<Option<u64>>>> {
+        let unless_missing = |read: Result<u64>| match read {
+            Err(error) if error.kind() == ErrorKind::UnknownSequence => Ok(None),
+            read => read.map(Some),
+        };
+        one_by_one(claims, |claim| unless_missing(self.claim(claim, deadline)))
+    }
+
+    /// Raises each mark to its claim's floor, durably, and creates those that are missing. The claims
+    /// are for no IDs, and have different names. A store should take many in one request. Failures are
+    /// reported as by [`Store::read_each`], and some marks may have been raised before one.
+    fn raise_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<()>>> {
+        one_by_one(claims, |claim| self.claim(claim, deadline).map(drop))
+    }
+
+    /// The time on the store's own clock, in milliseconds since 1970, if it has one that may be read.
+    /// No ID's uniqueness rests on it. It shows `kind=time` that a host's clock is far off.
+    fn unix_ms(&self, _deadline: Instant) -> Result<Option<u64>> {
+        Ok(None)
     }
 
     /// Checks that the store can be reached, and changes nothing.
@@ -86,12 +112,14 @@ pub struct Grant {
     pub start: u64,
     /// Something that did not fail the claim, but that the listener should hear of.
     pub warning: Option<Error>,
+    /// How many IDs the claim took on its way and gave up, because other nodes' claims crossed it.
+    pub skipped: u64,
 }
 
 impl Grant {
     /// Makes a grant.
     pub fn new(start: u64, warning: Option<Error>) -> Self {
-        Self { start, warning }
+        Self { start, warning, skipped: 0 }
     }
 }
 
@@ -168,6 +196,15 @@ pub(crate) fn open(url: &Url) -> Result<Box<dyn Store>> {
             &SCHEMES.iter().map(|(scheme, _)| *scheme).collect::<Vec<_>>(),
         )),
     }
+}
+
+/// Does for each claim in turn what a store cannot do for all at once.
+fn one_by_one<T>(claims: &[Claim<'_>], mut ask: impl FnMut(&Claim<'_>) -> Result<T>) -> Result<Vec<Result<T>>> {
+    let ask_or_stop = |claim| match ask(claim) {
+        Err(error) if error.scope() != Scope::Name => Err(error),
+        outcome => Ok(outcome),
+    };
+    claims.iter().map(ask_or_stop).collect()
 }
 
 fn unknown_sequence() -> Error {

@@ -131,7 +131,7 @@ fn no_total_in_the_metrics_ever_falls() {
         };
         node.id();
         let mut before = totals();
-        assert_eq!(before.len(), 6);
+        assert_eq!(before.len(), 7);
         for round in 1..=200 {
             match round % 8 {
                 1 | 5 => node.set_clock(node.now() + DAY),

@@ -7,7 +7,7 @@ use super::Timeline;
 use crate::config::utc;
 use crate::error::{Error, Result, Scope};
 use crate::kind::fingerprint::Fingerprint;
-use crate::kind::label;
+use crate::kind::{claim_on, label};
 use crate::lease::Claim;
 use crate::name::own_mark;
 use crate::os::random;
@@ -36,7 +36,7 @@ impl Supply for SlotSupply {
         let (Timeline { layout, clock, last_tick, .. }, store) = (&*self.timeline, &*context.store);
         let lowest_id = layout.id(layout.tick_at(clock.unix_ms()).min(*last_tick), 0, 0);
         self.fingerprint.verify(store, claim.create, lowest_id, None, deadline)?;
-        let floor = store.grant(&Claim::new(&own_mark(claim.name, label::FLOOR), claim.floor, 0), deadline)?;
+        let floor = store.grant(&claim_on(&own_mark(claim.name, label::FLOOR), claim.floor, 0), deadline)?;
 
         let mut holding = lock(&self.timeline.local().holding);
         holding.floor_tick = holding.floor_tick.max(layout.tick_of(floor.start));
@@ -94,7 +94,7 @@ impl SlotSupply {
         }
 
         let name = own_mark(sequence, format_args!("{}{slot}", label::SLOT));
-        let claim = Claim { least: end - floor, max_id: end, ..Claim::new(&name, floor, end - floor) };
+        let claim = Claim { least: end - floor, max_id: end, ..claim_on(&name, floor, end - floor) };
         let outcome =
             store.grant(&claim, deadline).and_then(|grant| Ok((claim.checked_lease(grant.start)?, grant.warning)));
         let mut holding = lock(&timeline.local().holding);

@@ -76,7 +76,7 @@ impl<'a> Poll<'a> {
             return Ok(Answer::Absent);
         }
         match self.members[store].grant(claim, self.deadline_for(store)) {
-            Ok(Grant { start, warning }) => {
+            Ok(Grant { start, warning, .. }) => {
                 self.warning = self.warning.take().or(warning);
                 Ok(Answer::Start(start))
             }

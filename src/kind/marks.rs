@@ -1,0 +1,39 @@
+//! The marks that kinds keep besides a sequence's plain one, and claims on them.
+
+use crate::lease::{Claim, Role};
+use crate::name::split_mark;
+
+/// The labels of the library's own marks. With the periods' names, they are a stored format.
+pub mod label {
+    /// The fingerprint of the sequence's settings.
+    pub const SETTINGS: &str = crate::name::SETTINGS_LABEL;
+    /// The highest ID that the name issued as a plain counter, or that `advance` gave `kind=time`.
+    pub const FLOOR: &str = "floor";
+    /// The Unix time in milliseconds at which a reset took over from a plain counter.
+    pub const SEALED: &str = "sealed";
+    /// The fingerprint of the width of `{n}`, for a reset whose numbers would repeat under another width.
+    pub const WIDTH: &str = "width";
+    /// The counter behind scrambled IDs.
+    pub const COUNT: &str = "count";
+    /// Followed by a number: the last tick leased in that slot.
+    pub const SLOT: &str = "slot ";
+    /// Followed by the name of a host whose clock was far ahead of the stores': the last tick that it leased.
+    pub const HOST: &str = "host ";
+}
+
+/// An hour's label, as in `2026-12-25T08`. A slot's is longer only with more than 26 bits of slots.
+const LONGEST_USUAL_LABEL: usize = 13;
+
+/// [`Claim::new`] for any mark, plain or own, with the role that its name gives it.
+pub fn claim_on(mark: &str, floor: u64, count: u64) -> Claim<'_> {
+    let claim = Claim::new(mark, floor, count);
+    let Some(label) = split_mark(mark).1 else { return claim };
+    let role = if [label::SETTINGS, label::WIDTH].contains(&label) { Role::Fingerprint } else { Role::Own };
+    // A name must not be sealed if its later marks will not fit, or will fit only in some slots.
+    Claim { role, spare_name_bytes: LONGEST_USUAL_LABEL.saturating_sub(label.len()), ..claim }
+}
+
+/// [`Claim::read`] for any mark.
+pub fn read_of(mark: &str) -> Claim<'_> {
+    Claim { create: false, ..claim_on(mark, 0, 0) }
+}
