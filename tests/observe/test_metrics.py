@@ -23,7 +23,7 @@ def test_odd_names_come_back_exactly_with_their_counts(tmp_path, shell):
     found = samples(host)
     for count, name in enumerate(ODD_NAMES, 1):
         expected = {"ids_issued_total": count, "ids_buffered": 100 - count, "ids_left": 900, "step_ids": 100}
-        expected |= {"stalls_total": 1, "leases_total": 1, "lease_failures_total": 0}
+        expected |= {"stalls_total": 1, "leases_total": 1, "lease_failures_total": 0, "ids_skipped_total": 0}
         assert {metric: found[f"idgen_{metric}", name] for metric in expected} == expected
         assert found["idgen_lease_seconds_total", name] > 0 and found["idgen_runway_seconds", name] > 0
     wait_until(lambda: samples(host)["idgen_runway_seconds", "orders"] == math.inf)

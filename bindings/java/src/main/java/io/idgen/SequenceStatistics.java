@@ -27,6 +27,11 @@ public final class SequenceStatistics {
         return json.integer("issued").orElseThrow();
     }
 
+    /** {@return the IDs that were leased and given up, because claims crossed or a strict caller had left} */
+    public long skipped() {
+        return json.integer("skipped").orElseThrow();
+    }
+
     /** {@return the IDs left in the live buffer} */
     public long live() {
         return json.integer("live").orElseThrow();

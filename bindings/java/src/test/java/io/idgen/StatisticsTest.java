@@ -27,7 +27,7 @@ class StatisticsTest extends Fixture {
         assertEquals(OptionalLong.of(200), orders.mark());
         assertEquals(OptionalLong.of(Long.MAX_VALUE - 200), orders.rangeLeft());
         assertEquals(List.of(100L, 2L, 2L), List.of(orders.step(), orders.stalls(), orders.leases()));
-        assertEquals(List.of(0L, 0L), List.of(orders.waiting(), orders.leaseFailures()));
+        assertEquals(List.of(0L, 0L, 0L), List.of(orders.waiting(), orders.leaseFailures(), orders.skipped()));
         assertTrue(orders.stallSeconds() > 0 && orders.leaseSeconds() > 0);
         assertEquals(93, orders.rate() * orders.runwaySeconds().orElseThrow(), 1e-6);
         assertFalse(orders.failing());
