@@ -1,5 +1,7 @@
 //! A sequence's keys as they are read, and the checks that turn them into a [`Profile`].
 
+use std::time::SystemTime;
+
 use jiff::Timestamp;
 
 use super::format::{Format, Number};
@@ -140,7 +142,7 @@ impl Draft {
     }
 
     fn checked_layout(&self, max_id: u64) -> Result<Layout, Blamed> {
-        let (layout, now) = (&self.layout, Timestamp::now().as_millisecond().max(0) as u64);
+        let (layout, now) = (&self.layout, now_ms("kind")?);
         if *layout.slots().end() > layout.last_slot() {
             let cause = format!("with {} bits the last slot is {}", layout.slot_bits, layout.last_slot());
             return Err(blame("slots", cause, "choose slots within that, or give them more bits"));
@@ -171,6 +173,9 @@ impl Draft {
         if self.text.format.number == Number::Uuid7 && self.kind != KindName::Time {
             return Err(blame("format", "{uuid7} holds a time", "add kind=time"));
         }
+        if !self.text.format.date_fields().is_empty() {
+            now_ms("format")?;
+        }
         self.text.check_reset().map_err(|error| Blamed("reset", error))?;
         match self.text.longest(max_id) {
             ..=LONGEST_TEXT => Ok(()),
@@ -178,6 +183,14 @@ impl Draft {
                 Err(blame("format", format!("the text could have {bytes} bytes"), format!("keep it to {LONGEST_TEXT}")))
             }
         }
+    }
+}
+
+/// This host's Unix time, for a `key` that needs it to be a date. A time before 1970 is 0, as it is for a draw.
+fn now_ms(key: &'static str) -> Result<u64, Blamed> {
+    match SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() {
+        now if now <= Timestamp::MAX.as_millisecond() as u128 => Ok(now as u64),
+        _ => Err(blame(key, "this host's clock is at the end of the year 9999, or later", "correct it")),
     }
 }
 

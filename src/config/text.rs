@@ -83,6 +83,9 @@ impl Text {
     }
 
     /// Numbers start again in each period, so the date must say which period it is.
+    ///
+    /// The hour that daylight saving repeats needs no `%z`. A period is named by the local time, as the
+    /// text is, so both passes of that hour count in one mark.
     pub(super) fn check_reset(&self) -> Result<()> {
         let Some(reset) = self.reset else { return Ok(()) };
         let fields = self.format.date_fields();
@@ -92,10 +95,6 @@ impl Text {
             let (reset, unit) = (reset.name(), unit.name());
             let cause = format!("with reset={reset} the same text would come again, since the format shows no {unit}");
             return Err(Error::config(cause).with_fix(format_args!("add {{date:%{}}}", &letters[..1])));
-        }
-        if reset == Reset::Hour && !shows("z") && self.zone.following(Timestamp::now()).next().is_some() {
-            let error = Error::config("with reset=hour the text would repeat in the hour that daylight saving repeats");
-            return Err(error.with_fix("add {date:%z}, or use zone=UTC"));
         }
         Ok(())
     }

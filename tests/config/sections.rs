@@ -245,7 +245,6 @@ fn a_format_whose_text_could_repeat_is_refused() {
         ("%Y%W", "reset=month", "shows no month"),
         ("%Y%m%a", "reset=day", "shows no day"),
         ("%Y%m%d%I", "reset=hour", "shows no hour"),
-        ("%Y%m%d%H", "reset=hour zone=Europe/Berlin", "daylight saving"),
     ];
     let uneven = ["%-d", "%-m", "%-H", "%-j", "%B", "%A", "%Z", "%Q", "%:::z", "%f", "%.f", "%n"];
     for (date, settings, cause) in cases.into_iter().chain(uneven.map(|date| (date, "", "the same length"))) {
@@ -363,4 +362,35 @@ fn any_section_is_read_or_refused() {
 #[test]
 fn a_stray_percent_sign_cannot_pass_for_the_day() {
     assert!(refusal("file:x reset=day format={date:%Y-%m%-%d}-{n:4}").contains("a % has no letter"));
+}
+
+#[test]
+fn both_passes_of_the_hour_that_daylight_saving_repeats_count_in_one_mark() {
+    use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+    // At these times New York's clocks go back by an hour, Lord Howe's by half an hour and Troll's by two.
+    let changes = [
+        ("America/New_York", 1_793_512_800),
+        ("Australia/Lord_Howe", 1_806_764_400),
+        ("Antarctica/Troll", 1_792_890_000),
+    ];
+    for (zone, change) in changes {
+        let folder = tempfile::tempdir().unwrap();
+        let keys = format!("format={{date:%FT%H}}/{{n}} reset=hour zone={zone} timeout=60s");
+        let config: Config = format!("file:{} {keys}", folder.path().display()).parse().unwrap();
+        let now = std::sync::Arc::new(AtomicU64::new(0));
+        let clock = {
+            let now = now.clone();
+            move || now.load(SeqCst)
+        };
+        let node =
+            idgen::Generator::with_clock(config.open_store().unwrap(), config.settings().clone(), clock).unwrap();
+        let (mut texts, mut hours) = (std::collections::HashSet::new(), std::collections::BTreeMap::new());
+        for second in (change - 3 * 3600..change + 3 * 3600).step_by(1800) {
+            now.store(second * 1000, SeqCst);
+            let text = node.sequence("a").unwrap().next_text().unwrap();
+            *hours.entry(text[..13].to_owned()).or_insert(0) += 1;
+            assert!(texts.insert(text), "{zone}");
+        }
+        assert!(hours.values().any(|&draws| draws > 2), "no hour of {zone} came twice");
+    }
 }

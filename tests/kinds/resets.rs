@@ -113,7 +113,6 @@ fn a_format_whose_text_could_come_again_is_refused() {
         ("format={date:%Y%d}{n} reset=day", "no month"),
         ("format={date:%Y%m}{n} reset=day", "no day"),
         ("format={date:%F%I}{n} reset=hour", "no hour"),
-        ("format={date:%F%H}{n} reset=hour zone=Europe/Berlin", "daylight saving"),
         ("reset=year", "no year"),
     ] {
         assert_fails(refusal(keys), ErrorKind::Config, saying);
