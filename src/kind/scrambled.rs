@@ -1,16 +1,23 @@
 //! `kind=scrambled`: a counter passed through a keyed permutation of its own range.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::counter::{Counter, OwnMark};
 use super::fingerprint::Fingerprint;
 use super::label;
 use super::permutation::Permutation;
 use crate::config::{Profile, Secret, Share};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::name::own_mark;
 use crate::observe::SequenceStats;
 use crate::sequence::{Call, Context, Decoded, Sequence, Source};
+
+/// `fill` reads the clock once for this many IDs.
+const BATCH: usize = 32;
+/// From this many IDs on, `fill` first times a few batches, which adds under 2% to its work.
+const LARGE_FILL: usize = 10_000;
+const BATCHES_TIMED: usize = 5;
 
 pub struct Scrambled {
     counter: Counter,
@@ -35,6 +42,17 @@ impl Scrambled {
     fn scramble(&self, n: u64) -> u64 {
         self.share.id_at(self.permutation.apply(self.share.count_up_to(n) - 1) + 1)
     }
+
+    /// The least time that it takes to scramble `count` IDs. It goes by the fastest of a few batches, so that
+    /// a thread that was kept off the CPU for a moment does not misjudge it.
+    fn time_for(&self, count: usize) -> Duration {
+        let time_batch = |_| {
+            let began = Instant::now();
+            (0..BATCH as u64).for_each(|place| _ = std::hint::black_box(self.permutation.apply(place)));
+            began.elapsed()
+        };
+        (0..BATCHES_TIMED).map(time_batch).min().unwrap_or_default().mul_f64(count as f64 / BATCH as f64)
+    }
 }
 
 impl Source for Scrambled {
@@ -42,9 +60,25 @@ impl Source for Scrambled {
         self.counter.next(call).map(|n| self.scramble(n))
     }
 
+    /// A count that cannot be scrambled in time is refused before it has used up a part of the range.
     fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
+        let (count, timeout) = (ids.len(), call.sequence.context().generator_settings.timeout);
+        let deadline = (count > BATCH).then(|| call.deadline().unwrap_or_else(|| Instant::now() + timeout));
+        let too_many = |kind| {
+            let error = Error::new(kind, format_args!("{count} IDs cannot be scrambled within timeout ({timeout:?})"));
+            call.sequence.with_name(error.with_scope(Scope::Name).with_fix("draw fewer at once, or raise timeout"))
+        };
+        let size = self.share.count_up_to(call.sequence.profile().leasing.max_id);
+        if (LARGE_FILL as u64..=size).contains(&(count as u64)) && self.time_for(count) > timeout {
+            return Err(too_many(ErrorKind::Invalid));
+        }
         self.counter.fill(call, ids)?;
-        ids.iter_mut().for_each(|id| *id = self.scramble(*id as u64) as i64);
+        for (index, batch) in ids.chunks_mut(BATCH).enumerate() {
+            if index > 0 && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return Err(too_many(ErrorKind::Unavailable));
+            }
+            batch.iter_mut().for_each(|id| *id = self.scramble(*id as u64) as i64);
+        }
         Ok(())
     }
 

@@ -50,3 +50,20 @@ fn advance_takes_only_a_floor_below_the_range() {
     node.advance(999).unwrap();
     assert_eq!(node.parts(node.id()).n, Some(1000));
 }
+
+#[test]
+fn a_fill_that_cannot_end_within_timeout_is_refused_before_it_leases() {
+    let world = World::default();
+    let node = world.configured(NOON, &format!("timeout=1s kind=scrambled {KEY}"));
+    // The pages are never touched, so they take no memory.
+    assert_fails(node.fill(&mut vec![0; 100_000_000]), ErrorKind::Invalid, "cannot be scrambled within timeout");
+    assert!(world.state().marks.is_empty());
+}
+
+#[test]
+fn a_fill_that_turns_out_too_slow_ends_at_its_deadline() {
+    // In so small a range, these few IDs take a million runs of the cipher.
+    let node = World::default().configured(NOON, &format!("timeout=200ms kind=scrambled {KEY} max_id=9000"));
+    let error = node.fill(&mut [0; 9000]).unwrap_err();
+    assert!(error.kind() == ErrorKind::Unavailable && error.message().contains("timeout"), "{error}");
+}
