@@ -65,7 +65,9 @@ pub use store::Store;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::buffer::{Buffer, ManualOwner, Owner, Want, policy};
-    pub use crate::config::{Kind, Layout, Profile, SequenceSettings, Share, utc};
-    pub use crate::kind::{Agreed, agreed_kind, claim_on, fingerprint_of, is_sealed, label, read_of};
-    pub use crate::name::{is_fingerprint, is_whole_fingerprint, own_mark, split_mark};
+    pub use crate::config::{Kind, Layout, Profile, SequenceSettings, Share};
+    pub use crate::kind::audit::{
+        Advance, Copies, Finding, Listing, Repair, Series, StoredMark, StoredSequence, Survey, most_at_once, subject,
+    };
+    pub use crate::kind::fingerprint_of;
 }

@@ -3,6 +3,7 @@
 //! A plain counter is a buffer and nothing more. Every other kind is a [`Source`] that draws from
 //! inner sequences, whose [`Supply`] decides which mark their claims go to.
 
+pub mod audit;
 mod counter;
 mod fingerprint;
 mod marks;
@@ -13,7 +14,7 @@ mod time;
 
 use std::sync::Arc;
 
-pub use fingerprint::{Agreed, agreed_kind, is_sealed, of_profile as fingerprint_of};
+pub use fingerprint::of_profile as fingerprint_of;
 pub use marks::{claim_on, label, read_of};
 
 use crate::config::{Kind, Profile, SequenceSettings};

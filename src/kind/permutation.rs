@@ -7,7 +7,7 @@ use fpe::ff1::{FF1, NumeralString, NumeralStringError, Operations};
 use sha2::{Digest, Sha256};
 
 /// FF1 wants at least a million values.
-const FEWEST_BITS: u32 = 20;
+pub const FEWEST_BITS: u32 = 20;
 
 pub struct Permutation {
     cipher: FF1<Aes256Enc>,

@@ -14,8 +14,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Instant;
 
-pub(crate) use agreement::mirror_roles;
 pub use agreement::{Agreement, WithLedger};
+pub(crate) use agreement::{Quorum, mirror_roles};
 
 use crate::config::{self, Url};
 use crate::error::{Error, ErrorKind, Result, Scope};
@@ -74,6 +74,11 @@ pub trait Store: Send + Sync {
     /// Names the store in messages, without credentials.
     fn describe(&self) -> String {
         "a custom store".to_owned()
+    }
+
+    /// Whether its marks are the counters of another program, which may lease from them too.
+    fn is_shared(&self) -> bool {
+        false
     }
 
     /// Whether it keeps its marks through a restart or failover, as a ledger must.

@@ -210,6 +210,13 @@ def test_check_warns_of_a_range_that_is_running_out(database):
     assert "50 IDs (5.0%) are left" in failure(config, "check")
 
 
+@pytest.mark.parametrize(("left", "figure"), [(689, "6.8%"), (290, "2.9%"), (999, "9.9%")])
+def test_list_and_check_give_one_figure_for_what_is_left(tmp_path, left, figure):
+    config = f"file:{tmp_path} max_id=10000"
+    advance(config, "a", 10_000 - left)
+    assert output(config, "list").split()[-1] == figure and f"({figure})" in failure(config, "check")
+
+
 @pytest.mark.parametrize("page", ["docs/operating.md", "docs/kinds.md"])
 def test_the_session_in_the_manual(tmp_path, page):
     (session,) = snippets(ROOT / page, "console")

@@ -164,6 +164,47 @@ def test_check_reports_slots_that_are_held_far_ahead_or_nearly_all(store, tmp_pa
     assert 'DANGER   sequence "a": 4 of its 4 slots' in fail(config, "check")
 
 
+@pytest.mark.parametrize("seconds", [365 * 86400, 1800])
+def test_check_names_a_host_whose_clock_is_ahead_and_list_shows_it(store, tmp_path, seconds):
+    config, tick = f"{store} [a] kind=time", tick_in(seconds)
+    succeed(config, "advance", "a", 0)
+    for label, mark in [("host web1", tick), ("slot 1000", tick), ("slot 1001", tick - 9), ("slot 3", tick_in(60))]:
+        put_mark(tmp_path, f"a\t{label}", mark)
+    host = rows(config)["a"]["marks"]["host web1"]
+    report = succeed(config, "check")
+    assert f'the host "web1" has leased up to {host["until"]}' in report and host["held"]
+    assert f"2 slot(s) are held far in the future, slot 1000 until {host['until']}" in report
+    assert "correct that host's clock and restart" in report and "delete" not in report and "1 warning(s)" in report
+    for label in ("host web1", "slot 1000", "slot 1001"):
+        put_mark(tmp_path, f"a\t{label}", tick_in(-60))
+    assert CLEAN in succeed(config, "check")
+
+
+def test_list_shows_when_a_reset_was_sealed(store, tmp_path):
+    succeed(f"{store} {DAILY}", "next", "a")
+    put_mark(tmp_path, "a\tsealed", 1_700_000_000_000)
+    assert "  at 2023-11-14T22:13:20.000Z" in succeed(f"{store} {DAILY}", "list")
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "mend"),
+    [
+        ("users", "count", "advance NAME N --mark count"),
+        ("users", "settings", "advance NAME 0"),
+        ("orders", "floor", "for kind=time, the highest ID"),
+        ("invoices", year(), f"advance NAME N --mark {year()}"),
+    ],
+)
+def test_a_damaged_own_mark_is_named_with_its_own_mend(redis, name, label, mend):
+    config = f"store={redis.url} ledger=none {SECTIONS}"
+    succeed(config, "next", name)
+    redis.command("SET", f"idgen:{name}\t{label}", "rubbish")
+    for arguments in [("next", name), ("advance", name, 0), ("check",)]:
+        said = fail(config, *arguments)
+        assert f'mark "{label}"' in said and "remove that mark alone" in said and mend in said, said
+        assert "the sequence's key" not in said
+
+
 def test_check_reports_a_period_or_a_scrambled_range_that_runs_out(store):
     config = f"{store} {SECTIONS}"
     succeed(config, "advance", "invoices", 99_999, "--mark", "2001")
@@ -234,6 +275,9 @@ def test_advance_names_the_mark_that_it_raised(store):
         ("orders", 5, "slot 07", "'slot 1023'"),
         ("orders", 2**41 - 1, "slot 7", "ticks since the epoch"),
         ("orders", 5, "floor", "leave out --mark"),
+        ("orders", 5, "host web1", "only tells of a wrong clock"),
+        ("invoices", 5, "width", "never raised"),
+        ("invoices", 1_800_000_000, "sealed", "a Unix time in milliseconds"),
         ("invoices", 5, "2026-12", "a period, such as 2"),
         ("invoices", 100_000, "2026", "to 99999"),
     ],
@@ -254,7 +298,8 @@ def test_repair_copies_own_marks(redis, database, tmp_path):
         succeed(f"file:{tmp_path} {SECTIONS}", "next", name)
     config = f"file:{tmp_path} mirror={redis.url} mirror={database} timeout=2s {SECTIONS}"
     assert "is behind another store" in succeed(config, "check")
-    assert succeed(config, "repair").count("raised 12 of 12 mark(s)") == 2
+    marks = len(list(tmp_path.glob("[a-z]*")))
+    assert marks >= 12 and succeed(config, "repair").count(f"raised {marks} of {marks} mark(s)") == 2
     assert CLEAN in succeed(config, "check")
     assert succeed(f"{database} {SECTIONS}", "next", "invoices") == f"INV{year()}-00003\n"
 
@@ -273,6 +318,21 @@ def test_repair_reports_fingerprints_that_differ_and_raises_neither(tmp_path):
     shutil.rmtree(tmp_path / "b/users%09settings")
     succeed(config, "repair")
     assert CLEAN in succeed(config, "check")
+
+
+def test_a_width_is_copied_to_where_there_is_none_and_never_raised_to_another(tmp_path):
+    config = f"file:{tmp_path}/a mirror=file:{tmp_path}/b {DAILY}"
+    succeed(config, "next", "a")
+    # Both pass the check that tells a fingerprint from a damaged one.
+    lower, higher = (10**15 + (1 - 10**15) % 997 + 997 * step for step in (0, 1))
+    put_mark(tmp_path / "a", "a\twidth", higher)
+    put_mark(tmp_path / "b", "a\twidth", lower)
+    for command in ("repair", "check"):
+        assert 'delete the mark "width"' in fail(config, command)
+    assert rows(config)["a"]["marks"]["width"]["mirrors"] == [lower]
+    shutil.rmtree(tmp_path / "b/a%09width")
+    succeed(config, "repair")
+    assert rows(config)["a"]["marks"]["width"]["mirrors"] == [higher]
 
 
 def test_next_keeps_to_what_a_slow_layout_can_issue(tmp_path):

@@ -1,6 +1,7 @@
 """The statistics, the metrics, `idgen list` and `idgen check` show each store."""
 
 import json
+import socket
 import subprocess
 
 import pytest
@@ -129,3 +130,38 @@ def test_check_calls_it_a_danger_only_if_every_store_may_forget(new_store):
     assert status == 0 and "warning  store: " in output
     status, output = idgen_command.run(f"{mirrored(caches)} ledger=none", "check")
     assert status == 1 and "every store is a Redis" in output
+
+
+@pytest.mark.parametrize(
+    ("stores", "role"),
+    [
+        ("store={leaf} mirror={a} mirror={b}", "store"),
+        ("store={a} mirror={b} mirror={leaf}", "mirror2"),
+        ("store={leaf} ledger={a}", "store"),
+        ("store={a} mirror={b} mirror={redis}?holds=next", "mirror2"),
+        ("store={leaf} mirror={a}", None),
+        ("store={redis} ledger={leaf}", None),
+    ],
+)
+def test_check_warns_of_another_programs_counters_that_a_lease_can_go_round(stores, role, trio, tmp_path):
+    trio[0].sql("CREATE TABLE leaf_alloc (biz_tag VARCHAR(128) PRIMARY KEY, max_id BIGINT NOT NULL, step INT)")
+    leaf = f"{trio[0].url}?layout=leaf"
+    config = stores.format(leaf=leaf, a=trio[1].url, b=f"file:{tmp_path}", redis=trio[2].url)
+    status, output = idgen_command.run(config, "check")
+    assert status == 0 and f"{int(bool(role))} warning(s)" in output
+    assert role is None or f"warning  {role} holds another program's counters" in output
+
+
+def test_next_prints_whole_lines_where_warnings_and_ids_share_a_pipe(trio):
+    trio[2].kill()
+    command = [RELEASE / "idgen", "--config", mirrored(trio), "next", "a", "-n", "3000"]
+    # Each write to such a socket arrives by itself, so one that is no whole line shows without a race.
+    reader, writer = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with reader, writer, subprocess.Popen(command, stdout=writer, stderr=writer):
+        writer.close()
+        writes = list(iter(lambda: reader.recv(1 << 20), b""))
+    (warning,) = (write for write in writes if b"idgen" in write)
+    assert warning.startswith(b"idgen: warning: ") and warning.endswith(b"\n")
+    lines = b"".join(writes).splitlines(keepends=True)
+    lines.remove(warning)
+    assert [int(line) for line in lines] == list(range(1, 3001))

@@ -3,16 +3,16 @@
 mod advance;
 mod check;
 mod list;
+mod listings;
 mod next;
 mod repair;
-mod sequences;
+mod stderr;
 mod stdout;
-mod survey;
-mod warnings;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::thread;
 use std::time::Instant;
 
 use clap::{Parser, Subcommand};
@@ -81,7 +81,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(is_closed_pipe) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "idgen: {error}");
+            stderr::say(format_args!("idgen: {error}"));
             ExitCode::FAILURE
         }
     }
@@ -123,4 +123,12 @@ fn is_closed_pipe(error: &io::Error) -> bool {
 
 fn deadline(config: &Config) -> Instant {
     Instant::now() + config.settings().timeout
+}
+
+/// Does `work` for each item on a thread of its own.
+fn side_by_side<I: Send, T: Send>(items: impl IntoIterator<Item = I>, work: impl Fn(I) -> T + Sync) -> Vec<T> {
+    thread::scope(|scope| {
+        let threads = Vec::from_iter(items.into_iter().map(|item| scope.spawn(|| work(item))));
+        threads.into_iter().map(|thread| thread.join().expect("no store panics")).collect()
+    })
 }

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use idgen::internals::Kind;
+use idgen::internals::most_at_once;
 use idgen::{Config, ErrorKind, Generator};
 
-use crate::{Outcome, stdout, warnings};
+use crate::{Outcome, stderr, stdout};
 
 /// Batches double between these, so that a reader that stops early costs few IDs.
 const FIRST_BATCH: usize = 1000;
@@ -19,16 +19,18 @@ pub fn run(config: &Config, name: &str, count: i64, out: &mut impl Write) -> Out
     let mut settings = config.settings().clone();
     settings.lease_ahead = false;
     let generator = Generator::with_store(config.open_store()?, settings)?;
-    warnings::show_those_of(&generator)?;
+    stderr::show_warnings_of(&generator)?;
     let sequence = generator.sequence(name)?;
 
-    let (count, mut printed, mut largest_that_fits) = (count as usize, 0, largest_batch(config, name));
+    let mut largest_that_fits = most_at_once(config.settings(), name).min(LARGEST_BATCH as u64) as usize;
+    let (count, mut printed) = (count as usize, 0);
     while printed < count {
         let batch = (count - printed).min(printed.max(FIRST_BATCH)).min(largest_that_fits);
         match sequence.texts(batch) {
             Ok(texts) => {
-                texts.iter().try_for_each(|text| writeln!(out, "{text}"))?;
-                out.flush()?;
+                stderr::hold_back_during(|| {
+                    texts.iter().try_for_each(|text| writeln!(out, "{text}")).and_then(|()| out.flush())
+                })?;
                 printed += batch;
             }
             // The last IDs below `max_id` are printed before the failure.
@@ -37,14 +39,4 @@ pub fn run(config: &Config, name: &str, count: i64, out: &mut impl Write) -> Out
         }
     }
     Ok(())
-}
-
-fn largest_batch(config: &Config, name: &str) -> usize {
-    let profile = config.settings().sections.profile_of(name);
-    match &profile.kind {
-        // Its users want no gap, and a reader may stop at any line.
-        _ if profile.leasing.is_strict => 1,
-        Kind::Time(layout) => layout.ids_in(config.settings().timeout / 4).min(LARGEST_BATCH as u64) as usize,
-        Kind::Counter | Kind::Scrambled(_) => LARGEST_BATCH,
-    }
 }

@@ -19,7 +19,7 @@ use crate::name;
 use crate::observe::Health;
 use member::Member;
 use poll::Poll;
-use quorum::Quorum;
+pub(crate) use quorum::Quorum;
 use twins::TwinWatch;
 
 /// Keeps each mark in several stores, so that any one of them may be lost or rewound.

@@ -86,6 +86,10 @@ impl Store for MySql {
         self.label.clone()
     }
 
+    fn is_shared(&self) -> bool {
+        self.table.layout.create.is_none()
+    }
+
     fn marks(&self, deadline: Instant) -> Result<Marks> {
         self.connected(deadline, |connection| marks::read_marks(connection, &self.table))
     }

@@ -85,6 +85,10 @@ impl Store for Redis {
         self.label.clone()
     }
 
+    fn is_shared(&self) -> bool {
+        self.holds_next || ["", "cosid:"].contains(&&*self.prefix)
+    }
+
     fn is_durable(&self) -> bool {
         false
     }

@@ -32,7 +32,7 @@ pub fn mark_in(text: &[u8]) -> Result<u64> {
 }
 
 fn not_a_mark() -> Error {
-    corrupt("the sequence's key does not hold a number from 0 to 2^63-1")
+    corrupt("its key does not hold a number from 0 to 2^63-1")
 }
 
 pub fn is_redirect(error: &ServerError) -> bool {

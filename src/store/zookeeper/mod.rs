@@ -148,6 +148,10 @@ impl Store for ZooKeeper {
         self.label.clone()
     }
 
+    fn is_shared(&self) -> bool {
+        self.holds_next || self.root == "/cosid"
+    }
+
     fn marks(&self, deadline: Instant) -> Result<Marks> {
         self.connected(deadline, |session, deadline| {
             let mut marks = Marks::new();

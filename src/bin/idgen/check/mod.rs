@@ -2,20 +2,17 @@
 
 mod rehearsal;
 mod report;
-mod sequence;
 
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use idgen::internals::{is_sealed, split_mark};
+use idgen::internals::{Finding, Listing, StoredSequence, Survey, subject};
 use idgen::store::{Harm, Marks, Risk};
-use idgen::{Claim, Config, ErrorKind, Result, Scope, Store};
+use idgen::{Config, ErrorKind, Result, Scope, Store};
 
-use crate::sequences::{self, StoredSequence, subject};
-use crate::survey::{self, Comparison, Reading};
-use crate::{Outcome, deadline};
+use crate::{Outcome, deadline, listings};
 use rehearsal::Rehearsal;
-use report::{Report, Severity};
+use report::Report;
 
 /// Each trial claim is a write, so on a store with very many sequences only some are tried.
 const TIME_FOR_TRIALS: Duration = Duration::from_secs(10);
@@ -30,40 +27,60 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
     // A store that may forget is a danger if it is the ledger, or if no other store would remember.
     let all_may_forget = (0..stores.len()).all(may_forget);
     let none_is_durable = stores.iter().all(|(_, store)| !store.is_durable());
-    let mut readings = Vec::new();
+    let mut listings = Vec::new();
     for ((role, store), risks) in stores.into_iter().zip(risks) {
         let is_relied_on = if config.has_ledger() { role == "ledger" } else { all_may_forget };
         let marks = examine(config, &role, &*store, risks, is_relied_on, &mut report);
-        readings.push(Reading { role, store, marks });
+        listings.push(Listing { role, store, marks });
     }
-    match readings.len() {
+    match listings.len() {
         1 if none_is_durable => {
             let problem = "no ledger stands behind Redis, so a flush, restart or failover can repeat IDs";
-            report.add(Severity::Danger, problem, "add ledger=mysql://...");
+            report.add(Finding::danger(problem, "add ledger=mysql://..."));
         }
         _ if none_is_durable => {
             let problem = "every store is a Redis, so restarting them together can repeat IDs";
-            report.add(Severity::Danger, problem, "add mirror=mysql://...");
+            report.add(Finding::danger(problem, "add mirror=mysql://..."));
         }
         _ => {}
     }
 
-    let comparisons = survey::compare(&readings);
-    let mut sequences = sequences::gather(config, &comparisons);
+    let survey = listings::survey(config, &listings);
+    report_shared_stores(&survey, &mut report);
+    let mut sequences = survey.sequences();
     let stored = sequences.len();
     report_misspelt_sections(config, &Vec::from_iter(sequences.keys().copied()), &mut report);
     // A layout that is about to end is worth knowing of before its first draw.
     for name in config.settings().sections.exact_names() {
-        sequences.entry(name).or_insert_with(|| StoredSequence::without_marks(config, name));
+        sequences.entry(name).or_insert_with(|| StoredSequence::without_marks(&survey, name));
     }
-    let rehearsal = Rehearsal::new(config, &comparisons)?;
-    sequences.values().for_each(|each| sequence::examine(each, &readings, &rehearsal, &mut report));
-    examine_lag(config, &readings, &comparisons, &mut report);
+    let rehearsal = Rehearsal::new(config, &survey)?;
+    for (name, sequence) in &sequences {
+        sequence.findings(|| rehearsal.refusal_of(name)).into_iter().for_each(|finding| report.add(finding));
+    }
+    let is_reported = |mark: &str| sequences.get(mark).is_some_and(StoredSequence::has_half_done_seal);
+    examine_lag(config, &survey, is_reported, &mut report);
 
     // The verdict stands even if nobody reads the report.
     let Report { text, dangers, warnings } = report;
     let written = writeln!(out, "{text}{stored} sequence(s), {dangers} danger(s), {warnings} warning(s)");
     if dangers > 0 { Err("IDs are at risk".into()) } else { Ok(written?) }
+}
+
+/// Another program leases from its own store alone, so it never hears of a lease that went round that store.
+fn report_shared_stores(survey: &Survey<'_>, report: &mut Report) {
+    for (index, Listing { role, store, .. }) in survey.listings.iter().enumerate() {
+        if store.is_shared() && survey.are_enough(|other| other != index) {
+            report.add(Finding::warning(
+                format!(
+                    "{role} holds another program's counters, but leases go on while it is down, so that program \
+                     would then repeat their IDs"
+                ),
+                "while that program runs, use that store alone, as the ledger, or with one mirror; afterwards, move \
+                 to a store of idgen's own",
+            ));
+        }
+    }
 }
 
 /// A sequence whose section is misspelt is a plain counter, and nothing else would say so.
@@ -74,7 +91,7 @@ fn report_misspelt_sections(config: &Config, stored: &[&str], report: &mut Repor
         let is_close = |name: &&&str| strsim::osa_distance(&name.to_lowercase(), &unused.to_lowercase()) <= 1;
         if let Some(name) = stored.iter().filter(lacks_a_section).find(is_close) {
             let problem = format!("no sequence has the name of the section {unused:?}, but {name:?} has no section");
-            report.add(Severity::Warning, problem, "if they are meant to be the same, correct the spelling");
+            report.add(Finding::warning(problem, "if they are meant to be the same, correct the spelling"));
         }
     }
 }
@@ -93,17 +110,17 @@ fn examine(
             ErrorKind::Unavailable => "start the server, or correct its address in the URL",
             _ => "correct the URL, or the account that it names",
         };
-        report.add_error(Severity::Danger, role, error, usual_fix);
+        report.add_error(true, role, error, usual_fix);
     })?;
     report.text += &format!("ok       {role} {} answers\n", store.describe());
     for risk in &risks {
         let is_danger = risk.harm == Harm::FailedClaims || (is_relied_on && risk.harm == Harm::LostMarks);
-        report.add(Severity::danger_if(is_danger), format!("{role}: {}", risk.problem), &risk.mend);
+        report.add(Finding::new(is_danger, format!("{role}: {}", risk.problem), &risk.mend));
     }
-    let marks = survey::read_marks(config, store).inspect_err(|error| {
-        let severity = Severity::danger_if(error.kind() == ErrorKind::Unavailable);
+    let marks = listings::read_marks(config, store).inspect_err(|error| {
+        let is_danger = error.kind() == ErrorKind::Unavailable;
         let subject = format!("{role}: its sequences were not checked, since they cannot be listed");
-        report.add_error(severity, &subject, error, "let the account list them");
+        report.add_error(is_danger, &subject, error, "let the account list them");
     })?;
     // A store that takes no claim at all would only say so again for each sequence.
     if risks.iter().all(|risk| risk.harm != Harm::FailedClaims) {
@@ -115,23 +132,15 @@ fn examine(
 /// Finds what affects single sequences, such as a locked row, or a folder that another user owns.
 fn try_claims(config: &Config, role: &str, store: &dyn Store, marks: &Marks, report: &mut Report) {
     let began = Instant::now();
-    // Slots and old periods come last, so that they cannot use up the time before every sequence has had a turn.
-    let mut marks = Vec::from_iter(marks);
-    marks.sort_by_key(|(name, _)| split_mark(name).1.is_some());
-    for (tried, &(name, mark)) in marks.iter().enumerate() {
+    for (tried, claim) in Survey::trial_claims(config.settings(), marks).iter().enumerate() {
         if began.elapsed() > TIME_FOR_TRIALS {
             report.text += &format!("ok       {role}: a claim was tried on {tried} of {} marks\n", marks.len());
             return;
         }
-        match mark.as_ref().ok().map(|&mark| store.claim(&trial_claim(config, name, mark), deadline(config))) {
-            Some(Err(error)) if error.kind() != ErrorKind::UnknownSequence => {
-                let subject = format!("{role}: {} cannot be leased", subject(name));
-                report.add_error(
-                    Severity::Danger,
-                    &subject,
-                    &error,
-                    "a draw would fail in the same way; end the cause",
-                );
+        match store.claim(claim, deadline(config)) {
+            Err(error) if error.kind() != ErrorKind::UnknownSequence => {
+                let subject = format!("{role}: {} cannot be leased", subject(claim.name));
+                report.add_error(true, &subject, &error, "a draw would fail in the same way; end the cause");
                 if error.scope() == Scope::Store {
                     return;
                 }
@@ -141,43 +150,31 @@ fn try_claims(config: &Config, role: &str, store: &dyn Store, marks: &Marks, rep
     }
 }
 
-/// For a plain mark, it asks for an ID as the sequence's draws would, but below a ceiling that lets it get
-/// none. A store whose rows have a share of their own, as tinyid's do, then compares that with the config.
-fn trial_claim<'a>(config: &Config, name: &'a str, mark: u64) -> Claim<'a> {
-    let mut claim = Claim::read(name);
-    if split_mark(name).1.is_none() && !is_sealed(mark) {
-        survey::set_share(config, &mut claim);
-        (claim.count, claim.max_id) = (1, 0);
-    }
-    claim
-}
-
 /// A lease in flight makes marks differ for a moment, so the lower ones are given time to catch up.
-fn examine_lag(config: &Config, readings: &[Reading], comparisons: &[Comparison<'_>], report: &mut Report) {
-    if comparisons.iter().all(|comparison| comparison.behind.is_empty()) {
+fn examine_lag(config: &Config, survey: &Survey<'_>, is_reported: impl Fn(&str) -> bool, report: &mut Report) {
+    let uneven = Vec::from_iter(survey.marks.iter().filter(|mark| !mark.behind.is_empty() && !is_reported(mark.name)));
+    if uneven.is_empty() {
         return;
     }
     std::thread::sleep(config.settings().timeout / 4);
-    for (index, Reading { role, store, .. }) in readings.iter().enumerate() {
-        let mut behind = Vec::from_iter(comparisons.iter().filter(|each| each.behind.contains(&index)));
+    for (index, Listing { role, store, .. }) in survey.listings.iter().enumerate() {
+        let mut behind = Vec::from_iter(uneven.iter().filter(|each| each.behind.contains(&index)));
         if !behind.is_empty() {
-            let now = survey::read_marks(config, &**store).unwrap_or_default();
+            let now = listings::read_marks(config, &**store).unwrap_or_default();
             behind.retain(|each| now.get(each.name).and_then(|mark| mark.clone().ok()) < each.highest);
         }
         let Some(first) = behind.first() else { continue };
         let mark = first.marks[index].map_or("no mark".to_owned(), |mark| mark.to_string());
         let highest = first.highest.unwrap_or(0);
-        let (severity, lag) = match &**role {
-            "ledger" => {
-                (Severity::Danger, format!("the ledger ({mark}) is behind its store ({highest}), so losing the store"))
+        let (is_danger, lag) = match &**role {
+            "ledger" => (true, format!("the ledger ({mark}) is behind its store ({highest}), so losing the store")),
+            _ if config.has_ledger() => {
+                (false, format!("the store ({mark}) is behind its ledger ({highest}), so restoring the ledger"))
             }
-            _ if config.has_ledger() => (
-                Severity::Warning,
-                format!("the store ({mark}) is behind its ledger ({highest}), so restoring the ledger"),
-            ),
-            _ => (Severity::Warning, format!("{role} ({mark}) is behind another store ({highest}), so a second fault")),
+            _ => (false, format!("{role} ({mark}) is behind another store ({highest}), so a second fault")),
         };
         let others = if behind.len() > 1 { format!(" and {} more", behind.len() - 1) } else { String::new() };
-        report.add(severity, format!("{}{others}: {lag} could repeat IDs", subject(first.name)), "idgen repair");
+        let problem = format!("{}{others}: {lag} could repeat IDs", subject(first.name));
+        report.add(Finding::new(is_danger, problem, "idgen repair"));
     }
 }

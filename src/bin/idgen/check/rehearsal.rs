@@ -7,17 +7,16 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use idgen::internals::Survey;
 use idgen::{Claim, Config, Error, ErrorKind, Generator, MAX_ID, Result, Store};
-
-use crate::survey::Comparison;
 
 pub struct Rehearsal(Generator);
 
 struct CopiedMarks(Mutex<HashMap<String, u64>>);
 
 impl Rehearsal {
-    pub fn new(config: &Config, comparisons: &[Comparison<'_>]) -> Result<Self> {
-        let marks = comparisons.iter().filter_map(|each| Some((each.name.to_owned(), each.highest?)));
+    pub fn new(config: &Config, survey: &Survey<'_>) -> Result<Self> {
+        let marks = survey.marks.iter().filter_map(|each| Some((each.name.to_owned(), each.as_read()?)));
         let mut settings = config.settings().clone();
         // The config's `timeout` is for its stores, and may be too short for a busy host's threads.
         (settings.lease_ahead, settings.max_sequences, settings.timeout) = (false, MAX_ID, Duration::from_secs(60));

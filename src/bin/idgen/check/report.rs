@@ -1,18 +1,7 @@
 //! The findings of `idgen check`, as it prints them.
 
 use idgen::Error;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Severity {
-    Warning,
-    Danger,
-}
-
-impl Severity {
-    pub fn danger_if(is_danger: bool) -> Self {
-        if is_danger { Self::Danger } else { Self::Warning }
-    }
-}
+use idgen::internals::Finding;
 
 #[derive(Default)]
 pub struct Report {
@@ -22,16 +11,13 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn add(&mut self, severity: Severity, problem: impl AsRef<str>, fix: impl AsRef<str>) {
-        let (label, count) = match severity {
-            Severity::Danger => ("DANGER ", &mut self.dangers),
-            Severity::Warning => ("warning", &mut self.warnings),
-        };
+    pub fn add(&mut self, Finding { is_danger, problem, fix }: Finding) {
+        let (label, count) = if is_danger { ("DANGER ", &mut self.dangers) } else { ("warning", &mut self.warnings) };
         *count += 1;
-        self.text += &format!("{label}  {}\n         mend: {}\n", problem.as_ref(), fix.as_ref());
+        self.text += &format!("{label}  {problem}\n         mend: {fix}\n");
     }
 
-    pub fn add_error(&mut self, severity: Severity, subject: &str, error: &Error, usual_fix: &str) {
-        self.add(severity, format!("{subject}: {}", error.cause()), error.fix().unwrap_or(usual_fix));
+    pub fn add_error(&mut self, is_danger: bool, subject: &str, error: &Error, usual_fix: &str) {
+        self.add(Finding::new(is_danger, format!("{subject}: {}", error.cause()), error.fix().unwrap_or(usual_fix)));
     }
 }

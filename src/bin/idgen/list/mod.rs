@@ -5,19 +5,17 @@ mod table;
 use std::io::Write;
 
 use idgen::Config;
-use idgen::internals::utc;
+use idgen::internals::{Copies, Listing, Series, StoredMark, StoredSequence, Survey};
 use serde::Serialize;
 
-use crate::Outcome;
-use crate::sequences::{self, StoredSequence, slot_in};
-use crate::survey::{self, Comparison, Reading};
+use crate::{Outcome, listings};
 
 /// One sequence. These are the fields of `--json`; what is empty or false is left out.
 #[derive(Serialize)]
 struct Row<'a> {
     name: &'a str,
     #[serde(flatten)]
-    plain: Copies<'a>,
+    plain: Stored<'a>,
     left: Option<u64>,
     left_percent: Option<f64>,
     /// The roles of the stores that could not be read.
@@ -36,23 +34,29 @@ struct Row<'a> {
     ends: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     marks: Vec<OwnMark<'a>>,
+    #[serde(skip)]
+    sequence: &'a StoredSequence<'a>,
 }
 
 #[derive(Serialize)]
 struct OwnMark<'a> {
     label: &'a str,
     #[serde(flatten)]
-    copies: Copies<'a>,
-    /// For a slot: when its last lease ends.
+    copies: Stored<'a>,
+    /// For a slot or a host: when its last lease ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     until: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     held: bool,
+    #[serde(skip)]
+    series: Option<Series>,
+    #[serde(skip)]
+    note: Option<String>,
 }
 
 /// One mark in all the stores.
 #[derive(Serialize)]
-struct Copies<'a> {
+struct Stored<'a> {
     store: Option<u64>,
     ledger: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -66,73 +70,67 @@ struct Copies<'a> {
 
 /// If some stores are down, shows the others' marks and then fails.
 pub fn run(config: &Config, json: bool, out: &mut impl Write) -> Outcome {
-    let readings = survey::read_all(config)?;
-    let comparisons = survey::compare(&readings);
-    let sequences = sequences::gather(config, &comparisons);
-    let rows = Vec::from_iter(sequences.values().map(|sequence| row(config, &readings, sequence)));
-    if readings.iter().any(|reading| reading.marks.is_ok()) {
+    let listings = listings::read_all(config)?;
+    let survey = listings::survey(config, &listings);
+    let sequences = survey.sequences();
+    let rows = Vec::from_iter(sequences.values().map(|sequence| row(config, &listings, sequence)));
+    if listings.iter().any(|listing| listing.marks.is_ok()) {
         if json {
             writeln!(out, "{}", serde_json::to_string_pretty(&rows)?)?;
-        } else if config.has_ledger() || readings.len() == 1 {
+        } else if config.has_ledger() || listings.len() == 1 {
             table::print(&["store", "ledger"], &rows, out)?;
         } else {
-            table::print(&Vec::from_iter(readings.iter().map(|reading| &*reading.role)), &rows, out)?;
-            print_stores(&readings, &comparisons, out)?;
+            table::print(&Vec::from_iter(listings.iter().map(|listing| &*listing.role)), &rows, out)?;
+            print_stores(&survey, out)?;
         }
     }
-    Ok(survey::require_all(&readings)?)
+    Ok(listings::require_all(&listings)?)
 }
 
-fn row<'a>(config: &Config, readings: &'a [Reading], sequence: &StoredSequence<'a>) -> Row<'a> {
-    let now = sequences::now_ms();
-    let own_mark = |(&label, &mark): (&&'a str, &&'a Comparison<'a>)| {
-        let free_ms = slot_in(label).and_then(|_| Some(sequence.layout()?.start_of(mark.highest? + 1)));
-        let (until, held) = (free_ms.map(utc), free_ms.is_some_and(|free| free > now));
-        OwnMark { label, copies: copies(config, readings, Some(mark)), until, held }
+fn row<'a>(config: &Config, listings: &'a [Listing], sequence: &'a StoredSequence<'a>) -> Row<'a> {
+    let own_mark = |StoredMark { label, copies: mark, series, until, is_held, note }| OwnMark {
+        label,
+        copies: copies(config, listings, Some(mark)),
+        until,
+        held: is_held,
+        series,
+        note,
     };
-    let mut marks = Vec::from_iter(sequence.own.iter().map(own_mark));
-    marks.sort_by_key(|mark| (mark.is_slot_or_period(), slot_in(mark.label)));
-    let left = sequence.left(now);
+    let left = sequence.left();
     Row {
         name: sequence.name,
-        plain: copies(config, readings, sequence.plain),
+        plain: copies(config, listings, sequence.plain),
         left: left.map(|left| left.ids),
-        left_percent: left.map(|left| left.percent),
-        down: readings.iter().filter(|reading| reading.marks.is_err()).map(|reading| &*reading.role).collect(),
+        left_percent: left.map(|left| left.percent()),
+        down: listings.iter().filter(|listing| listing.marks.is_err()).map(|listing| &*listing.role).collect(),
         kind: sequence.stored_kind(),
         sealed: sequence.is_sealed(),
         differs: sequence.differs(),
-        ends: sequence.end_ms().map(utc),
-        marks,
+        ends: sequence.ends(),
+        marks: sequence.own_marks().into_iter().map(own_mark).collect(),
+        sequence,
     }
 }
 
-fn copies<'a>(config: &Config, readings: &'a [Reading], mark: Option<&Comparison<'_>>) -> Copies<'a> {
-    let mut mirrors = mark.map_or_else(|| vec![None; readings.len()], |mark| mark.marks.clone());
+fn copies<'a>(config: &Config, listings: &'a [Listing], mark: Option<&Copies<'_>>) -> Stored<'a> {
+    let mut mirrors = mark.map_or_else(|| vec![None; listings.len()], |mark| mark.marks.clone());
     let store = mirrors.remove(0);
     let ledger = mirrors.pop_if(|_| config.has_ledger()).flatten();
-    let damage = mark.and_then(|mark| mark.damage).map(|(role, error)| match mirrors[..] {
+    let damage = mark.and_then(|mark| mark.damage.as_ref()).map(|(role, error)| match mirrors[..] {
         [] => error.to_string(),
         _ => format!("{role}: {error}"),
     });
     let dispute =
         || mark.filter(|mark| mark.is_disputed()).map(|_| "the stores have different fingerprints".to_owned());
-    let behind = mark.iter().flat_map(|mark| &mark.behind).map(|&store| &*readings[store].role).collect();
-    Copies { store, ledger, mirrors, error: damage.or_else(dispute), behind }
-}
-
-impl OwnMark<'_> {
-    /// A sequence may have thousands of these.
-    fn is_slot_or_period(&self) -> bool {
-        self.label.ends_with(|c: char| c.is_ascii_digit())
-    }
+    let behind = mark.iter().flat_map(|mark| &mark.behind).map(|&store| &*listings[store].role).collect();
+    Stored { store, ledger, mirrors, error: damage.or_else(dispute), behind }
 }
 
 /// Says which server each column stands for.
-fn print_stores(readings: &[Reading], comparisons: &[Comparison<'_>], out: &mut impl Write) -> Outcome {
+fn print_stores(survey: &Survey<'_>, out: &mut impl Write) -> Outcome {
     writeln!(out)?;
-    for (index, Reading { role, store, marks }) in readings.iter().enumerate() {
-        let state = match comparisons.iter().filter(|each| each.behind.contains(&index)).count() {
+    for (index, Listing { role, store, marks }) in survey.listings.iter().enumerate() {
+        let state = match survey.marks.iter().filter(|each| each.behind.contains(&index)).count() {
             _ if marks.is_err() => "down".to_owned(),
             0 => "up".to_owned(),
             behind => format!("up, behind on {behind}"),

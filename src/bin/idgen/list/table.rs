@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use idgen::internals::is_sealed;
+use idgen::internals::Series;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Copies, OwnMark, Row};
+use super::{OwnMark, Row, Stored};
 use crate::Outcome;
-use crate::sequences::slot_in;
 
 /// With more slots or periods than this, a sequence shows only the latest few, and sums up the others.
 const MOST_SHOWN: usize = 8;
@@ -42,9 +41,8 @@ pub fn print(roles: &[&str], rows: &[Row<'_>], out: &mut impl Write) -> Outcome 
 }
 
 fn sequence_line(roles: &[&str], row: &Row<'_>) -> Line {
-    let mut line = line_of(printable(row.name), roles, row, &row.plain, row.sealed);
-    // Rounded down, so that what is nearly gone never looks fuller than it is.
-    let percent = row.left_percent.map_or("-".to_owned(), |percent| format!("{:.1}%", (percent * 10.0).floor() / 10.0));
+    let mut line = line_of(printable(row.name), roles, row, &row.plain, true);
+    let percent = row.sequence.left().map_or("-".to_owned(), |left| left.to_string());
     line.cells.extend([number(row.left), percent]);
     let until = row.ends.as_ref().map(|end| format!(", until {end}")).unwrap_or_default();
     let differs = row.differs.then(|| "this config differs".to_owned());
@@ -55,15 +53,15 @@ fn sequence_line(roles: &[&str], row: &Row<'_>) -> Line {
 fn mark_line(roles: &[&str], row: &Row<'_>, mark: &OwnMark<'_>) -> Line {
     let mut line = line_of(format!("  {}", printable(mark.label)), roles, row, &mark.copies, false);
     let state = if mark.held { "held until" } else { "free since" };
-    line.notes.splice(..0, mark.until.as_ref().map(|time| format!("{state} {time}")));
+    line.notes.splice(..0, mark.until.as_ref().map(|time| format!("{state} {time}")).or(mark.note.clone()));
     line
 }
 
-fn line_of(name: String, roles: &[&str], row: &Row<'_>, copies: &Copies<'_>, may_be_a_seal: bool) -> Line {
+fn line_of(name: String, roles: &[&str], row: &Row<'_>, copies: &Stored<'_>, is_plain: bool) -> Line {
     let others = if copies.mirrors.is_empty() { &[copies.ledger][..] } else { &copies.mirrors };
     let marks = roles.iter().zip([&copies.store].into_iter().chain(others)).map(|(role, &mark)| match mark {
         _ if row.down.contains(role) => "down".to_owned(),
-        Some(mark) if may_be_a_seal && is_sealed(mark) => "sealed".to_owned(),
+        Some(mark) if is_plain && row.sequence.is_seal(mark) => "sealed".to_owned(),
         _ => number(mark),
     });
     let note = copies.error.clone().or_else(|| behind(copies.behind.iter().copied()));
@@ -72,7 +70,7 @@ fn line_of(name: String, roles: &[&str], row: &Row<'_>, copies: &Copies<'_>, may
 
 /// The marks that get a line each, and the others. A damaged one is always shown.
 fn choose<'a>(marks: &'a [OwnMark<'a>]) -> (Vec<&'a OwnMark<'a>>, Vec<&'a OwnMark<'a>>) {
-    let mut many = Vec::from_iter(marks.iter().filter(|mark| mark.is_slot_or_period()));
+    let mut many = Vec::from_iter(marks.iter().filter(|mark| mark.series.is_some()));
     many.sort_by_key(|mark| (&mark.until, mark.label));
     let hidden = if many.len() > MOST_SHOWN { &many[..many.len() - LATEST_SHOWN] } else { &[] };
     let hidden: BTreeSet<&str> = hidden.iter().map(|mark| mark.label).collect();
@@ -82,9 +80,9 @@ fn choose<'a>(marks: &'a [OwnMark<'a>]) -> (Vec<&'a OwnMark<'a>>, Vec<&'a OwnMar
 fn summary(marks: &[&OwnMark<'_>]) -> Option<Line> {
     let (first, last) = (marks.first()?, marks.last()?);
     let held = || format!("{} held", marks.iter().filter(|mark| mark.held).count());
-    let (what, note) = match slot_in(first.label) {
-        Some(_) => ("slots", first.until.as_ref().map(|_| held())),
-        None => ("periods", Some(printable(&format!("{} to {}", first.label, last.label)))),
+    let (what, note) = match first.series {
+        Some(Series::Slot(_)) => ("slots", first.until.as_ref().map(|_| held())),
+        _ => ("periods", Some(printable(&format!("{} to {}", first.label, last.label)))),
     };
     let roles: BTreeSet<&str> = marks.iter().flat_map(|mark| mark.copies.behind.iter().copied()).collect();
     let notes = note.into_iter().chain(behind(roles)).collect();
