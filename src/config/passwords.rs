@@ -8,7 +8,7 @@ use super::url::{Parameter, Url};
 use super::{MAX_BYTES, env};
 use crate::error::{Error, Result};
 
-const SENTINEL_PASSWORD: &str = "sentinel_password";
+pub const SENTINEL_PASSWORD: &str = "sentinel_password";
 
 /// A parameter that points to a password.
 struct Source {
@@ -60,8 +60,13 @@ impl Url {
         for source in sources(self) {
             let Some(place) = self.parameter(source.parameter) else { continue };
             let password = (source.read)(place).map_err(|error| error.at(source.parameter))?;
+            // ZooKeeper accepts any password, so it would give new nodes to a login that anyone can guess.
+            if password.is_empty() && self.scheme == "zk" && self.user.is_some() {
+                return Err(Error::config("the password is empty").at(source.parameter));
+            }
             url.parameters.retain(|parameter| parameter.name != source.parameter);
             if source.is_for_sentinels {
+                url.parameters.retain(|parameter| parameter.name != SENTINEL_PASSWORD);
                 url.parameters.push(Parameter::new(SENTINEL_PASSWORD, &password));
             } else {
                 url.password = Some(password);
@@ -75,12 +80,7 @@ fn read_variable(name: &str) -> Result<String> {
     // The slip `password_env=$NAME` puts the password itself here, so only a usual name is shown.
     let is_usual = name.len() <= 64 && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
     let shown = if is_usual { name } else { "that it names" };
-    match env::variable_shown_as(name, shown)? {
-        password if password.is_empty() => {
-            Err(Error::config(format_args!("the environment variable {shown} is empty")))
-        }
-        password => Ok(password),
-    }
+    env::variable_shown_as(name, shown)
 }
 
 fn read_file(path: &str) -> Result<String> {
@@ -100,8 +100,5 @@ fn read_file(path: &str) -> Result<String> {
     }
     let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
     let text = text.ok_or_else(|| unreadable(&"it is not UTF-8 text"))?;
-    match text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text) {
-        "" => Err(unreadable(&"it is empty")),
-        password => Ok(password.to_owned()),
-    }
+    Ok(text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text).to_owned())
 }

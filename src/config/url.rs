@@ -129,7 +129,7 @@ impl Url {
         <[Address; 1]>::try_from(self.addresses(default_port)?).map(|[address]| address).map_err(several)
     }
 
-    /// Refuses parameters that are unknown, repeated or (but for `prefix`) empty.
+    /// Refuses parameters that are unknown, repeated or (but for `prefix` and a password) empty.
     pub fn allow_parameters(&self, known: &[&str]) -> Result<()> {
         for (index, Parameter { name, value, follows_password }) in self.parameters.iter().enumerate() {
             if !known.contains(&name.as_str()) {
@@ -144,7 +144,7 @@ impl Url {
             if self.parameters[..index].iter().any(|earlier| earlier.name == *name) {
                 return Err(Error::config(format_args!("the URL parameter {name} is given twice")).with_fix("keep one"));
             }
-            if value.is_empty() && name != "prefix" {
+            if value.is_empty() && !["prefix", passwords::SENTINEL_PASSWORD].contains(&name.as_str()) {
                 return Err(Error::config(format_args!("the URL parameter {name} is empty")));
             }
         }

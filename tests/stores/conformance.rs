@@ -1,5 +1,9 @@
 //! What every store must do, run against real servers.
 
+mod batches;
+mod mysql_batches;
+mod redis_batches;
+
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -48,6 +52,7 @@ fn conforms(config: &str) {
     names_are_compared_byte_for_byte(&*store, &parsed);
     racing_nodes_get_disjoint_leases(&parsed);
     a_generator_goes_on_above_the_last_one(config);
+    batches::conform(&parsed);
 }
 
 fn an_unknown_name_leaves_no_trace(store: &dyn Store, config: &Config) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -51,7 +52,7 @@ def test_case_no_kind_uses_the_marks_of_another_spelling(caseless, shell, first,
     config = f"file:{folder} [Order] {first} [order] {second}"
     host = shell(config, variables)
     drawn = host.next_text("Order")
-    assert 'cannot tell the name "order" from "Order"' in failure_of("INVALID", host.next_text, "order")
+    assert re.search(r'cannot tell the name "order(.*)" from "Order\1"', failure_of("INVALID", host.next_text, "order"))
     assert shell(config, variables).next_text("Order") != drawn
     assert all(entry.startswith("Order") for entry in os.listdir(folder))
 

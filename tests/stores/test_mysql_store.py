@@ -9,7 +9,7 @@ from support.certs import Authority
 from support.deployments import AWKWARD_PASSWORD, MariaDBOverTls
 from support.hosts import Failure
 from support.load import SMALL_LEASES, Load, failure_of, next_once_recovered, once_available
-from support.mysql import ON_DEMAND, TABLE
+from support.mysql import TABLE
 from support.process import find_program
 from support.servers import MariaDB, wait_until
 
@@ -134,19 +134,6 @@ def test_odd_server_defaults_change_nothing(shell, mariadb):
     with Load([shell(f"store={mariadb.url} {SMALL_LEASES}") for _ in range(3)], "订单 'x'") as load:
         load.progress()
     assert int(mariadb.sql("SELECT value FROM idgen_sequence LIMIT 1")[0][0]) >= max(load.ids)
-
-
-@pytest.mark.parametrize("completion", ["CHAIN", "RELEASE"])
-def test_a_plain_commit_or_rollback_is_enough_whatever_the_completion_type(shell, mariadb, completion):
-    """Vitess lacks the clauses that override `completion_type`."""
-    mariadb.sql(f"{TABLE}; CREATE TRIGGER t AFTER UPDATE ON idgen_sequence FOR EACH ROW SET @x = 1")
-    mariadb.sql(f"SET GLOBAL completion_type = '{completion}', GLOBAL log_output = 'TABLE', GLOBAL general_log = 1")
-    host = shell(f"store={mariadb.url} {ON_DEMAND}")
-    assert host.draw("orders", 150) == list(range(1, 151))
-    assert host.stats()["sequences"][0]["lease_failures"] == 0
-    assert mariadb.sql("SELECT value FROM idgen_sequence") == [("200",)]
-    endings = "SELECT argument FROM mysql.general_log WHERE argument LIKE 'COMMIT%' OR argument LIKE 'ROLLBACK%'"
-    assert set(mariadb.sql(endings)) == {("COMMIT",), ("ROLLBACK",)}
 
 
 def test_an_idle_connection_that_the_server_closed_is_replaced(shell, mariadb):

@@ -115,6 +115,34 @@ def test_a_password_kept_apart_opens_every_store(shell, point_to, shared_mariadb
     assert shell(znode.replace("zk://", "zk://app:${P}@"), {"P": AWKWARD_PASSWORD}).next(user) > 1
 
 
+def test_an_empty_password_is_none(shell, point_to, redis, shared_mariadb, database, znode):
+    user = database.rpartition("/")[2]
+    shared_mariadb.sql(f"CREATE USER {user}; GRANT ALL ON {user}.* TO {user}")
+    redis.command("ACL", "SETUSER", user, "on", "nopass", "~*", "+@all")
+    parameter, env = point_to("")
+    for config in [
+        f"redis://{{login}}@{redis.address}{{query}} ledger=none",
+        f"redis://{user}{{login}}@{redis.address}/1{{query}} ledger=none",
+        database.replace("app:secret", user + "{login}") + "{query}",
+        znode.replace("zk://", "zk://{login}@") + "{query}",
+    ]:
+        assert shell(config.format(login=":${P}", query=""), {"P": ""}).next("a") == 1
+        assert shell(config.format(login="", query=f"?{parameter}"), env).next("a") > 1
+
+
+def test_a_password_that_is_needless_or_wrongly_empty_is_explained(shell, point_to, redis, guarded_redis, znode):
+    assert "the server has none" in failure_of("CONFIG", shell, f"redis://:pw@{redis.address} ledger=none")
+    assert "NOAUTH" in failure_of("CONFIG", shell, f"redis://:@{guarded_redis.address} ledger=none")
+    parameter, env = point_to("")
+    assert "is empty" in failure_of("CONFIG", shell, f"{znode.replace('zk://', 'zk://app@')}?{parameter}", env)
+
+
+def test_the_sentinels_password_may_be_empty(shell, cleanup):
+    url = cleanup(Sentinel()).url.replace("//", "//:${P}@")
+    for name, query in enumerate(["sentinel_password=${P}", "sentinel_password=&sentinel_password_env=P"]):
+        assert shell(f"{url}?{query} ledger=none", {"P": ""}).next(str(name)) == 1
+
+
 def test_the_sentinels_password_may_be_kept_apart_too(shell, cleanup, tmp_path):
     url = cleanup(Sentinel(secured=True)).url.replace(":data-secret@", "")
     (tmp_path / "secret").write_text("ask-secret\r\n")
@@ -128,9 +156,8 @@ def test_a_password_file_that_is_no_small_text_file_is_refused(shell, database, 
     with open(tmp_path / "huge", "wb") as huge:
         huge.truncate(3 << 30)
     (tmp_path / "utf16").write_text("secret", encoding="utf-16")
-    (tmp_path / "empty").write_text("\n")
     causes = {"fifo": "not a regular file", "/dev/zero": "not a regular file", ".": "not a regular file"}
-    causes |= {"huge": "64 KiB", "utf16": "not UTF-8", "empty": "is empty", "absent": "No such file"}
+    causes |= {"huge": "64 KiB", "utf16": "not UTF-8", "absent": "No such file"}
     for name, cause in causes.items():
         url = f"{database.replace(':secret', '')}?password_file={tmp_path / name}"
         assert cause in failure_of("CONFIG", shell, url)

@@ -1,6 +1,7 @@
 """A TCP proxy that injects network faults between a client and a real server."""
 
 import contextlib
+import queue
 import socket
 import threading
 import time
@@ -12,20 +13,23 @@ class Proxy:
     """Listens from the moment it is made. `.url` is the server's (or the given `url`), by way of the proxy.
 
     delay     seconds added to each request
+    latency   seconds by which replies arrive late, as over a long line: they do not wait for one another
     drip      seconds before each byte of a reply; a reply that has begun to drip goes on so after `heal`
     accepted  how many connections have been made
     held      how many requests and replies are being held back now
     requests  how many requests have arrived, whatever became of them
+    turns     how often a client has begun to send, at first or after a reply: its round trips
     """
 
-    def __init__(self, server, url=None, delay=0.0):
+    def __init__(self, server, url=None, delay=0.0, latency=0.0):
         self._server_port = server.port
         self._holder = reserve_port()
         self.port = self._holder.getsockname()[1]
         self.address = f"{HOST}:{self.port}"
         self.url = (url or server.url).replace(f":{server.port}", f":{self.port}")
-        self.delay, self.drip = delay, 0.0
-        self.accepted = self.held = self.requests = 0
+        self.delay, self.latency, self.drip = delay, latency, 0.0
+        self.accepted = self.held = self.requests = self.turns = 0
+        self._awaiting_reply = set()
         self._rewrite = None
         self._changed = threading.Condition()
         self._holding = {}
@@ -85,7 +89,7 @@ class Proxy:
 
     def heal(self):
         """Ends every fault."""
-        self.delay, self.drip, self._silent, self._rewrite = 0.0, 0.0, False, None
+        self.delay, self.latency, self.drip, self._silent, self._rewrite = 0.0, 0.0, 0.0, False, None
         self.release()
         if not self._listener:
             self._listen()
@@ -114,6 +118,7 @@ class Proxy:
                 _in_background(self._relay, client)
 
     def _relay(self, client):
+        lost = threading.Event()
         with client, socket.socket() as server:
             with contextlib.suppress(OSError):
                 server.connect((HOST, self._server_port))
@@ -121,7 +126,6 @@ class Proxy:
                     if client not in self._sockets:
                         return
                     self._sockets.add(server)
-                lost = threading.Event()
                 replies = _in_background(self._pump, "reply", server, client, lost)
                 self._pump("request", client, server, lost)
                 if lost.is_set():
@@ -129,16 +133,16 @@ class Proxy:
                 replies.join()
             with self._changed:
                 self._sockets -= {client, server}
+                self._awaiting_reply.discard(lost)
 
     def _pump(self, kind, source, sink, lost):
         with contextlib.suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while data := source.recv(65536):
+            for data in self._replies_from(source) if kind == "reply" else _chunks(source):
                 if self._silent:
                     lost.set()
+                self._count(kind, lost)
                 if kind == "request":
-                    with self._changed:
-                        self.requests += 1
                     time.sleep(self.delay)
                     data = data.replace(*self._rewrite) if self._rewrite else data
                 if not lost.is_set():
@@ -146,6 +150,37 @@ class Proxy:
                     _send(sink, data, self.drip if kind == "reply" else 0)
         if not (lost.is_set() or self._silent):
             _shut(sink, socket.SHUT_WR)
+
+    def _replies_from(self, server):
+        """Once there is latency, another thread reads on, so that each chunk is timed from its own arrival."""
+        for data in _chunks(server):
+            if self.latency:
+                break
+            yield data
+        else:
+            return
+        line = queue.SimpleQueue()
+
+        def read_on():
+            with contextlib.suppress(OSError):
+                for chunk in _chunks(server):
+                    line.put((time.monotonic() + self.latency, chunk))
+            line.put(None)
+
+        line.put((time.monotonic() + self.latency, data))
+        _in_background(read_on)
+        for due, chunk in iter(line.get, None):
+            time.sleep(max(0, due - time.monotonic()))
+            yield chunk
+
+    def _count(self, kind, connection):
+        with self._changed:
+            if kind == "reply":
+                self._awaiting_reply.discard(connection)
+            else:
+                self.requests += 1
+                self.turns += connection not in self._awaiting_reply
+                self._awaiting_reply.add(connection)
 
     def _wait_while_held(self, kind, data, source):
         def may_pass():
@@ -156,6 +191,10 @@ class Proxy:
                 self.held += 1
                 self._changed.wait_for(may_pass)
                 self.held -= 1
+
+
+def _chunks(source):
+    return iter(lambda: source.recv(65536), b"")
 
 
 def _send(sink, data, pause):

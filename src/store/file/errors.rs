@@ -9,6 +9,11 @@ pub fn lost_race(folder: &Path) -> Error {
     Error::unavailable("other processes kept moving the mark").with_scope(Scope::Name).at(folder.display())
 }
 
+/// For the rest of a batch. The scope is `Name`, since a disk that is only slow is not down.
+pub fn out_of_time(folder: &Path) -> Error {
+    Error::unavailable("the time ran out before this mark's turn").with_scope(Scope::Name).at(folder.display())
+}
+
 /// For a failure on the store's own folder, which every sequence needs.
 pub fn store_error(store: &Path) -> impl Fn(io::Error) -> Error {
     move |error| {

@@ -16,15 +16,15 @@ use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Instant, UNIX_EPOCH};
 
 use super::escape::{escape, unescape};
-use super::{Marks, Risk, Store, unknown_sequence};
+use super::{Marks, Risk, Store, one_by_one, unknown_sequence};
 use crate::config::Url;
 use crate::error::{Error, Result};
-use crate::lease::Claim;
+use crate::lease::{Claim, Role};
 use disk::{file_names, sync, sync_open};
-use errors::{creation_error, lost_race, sequence_error, store_error};
+use errors::{creation_error, lost_race, out_of_time, sequence_error, store_error};
 use mark::{Mark, Swap};
 use spelling::SpellingCheck;
 
@@ -77,6 +77,36 @@ impl Store for Folder {
         Ok(start)
     }
 
+    fn read_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<Option<u64>>>> {
+        self.for_each_folder(claims, deadline, |_, folder, claim| {
+            let Some(mark) = Mark::read(folder, deadline)? else { return Ok(None) };
+            self.spelling.require_own_folder(&self.path, claim.name)?;
+            // A seal or a fingerprint is relied on once it is seen, and its writer may have died before
+            // syncing it. Slots and periods are read by the thousand, and a lease from one syncs it.
+            if claim.role != Role::Own {
+                sync(folder).map_err(sequence_error(folder))?;
+            }
+            Ok(Some(mark.value))
+        })
+    }
+
+    fn raise_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<()>>> {
+        self.for_each_folder(claims, deadline, |store, folder, claim| {
+            self.raise_mark(store, folder, claim, deadline)?;
+            sync(folder).map(drop).map_err(sequence_error(folder))
+        })
+    }
+
+    /// The time that a new entry gets. On a network share, that comes from the file server's clock.
+    fn unix_ms(&self, _deadline: Instant) -> Result<Option<u64>> {
+        disk::open_folder(&self.path).map_err(store_error(&self.path))?;
+        // Named like a draft, so that it is removed with those if this process dies.
+        let scratch = draft::unused_path(&self.path);
+        let made_at = fs::create_dir(&scratch).and_then(|()| fs::metadata(&scratch)?.modified());
+        let _ = fs::remove_dir(&scratch);
+        Ok(made_at.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()?.as_millis().try_into().ok()))
+    }
+
     /// Makes the store's folder. A claim never does: if the folder vanishes while in use, making it
     /// again would start every sequence at 1.
     fn probe(&self, _deadline: Instant) -> Result<()> {
@@ -113,6 +143,22 @@ impl Store for Folder {
 }
 
 impl Folder {
+    /// Runs `work` on the store's folder and each claim's, and syncs the store's folder once for all.
+    fn for_each_folder<T>(
+        &self,
+        claims: &[Claim<'_>],
+        deadline: Instant,
+        work: impl Fn(&File, &Path, &Claim<'_>) -> Result<T>,
+    ) -> Result<Vec<Result<T>>> {
+        let store = disk::open_folder(&self.path).map_err(store_error(&self.path))?;
+        let outcomes = one_by_one(claims, |claim| {
+            let folder = self.path.join(escape(claim.name));
+            if Instant::now() < deadline { work(&store, &folder, claim) } else { Err(out_of_time(&folder)) }
+        })?;
+        sync_open(&store).map_err(store_error(&self.path))?;
+        Ok(outcomes)
+    }
+
     /// Tries until it wins the race with other processes, and returns the start of the lease.
     fn raise_mark(&self, store: &File, folder: &Path, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
         let mut unconfirmed_swaps = 0;

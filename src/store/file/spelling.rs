@@ -14,7 +14,6 @@ use super::disk::file_names;
 use super::draft;
 use super::errors::store_error;
 use crate::error::{Error, Result, Scope};
-use crate::name::split_mark;
 use crate::store::escape::{escape, unescape};
 
 /// Ends the name of a trial folder.
@@ -56,7 +55,7 @@ impl SpellingCheck {
         let is_same =
             |other: &&String| other.to_lowercase() == lower_case || (own_inode.is_some() && inode(other) == own_inode);
         let error = match entries.iter().filter(is_same).find_map(|other| unescape(other)) {
-            Some(other) => refusal(split_mark(name).0, split_mark(&other).0),
+            Some(other) => refusal(name, &other),
             // It may have just been removed, or be too new for a network's cached listing.
             None => Error::unavailable(format_args!("the folder {entry:?} is not listed under that name"))
                 .with_fix("if the file system takes it for another sequence's, use that spelling"),

@@ -1,5 +1,6 @@
 //! One connection to MySQL or MariaDB, in a known session state.
 
+use std::collections::HashSet;
 use std::os::fd::AsRawFd;
 use std::time::Instant;
 
@@ -17,8 +18,13 @@ use crate::store::pool;
 /// variable is a number on most servers, and a word from MariaDB 12 on.
 pub const IS_WRITABLE: &str = "CONCAT(@@global.read_only) IN ('0', 'OFF')";
 /// The `sql_select_limit` that our sessions set, so that a statement can tell them from a replica's
-/// session; see `may_write` in `layout.rs`. It limits nothing, and is no server's default.
+/// session; see `may_write` in `table.rs`. It limits nothing, and is no server's default.
 pub const SESSION_MARKER: i64 = i64::MAX;
+
+/// Keeps the server's `completion_type` from opening another transaction, or closing the connection.
+const AND_NOTHING_MORE: &str = " AND NO CHAIN NO RELEASE";
+/// How long the server lets a silent client keep a transaction, and with it a row's lock.
+const IDLE_TRANSACTION_SECONDS: u32 = 5;
 
 pub struct Connection {
     conn: Conn,
@@ -26,6 +32,9 @@ pub struct Connection {
     deadline: Instant,
     /// Whether the last statement was sent, and the server has not been heard from since.
     unanswered: bool,
+    /// What follows `COMMIT` and `ROLLBACK`.
+    ending: &'static str,
+    has_idle_limit: bool,
     /// How long the server lets one of this session's statements wait for a lock.
     pub lock_wait_seconds: u64,
     pub facts: TableFacts,
@@ -40,6 +49,8 @@ pub struct TableFacts {
     pub name_width: Option<usize>,
     pub has_trigger: Option<bool>,
     pub foreign_tables: Option<Vec<&'static Layout>>,
+    /// Names that the last reads found missing. It is only a hint that an INSERT should come first.
+    pub missing: HashSet<String>,
 }
 
 /// The answer to a statement that gives no rows.
@@ -54,21 +65,51 @@ impl Connection {
         // A locked row must free its thread and connection long before callers give up.
         let lock_wait_seconds = (deadline.saturating_duration_since(Instant::now()).as_secs() / 8).max(1);
         let watch = SocketWatch::new(conn.as_raw_fd());
-        let mut connection =
-            Self { conn, watch, deadline, unanswered: false, lock_wait_seconds, facts: TableFacts::default() };
+        let mut connection = Self {
+            conn,
+            watch,
+            deadline,
+            unanswered: false,
+            ending: AND_NOTHING_MORE,
+            has_idle_limit: false,
+            lock_wait_seconds,
+            facts: TableFacts::default(),
+        };
         // The server's defaults cannot be trusted. Without autocommit a lease would be rolled back after
         // its IDs were issued, and outside strict mode a number or name that does not fit is silently cut.
+        // ProxySQL tracks all of these variables. One that it does not would tie the session to one server.
         let settings = format!(
-            "SET NAMES utf8mb4, autocommit = 1, completion_type = 'NO_CHAIN', \
+            "SET NAMES utf8mb4, autocommit = 1, \
              sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_select_limit = {SESSION_MARKER}, \
              innodb_lock_wait_timeout = {lock_wait_seconds}, lock_wait_timeout = {lock_wait_seconds}"
         );
         connection.until(deadline, |connection| {
             connection.execute(&settings)?;
             // The server's `init_connect` may have left a transaction open.
-            Ok(connection.execute("ROLLBACK")?)
+            match connection.end_transaction("ROLLBACK") {
+                // Vitess lacks the clauses, so the variable must do their work.
+                Err(failure) if failure.code.is_some() => {
+                    connection.execute("SET completion_type = 'NO_CHAIN'")?;
+                    connection.ending = "";
+                    Ok(connection.end_transaction("ROLLBACK")?)
+                }
+                outcome => Ok(outcome?),
+            }
         })?;
         Ok(connection)
+    }
+
+    pub fn begin_transaction(&mut self) -> Result<(), Failure> {
+        if !self.has_idle_limit {
+            self.execute(&format!("SET wait_timeout = {IDLE_TRANSACTION_SECONDS}"))?;
+            self.has_idle_limit = true;
+        }
+        self.execute("BEGIN").map(drop)
+    }
+
+    /// `verb` is `COMMIT` or `ROLLBACK`.
+    pub fn end_transaction(&mut self, verb: &str) -> Result<(), Failure> {
+        self.execute(&format!("{verb}{}", self.ending)).map(drop)
     }
 
     /// Runs `work`, whose statements all end by `deadline`, however slowly their replies trickle in.
@@ -85,6 +126,8 @@ impl Connection {
         })
     }
 
+    /// A proxy such as ProxySQL sends a query that begins with `SELECT` to a replica, unless it ends in
+    /// `FOR UPDATE`. So every other query is written in parentheses, and goes to the primary.
     pub fn rows<T: FromRow>(&mut self, statement: &str) -> Result<Vec<T>, Failure> {
         self.send(|conn| conn.query_opt(statement)?.into_iter().map(|row| Ok(row?)).collect())
     }

@@ -7,7 +7,6 @@ use mysql::{DriverError, MySqlError};
 use crate::error::{Error, Scope};
 use crate::store::net::describe_io_error;
 
-pub const DUPLICATE_KEY: u16 = 1062;
 pub const NO_SUCH_TABLE: u16 = 1146;
 const MISSING_PRIVILEGE: [u16; 2] = [1142, 1143];
 
@@ -102,7 +101,7 @@ fn server_error(error: &MySqlError) -> Error {
         1020 | 1114 | 1205 | 1213 | 3101 => Error::unavailable(&text).with_scope(Scope::Name),
         1264 | 1690 => refusal(format_args!("the column is too narrow for the mark: {text}"))
             .with_fix("make it BIGINT, or lower max_id"),
-        1267 | 1366 | 1406 | 3854 | 3988 => {
+        1267 | 1270 | 1271 | 1366 | 1406 | 3854 | 3988 => {
             Error::invalid(format_args!("the name column is too narrow for this name: {text}"))
         }
         1048 | 1364 => row_refused("a column that needs a value")

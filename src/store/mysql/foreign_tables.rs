@@ -1,7 +1,8 @@
 //! Notices another system's table beside idgen's own, which may mean that `?layout=` was left off.
 
 use super::connection::Connection;
-use super::layout::{LAYOUTS, Layout, Table};
+use super::layout::{LAYOUTS, Layout};
+use super::table::Table;
 use crate::error::{Error, Result, Scope};
 use crate::store::{Harm, Risk};
 
@@ -19,7 +20,7 @@ pub fn risks(connection: &mut Connection, table: &Table) -> Result<Vec<Risk>> {
 /// The warning for a name that is about to be created, if another system's table has it.
 pub fn warning_for_new_name(connection: &mut Connection, table: &Table, name: &str) -> Result<Option<Error>> {
     for foreign in foreign_tables(connection, table)? {
-        let select = Table { layout: foreign, name: foreign.table.to_owned() }.select(Some(name), true);
+        let select = Table { layout: foreign, name: foreign.table.to_owned() }.select(Some(&[name]), true);
         if connection.rows_if_allowed::<mysql::Row>(&select)?.is_some_and(|rows| !rows.is_empty()) {
             let cause = format!(
                 "the sequence was created in {}, but the table {} has one of that name, whose IDs it may repeat",
@@ -41,7 +42,7 @@ fn foreign_tables(connection: &mut Connection, table: &Table) -> Result<Vec<&'st
         let layouts = || LAYOUTS.iter().filter(|foreign| foreign.create.is_none() && foreign.table != table.name);
         let names: Vec<String> = layouts().map(|foreign| format!("'{}'", foreign.table)).collect();
         let query = format!(
-            "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name IN ({})",
+            "(SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name IN ({}))",
             names.join(", ")
         );
         let found: Vec<String> = connection.rows_if_allowed(&query)?.unwrap_or_default();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::connection::Connection;
 use super::errors::{NO_SUCH_TABLE, USE_THE_PRIMARY};
-use super::layout::Table;
+use super::table::Table;
 use super::{foreign_tables, schema};
 use crate::error::Result;
 use crate::lease::Claim;
@@ -39,7 +39,7 @@ impl Settings {
 pub fn risks(connection: &mut Connection, table: &Table) -> Result<Vec<Risk>> {
     let settings = Settings::read(connection)?;
     let engine = format!(
-        "SELECT engine FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = '{}'",
+        "(SELECT engine FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = '{}')",
         table.name
     );
     let engine = connection.rows::<Option<String>>(&engine)?.pop().flatten().unwrap_or_default();
@@ -137,7 +137,7 @@ fn try_a_first_draw(connection: &mut Connection, table: &Table, can_roll_back: b
     }
 
     let mut risks = Vec::new();
-    connection.execute("BEGIN")?;
+    connection.begin_transaction()?;
     for (number, (what, statement)) in trials.iter().enumerate() {
         match connection.execute(statement) {
             Err(failure) if failure.code.is_none() => return Err(failure.error),
@@ -149,6 +149,6 @@ fn try_a_first_draw(connection: &mut Connection, table: &Table, can_roll_back: b
             _ => {}
         }
     }
-    connection.execute("ROLLBACK")?;
+    connection.end_transaction("ROLLBACK")?;
     Ok(risks)
 }

@@ -1,10 +1,6 @@
-//! The tables that can hold marks, as data, and the statements that follow from them.
+//! The tables that can hold marks, as data.
 
-use std::fmt::Write;
-
-use super::connection::{IS_WRITABLE, SESSION_MARKER};
-use super::share::RowShare;
-use crate::lease::{Claim, MAX_ID};
+use crate::lease::MAX_ID;
 
 /// How one system, idgen or another, keeps its counters in a table.
 pub struct Layout {
@@ -22,7 +18,7 @@ pub struct Layout {
     /// The other columns of a new row, with their values.
     pub on_insert: &'static [(&'static str, &'static str)],
     /// What else a claim sets, as the system's own nodes do.
-    pub on_update: &'static [&'static str],
+    pub on_update: &'static [(&'static str, &'static str)],
     /// Whether a row has tinyid's `delta` and `remainder`; see `share.rs`.
     pub has_share: bool,
     /// The columns to make the table with. Other systems' tables are never made.
@@ -69,7 +65,7 @@ pub const LAYOUTS: &[Layout] = &[
             ("update_time", "NOW()"),
             ("version", "0"),
         ],
-        on_update: &["version = version + 1", "update_time = NOW()"],
+        on_update: &[("version", "`version` + 1"), ("update_time", "NOW()")],
         has_share: true,
         ..PLAIN
     },
@@ -78,7 +74,7 @@ pub const LAYOUTS: &[Layout] = &[
         table: "cosid",
         number: "last_max_id",
         on_insert: &[("last_fetch_time", "UNIX_TIMESTAMP()")],
-        on_update: &["last_fetch_time = UNIX_TIMESTAMP()"],
+        on_update: &[("last_fetch_time", "UNIX_TIMESTAMP()")],
         ..PLAIN
     },
     Layout { id: "sequenceinfo", table: "sequenceinfo", ..PLAIN },
@@ -94,118 +90,4 @@ impl Layout {
         let mark = if number == MAX_ID { MAX_ID } else { number.saturating_sub(self.offset) };
         (mark <= MAX_ID).then_some(mark)
     }
-}
-
-/// A layout in one table.
-pub struct Table {
-    pub layout: &'static Layout,
-    /// Letters, digits, `_`, `-` and `$` only, so that it needs no escaping.
-    pub name: String,
-}
-
-impl Table {
-    /// The whole claim as one statement. It leaves the lease's `start + 1` in `LAST_INSERT_ID()`.
-    pub fn update(&self, claim: &Claim<'_>, text_names: bool) -> String {
-        let Layout { number, offset, on_update, .. } = self.layout;
-        let count = claim.count.min(claim.max_id);
-        let stored_mark = match offset {
-            0 => format!("`{number}`"),
-            _ => format!("IF(`{number}` IN (0, {MAX_ID}), `{number}`, `{number}` - {offset})"),
-        };
-        let start = format!("CAST(GREATEST({stored_mark}, {}) AS UNSIGNED)", claim.floor);
-        let mark = format!(
-            "IF(CAST(LAST_INSERT_ID({start} + 1) AS UNSIGNED) > {}, {start}, LEAST({start}, {}) + {count})",
-            claim.first_start_that_fails(),
-            claim.max_id - count
-        );
-        let new_number = match offset {
-            0 => mark,
-            // An unsigned column may hold 2^63 from version 1.0.0, and is not lowered.
-            _ => format!("GREATEST(`{number}`, LEAST({mark}, {}) + {offset})", MAX_ID - offset),
-        };
-        let others: String = on_update.iter().flat_map(|set| [", ", set]).collect();
-        self.update_where_usable(claim, text_names, &format!("`{number}` = {new_number}{others}"))
-    }
-
-    /// An UPDATE that changes nothing, and leaves 1 in `LAST_INSERT_ID()`.
-    pub fn touch(&self, claim: &Claim<'_>, text_names: bool) -> String {
-        let number = self.layout.number;
-        self.update_where_usable(claim, text_names, &format!("`{number}` = IF(LAST_INSERT_ID(1), `{number}`, NULL)"))
-    }
-
-    fn update_where_usable(&self, claim: &Claim<'_>, text_names: bool, assignments: &str) -> String {
-        let mut conditions =
-            vec![self.finds(claim.name, text_names), self.is_exactly(claim.name, text_names), self.is_a_mark()];
-        conditions.extend(self.layout.has_share.then(|| RowShare::condition_for(claim)).flatten());
-        conditions.push(may_write());
-        format!("UPDATE `{}` SET {assignments} WHERE {}", self.name, conditions.join(" AND "))
-    }
-
-    /// Makes a row at the claim's floor, unless the server is read-only. The statement ends in its WHERE clause, so
-    /// that a trial can append a condition.
-    pub fn insert(&self, claim: &Claim<'_>, text_names: bool) -> String {
-        let layout = self.layout;
-        let mut columns: String = layout.on_insert.iter().map(|(column, _)| format!(", `{column}`")).collect();
-        let mut values: String = layout.on_insert.iter().map(|(_, value)| format!(", {value}")).collect();
-        if layout.has_share {
-            let RowShare { delta, remainder } = RowShare::of_new_row(claim);
-            columns += ", `delta`, `remainder`";
-            values += &format!(", {delta}, {remainder}");
-        }
-        let (name, number) = (literal(claim.name, text_names), layout.number_for(claim.floor));
-        format!(
-            "INSERT INTO `{}` (`{}`, `{}`{columns}) SELECT {name}, {number}{values} FROM DUAL WHERE {}",
-            self.name,
-            layout.name,
-            layout.number,
-            may_write()
-        )
-    }
-
-    /// After [`Table::update`], in its transaction: gives `start + 1`, and the number that was stored.
-    pub fn read_back(&self, name: &str, text_names: bool) -> String {
-        let (number, found) = (self.layout.number, self.finds(name, text_names));
-        format!("SELECT LAST_INSERT_ID(), `{number}` FROM `{}` WHERE {found} FOR UPDATE", self.name)
-    }
-
-    /// Gives the name, the number, and the two parts of a [`RowShare`], for one row or for all.
-    pub fn select(&self, name: Option<&str>, text_names: bool) -> String {
-        let filter = name.map(|name| format!(" WHERE {}", self.finds(name, text_names))).unwrap_or_default();
-        let share = if self.layout.has_share { RowShare::COLUMNS } else { "1, 0" };
-        format!("SELECT `{}`, `{}`, {share} FROM `{}`{filter}", self.layout.name, self.layout.number, self.name)
-    }
-
-    fn finds(&self, name: &str, text_names: bool) -> String {
-        format!("`{}` = {}", self.layout.name, literal(name, text_names))
-    }
-
-    /// Compares a name byte for byte, since a text collation takes `Order`, `order` and `order ` for one name.
-    fn is_exactly(&self, name: &str, text_names: bool) -> String {
-        match text_names {
-            true => format!("CAST(CONVERT(`{}` USING utf8mb4) AS BINARY) = {}", self.layout.name, literal(name, false)),
-            false => "TRUE".to_owned(),
-        }
-    }
-
-    fn is_a_mark(&self) -> String {
-        let Layout { number, offset, .. } = self.layout;
-        format!("`{number}` BETWEEN 0 AND {}", MAX_ID + offset)
-    }
-}
-
-/// The condition that keeps an administrator, whom `read_only` does not bind, from writing.
-///
-/// With `binlog_format=STATEMENT` a replica runs the statement again. It is read-only but must
-/// apply the change, so the condition holds in any session that lacks our marker.
-fn may_write() -> String {
-    format!("({IS_WRITABLE} OR @@session.sql_select_limit <> {SESSION_MARKER})")
-}
-
-/// A name as an SQL literal. It is in hex, which no `sql_mode` or character set can misread.
-fn literal(name: &str, text: bool) -> String {
-    let hex = name.bytes().fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    });
-    format!("{}X'{hex}'", if text { "_utf8mb4 " } else { "" })
 }

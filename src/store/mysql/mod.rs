@@ -1,6 +1,7 @@
 //! MySQL and MariaDB: each mark is a row, and a claim is one UPDATE of it. See `claim.rs`.
 
 mod abandoned;
+mod batch;
 mod claim;
 mod connection;
 mod errors;
@@ -13,6 +14,7 @@ mod marks;
 mod schema;
 mod server;
 mod share;
+mod table;
 
 use std::time::Instant;
 
@@ -22,9 +24,11 @@ use crate::config::{self, Url};
 use crate::error::{Error, Result};
 use crate::lease::Claim;
 use abandoned::Abandoned;
+use batch::Batch;
 use connection::Connection;
-use layout::{LAYOUTS, Table};
+use layout::LAYOUTS;
 use server::Server;
+use table::Table;
 
 struct MySql {
     server: Server,
@@ -56,6 +60,16 @@ impl MySql {
         let outcome = self.pool.with(&(), deadline, connect, |connection| connection.until(deadline, work));
         outcome.map_err(|error| error.at(&self.label))
     }
+
+    fn in_a_batch<T>(
+        &self,
+        deadline: Instant,
+        work: impl FnOnce(&mut Batch<'_>) -> Result<Vec<Result<T>>>,
+    ) -> Result<Vec<Result<T>>> {
+        let (table, abandoned) = (&self.table, &self.abandoned);
+        let outcomes = self.connected(deadline, |connection| work(&mut Batch { connection, table, abandoned }))?;
+        Ok(outcomes.into_iter().map(|outcome| outcome.map_err(|error| error.at(&self.label))).collect())
+    }
 }
 
 impl Store for MySql {
@@ -65,14 +79,26 @@ impl Store for MySql {
 
     fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         let grant = self.connected(deadline, |connection| {
-            self.abandoned.fail_while_running(connection, claim.name)?;
-            let outcome = claim::grant(connection, &self.table, claim);
-            if let Some(id) = connection.id_if_unanswered() {
-                self.abandoned.remember(id, claim.name);
+            if self.abandoned.running(connection)?.contains(claim.name) {
+                return Err(abandoned::mark_is_waiting());
             }
-            outcome
+            self.abandoned.watch(connection, [claim.name], |connection| claim::grant(connection, &self.table, claim))
         })?;
         Ok(Grant::new(grant.start, grant.warning.map(|warning| warning.at(&self.label))))
+    }
+
+    fn read_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<Option<u64>>>> {
+        self.in_a_batch(deadline, |batch| batch.read_each(claims))
+    }
+
+    fn raise_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<()>>> {
+        self.in_a_batch(deadline, |batch| batch.raise_each(claims))
+    }
+
+    fn unix_ms(&self, deadline: Instant) -> Result<Option<u64>> {
+        // UNIX_TIMESTAMP(NOW(3)) would be wrong in the hour that daylight saving repeats.
+        let query = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000 FROM DUAL FOR UPDATE";
+        self.connected(deadline, |connection| Ok(connection.rows_if_allowed(query)?.and_then(|mut rows| rows.pop())))
     }
 
     fn probe(&self, deadline: Instant) -> Result<()> {

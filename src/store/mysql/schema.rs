@@ -2,12 +2,9 @@
 
 use super::connection::Connection;
 use super::errors::NO_SUCH_TABLE;
-use super::layout::Table;
+use super::table::Table;
 use crate::error::{Error, Result, Scope};
-use crate::name::split_mark;
-
-/// An hour's label, as in `2026-12-25T08`. A slot's is longer only with more than 26 bits of slots.
-const LONGEST_USUAL_LABEL: usize = 13;
+use crate::lease::Claim;
 
 /// Whether the table's names are text, or `None` while there is no table. Each connection checks it once.
 pub fn has_text_names(connection: &mut Connection, table: &Table) -> Result<Option<bool>> {
@@ -17,17 +14,17 @@ pub fn has_text_names(connection: &mut Connection, table: &Table) -> Result<Opti
     Ok(connection.facts.text_names)
 }
 
-/// Refuses a sequence's first own mark unless the later ones will fit too. Otherwise the name would be
-/// sealed, and draws would then fail, or fail only in the slots with the longest numbers.
-pub fn require_room_for_own_marks(connection: &Connection, mark: &str) -> Result<()> {
-    let ((sequence, Some(label)), Some(width)) = (split_mark(mark), connection.facts.name_width) else { return Ok(()) };
-    let length = if connection.facts.text_names == Some(true) { sequence.chars().count() } else { sequence.len() };
-    let needed = length + 1 + label.len().max(LONGEST_USUAL_LABEL);
-    if needed <= width {
-        return Ok(());
+/// Refuses a new row whose name the column would change, or has no room for.
+pub fn require_room_for_name(connection: &Connection, claim: &Claim<'_>) -> Result<()> {
+    let text_names = connection.facts.text_names == Some(true);
+    if text_names && claim.name.ends_with(' ') {
+        return Err(Error::invalid("a text column cannot tell a name that ends in a space from one that does not"));
     }
-    let cause =
-        format!("the name column is too narrow for the marks of a kind: it holds {width}, and they need {needed}");
+    let needed = claim.spare_name_bytes + if text_names { claim.name.chars().count() } else { claim.name.len() };
+    let Some(width) = connection.facts.name_width.filter(|&width| width < needed) else { return Ok(()) };
+    let (what, need) =
+        if claim.role.is_own() { ("the marks of a kind", "they need") } else { ("this name", "this needs") };
+    let cause = format!("the name column is too narrow for {what}: it holds {width}, and {need} {needed}");
     Err(Error::invalid(cause).with_fix("widen the column, or use a shorter name"))
 }
 

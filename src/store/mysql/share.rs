@@ -5,7 +5,6 @@ use super::errors::refusal;
 use crate::config::Selector;
 use crate::error::Result;
 use crate::lease::Claim;
-use crate::name::split_mark;
 
 /// The numbers are wide enough for whatever a row or a claim holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +19,7 @@ impl RowShare {
 
     /// tinyid never reads the library's own marks, so their rows are left free of the rule.
     pub fn of_new_row(claim: &Claim<'_>) -> Self {
-        if split_mark(claim.name).1.is_some() { Self { delta: 1, remainder: 0 } } else { Self::of(claim) }
+        if claim.role.is_own() { Self { delta: 1, remainder: 0 } } else { Self::of(claim) }
     }
 
     /// [`RowShare::admit`] in SQL, so that it is tested in the same step that moves the mark.

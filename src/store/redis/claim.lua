@@ -22,7 +22,11 @@ if type(replication) == 'string' and replication:find('\nrole:slave', 1, true) t
 end
 
 local stored = redis.call('GET', KEYS[1])
-if not stored and create == '0' then return false end
+if not stored and create == '0' then
+  -- A replica may only be behind, so it must not say that a key is missing. This SET changes nothing, but fails there.
+  redis.call('SET', KEYS[1], '0', 'XX')
+  return false
+end
 local mark = stored or '0'
 if not (mark == '0' or mark:match('^[1-9]%d*$')) or above(mark, LARGEST) then
   return redis.error_reply('NOTAMARK')

@@ -8,7 +8,7 @@ use arc_swap::ArcSwap;
 use redis::{Cmd, FromRedisValue, ServerError, Value, cmd};
 
 use super::connection::{Connection, Connections, Node};
-use super::replies::{decode, is_redirect};
+use super::replies::{decode, decode_one_of_many, is_redirect};
 use crate::config::Address;
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::os::PerProcess;
@@ -36,8 +36,15 @@ struct Outage {
 }
 
 enum Reply<T> {
-    Answer(T),
+    Answer(Result<T>),
     Redirect(ServerError),
+}
+
+/// A command, by its index, on its way to a node.
+struct Errand {
+    index: usize,
+    /// Whether it follows an `ASK` redirect, to a node that is taking the key's slot over.
+    asking: bool,
 }
 
 impl Cluster {
@@ -45,31 +52,56 @@ impl Cluster {
         Self { nodes: ArcSwap::from_pointee(nodes), first_to_try: AtomicUsize::new(0), outages: PerProcess::default() }
     }
 
-    /// Asks any node and follows its redirects. No map of slots is kept: leases are rare, so one more
-    /// round trip costs nothing.
-    pub fn query<T: FromRedisValue>(&self, connections: &Connections, command: &Cmd, deadline: Instant) -> Result<T> {
+    /// Asks any node and follows its redirects, with one write to each node that they name. No map of
+    /// slots is kept: leases are rare, so one more round trip costs nothing.
+    pub fn query_each<T: FromRedisValue>(
+        &self,
+        connections: &Connections,
+        commands: &[Cmd],
+        deadline: Instant,
+    ) -> Result<Vec<Result<T>>> {
         first_that_answers(&self.nodes.load_full(), &self.first_to_try, deadline, |first, deadline| {
-            let (mut node, mut asking) = (first.clone(), false);
+            let going_round = slot_trouble("the cluster's nodes keep redirecting to one another");
+            let mut outcomes = Vec::from_iter(commands.iter().map(|_| Err(going_round.clone())));
+            let everything = Vec::from_iter((0..commands.len()).map(|index| Errand { index, asking: false }));
+            let mut by_node = HashMap::from([(first.clone(), everything)]);
             for redirects in 0..MOST_REDIRECTS {
-                let reply = self.unless_down(&node, deadline, || {
-                    connections.on(&Node::Tcp(node.clone()), deadline, |node| send(node, command, asking, deadline))
-                });
-                let redirect = match reply.map_err(|error| error.at(format_args!("node {node}"))) {
-                    Ok(Reply::Answer(answer)) => return Ok(answer),
-                    Ok(Reply::Redirect(redirect)) => redirect,
-                    // The cluster has answered, so only the sequences on this node are out.
-                    Err(error) if redirects > 0 && error.kind() == ErrorKind::Unavailable => {
-                        return Err(error.with_scope(Scope::Name));
+                for (node, errands) in std::mem::take(&mut by_node) {
+                    let at_node = |error: Error| error.at(format_args!("node {node}"));
+                    let replies = self.unless_down(&node, deadline, || {
+                        let server = Node::Tcp(node.clone());
+                        connections.on(&server, deadline, |server| send(server, commands, &errands, deadline))
+                    });
+                    let replies = match replies {
+                        // The cluster has answered, so only the sequences on this node are out.
+                        Err(error) if redirects > 0 && error.kind() == ErrorKind::Unavailable => {
+                            errands.iter().map(|_| Reply::Answer(Err(error.clone().with_scope(Scope::Name)))).collect()
+                        }
+                        replies => replies.map_err(at_node)?,
+                    };
+                    for (&Errand { index, .. }, reply) in errands.iter().zip(replies) {
+                        match reply {
+                            Reply::Answer(answer) => outcomes[index] = answer.map_err(at_node),
+                            Reply::Redirect(redirect) => match self.target_of(&redirect, &node) {
+                                Ok(target) => {
+                                    let asking = redirect.code() == "ASK";
+                                    by_node.entry(target).or_default().push(Errand { index, asking });
+                                }
+                                Err(error) => outcomes[index] = Err(error),
+                            },
+                        }
                     }
-                    Err(error) => return Err(error),
-                };
-                asking = redirect.code() == "ASK";
-                let target = redirect.details().and_then(|details| address(details.split(' ').nth(1)?, &node.host));
-                node = target.ok_or_else(|| slot_trouble("the cluster sent a redirect that names no node"))?;
-                self.remember(&node);
+                }
             }
-            Err(slot_trouble("the cluster's nodes keep redirecting to one another"))
+            Ok(outcomes)
         })
+    }
+
+    fn target_of(&self, redirect: &ServerError, sender: &Address) -> Result<Address> {
+        let target = redirect.details().and_then(|details| address(details.split(' ').nth(1)?, &sender.host));
+        target
+            .inspect(|node| self.remember(node))
+            .ok_or_else(|| slot_trouble("the cluster sent a redirect that names no node"))
     }
 
     /// Lists the primaries with `CLUSTER SLOTS`. Unlike `CLUSTER NODES`, it names nodes as redirects do,
@@ -125,15 +157,27 @@ impl Cluster {
     }
 }
 
-/// `asking` follows an `ASK` redirect, to a node that is taking the key's slot over.
-fn send<T: FromRedisValue>(node: &mut Connection, command: &Cmd, asking: bool, deadline: Instant) -> Result<Reply<T>> {
-    if asking {
-        node.query::<()>(&cmd("ASKING"), deadline)?;
-    }
-    match node.send(command, deadline)? {
-        Value::ServerError(error) if is_redirect(&error) => Ok(Reply::Redirect(error)),
-        reply => decode(reply).map(Reply::Answer),
-    }
+fn send<T: FromRedisValue>(
+    node: &mut Connection,
+    commands: &[Cmd],
+    errands: &[Errand],
+    deadline: Instant,
+) -> Result<Vec<Reply<T>>> {
+    let asking = cmd("ASKING");
+    let all =
+        errands.iter().flat_map(|errand| errand.asking.then_some(&asking).into_iter().chain([&commands[errand.index]]));
+    let mut replies = node.send_all(all, deadline)?.into_iter();
+    let mut next_reply = || replies.next().expect("each command has a reply");
+    let reply_to = |errand: &Errand| {
+        if errand.asking {
+            decode::<()>(next_reply())?;
+        }
+        match next_reply() {
+            Value::ServerError(error) if is_redirect(&error) => Ok(Reply::Redirect(error)),
+            reply => decode_one_of_many(reply).map(Reply::Answer),
+        }
+    };
+    errands.iter().map(reply_to).collect()
 }
 
 fn slot_trouble(cause: &str) -> Error {

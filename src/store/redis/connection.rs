@@ -12,7 +12,7 @@ use redis::{Cmd, FromRedisValue, Parser, Value, cmd};
 use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
 
-use super::replies::{classify, decode, is_full};
+use super::replies::{classify, decode, has_no_password, is_full};
 use super::stream::{Stream, Transport};
 use crate::config::Address;
 use crate::error::{Error, Result};
@@ -80,9 +80,15 @@ impl Connection {
         };
         let stream = Stream { transport, failure: None };
         let mut connection = Self { stream, parser: Parser::new(), has_answered: false };
-        if let Some(password) = &login.password {
+        // An empty password is none. A user must still be named, and may be one that needs none.
+        if let Some(password) = login.password.as_ref().filter(|password| !password.is_empty() || login.user.is_some())
+        {
             // The reply's text is not passed on, since a server that lacks AUTH repeats the password in it.
             if let Value::ServerError(error) = connection.send(cmd("AUTH").arg(&login.user).arg(password), deadline)? {
+                if has_no_password(&error) {
+                    let cause = "the URL gives a password, but the server has none";
+                    return Err(Error::config(cause).with_fix("leave the password out, or name its user"));
+                }
                 let cause = format!("the login was refused ({})", error.code());
                 return Err(Error::config(cause).with_fix("check the user and password"));
             }
@@ -106,9 +112,14 @@ impl Connection {
     }
 
     /// Sends the commands in one write, and returns their replies in order.
-    pub fn send_all(&mut self, commands: &[Cmd], deadline: Instant) -> Result<Vec<Value>> {
-        self.write(&commands.iter().flat_map(Cmd::get_packed_command).collect::<Vec<_>>(), deadline)?;
-        commands.iter().map(|_| self.read_reply()).collect()
+    pub fn send_all<'a>(
+        &mut self,
+        commands: impl IntoIterator<Item = &'a Cmd>,
+        deadline: Instant,
+    ) -> Result<Vec<Value>> {
+        let packed = Vec::from_iter(commands.into_iter().map(Cmd::get_packed_command));
+        self.write(&packed.concat(), deadline)?;
+        packed.iter().map(|_| self.read_reply()).collect()
     }
 
     pub fn query<T: FromRedisValue>(&mut self, command: &Cmd, deadline: Instant) -> Result<T> {

@@ -7,7 +7,7 @@ use redis::{Cmd, Value, cmd};
 
 use super::Redis;
 use super::connection::{Connection, Node};
-use super::replies::{decode, is_redirect, is_unknown_command, mark_in};
+use super::replies::{decode, is_redirect, is_unknown_command, mark_in_reply};
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::store::Marks;
 
@@ -71,13 +71,13 @@ impl Redis {
         Ok((next, keys.iter().filter_map(name_in).collect()))
     }
 
-    fn get(&self, name: &str) -> Cmd {
+    pub(super) fn get(&self, name: &str) -> Cmd {
         cmd("GET").arg(self.key(name)).clone()
     }
 
     /// Trouble with one key is listed under its name. Wider trouble ends the listing.
     fn record(&self, marks: &mut Marks, name: &str, value: Result<Option<Vec<u8>>>) -> Result<()> {
-        match value.transpose().map(|text| mark_in(&text?)) {
+        match mark_in_reply(value).transpose() {
             Some(Err(error)) if error.scope() != Scope::Name => return Err(error),
             // Without a prefix, a key that holds no mark, or that the ACL hides, is another program's.
             Some(Err(error)) if self.prefix.is_empty() && error.kind() != ErrorKind::Unavailable => {}

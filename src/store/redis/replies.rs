@@ -25,7 +25,20 @@ pub fn decode<T: FromRedisValue>(reply: Value) -> Result<T> {
     }
 }
 
-pub fn mark_in(text: &[u8]) -> Result<u64> {
+/// Decodes one of several replies. Only trouble that goes beyond its key fails the others too.
+pub fn decode_one_of_many<T: FromRedisValue>(reply: Value) -> Result<Result<T>> {
+    match decode(reply) {
+        Err(error) if error.scope() != Scope::Name => Err(error),
+        outcome => Ok(outcome),
+    }
+}
+
+/// The mark in the reply to a claim or to a `GET`. `None` if there is no key.
+pub fn mark_in_reply(reply: Result<Option<Vec<u8>>>) -> Result<Option<u64>> {
+    reply?.as_deref().map(mark_in).transpose()
+}
+
+fn mark_in(text: &[u8]) -> Result<u64> {
     let mark =
         str::from_utf8(text).ok().and_then(|text| text.parse::<u64>().ok().filter(|mark| mark.to_string() == text));
     mark.filter(|&mark| mark <= MAX_ID).ok_or_else(not_a_mark)
@@ -43,6 +56,13 @@ pub fn is_redirect(error: &ServerError) -> bool {
 /// like the reply to whichever command was sent first.
 pub fn is_full(error: &ServerError) -> bool {
     error.details().is_some_and(|text| text.starts_with("max number of clients"))
+}
+
+/// Whether `AUTH` failed because the default user needs no password. Redis 6 changed the words.
+pub fn has_no_password(error: &ServerError) -> bool {
+    let text = error.details().unwrap_or_default();
+    text.starts_with("AUTH <password> called without any password")
+        || text.starts_with("Client sent AUTH, but no password")
 }
 
 pub fn is_unknown_command(error: &ServerError) -> bool {

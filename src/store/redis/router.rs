@@ -5,7 +5,8 @@ use std::time::Instant;
 use redis::{Cmd, FromRedisValue};
 
 use super::cluster::Cluster;
-use super::connection::{Connections, Node};
+use super::connection::{Connection, Connections, Node};
+use super::replies::decode_one_of_many;
 use super::sentinel::Sentinels;
 use crate::error::Result;
 use crate::store::net::time_per_server;
@@ -24,12 +25,21 @@ pub enum Topology {
 impl Router {
     /// Sends a command that has at most one key.
     pub fn query<T: FromRedisValue>(&self, command: &Cmd, deadline: Instant) -> Result<T> {
+        self.query_each(std::slice::from_ref(command), deadline)?.remove(0)
+    }
+
+    /// Sends such commands together, and gives their replies in order. A failure with the scope `Name`
+    /// goes into its command's place, and any other fails them all.
+    pub fn query_each<T: FromRedisValue>(&self, commands: &[Cmd], deadline: Instant) -> Result<Vec<Result<T>>> {
         let connections = &self.connections;
-        let ask = |node: &Node, deadline| connections.on(node, deadline, |server| server.query(command, deadline));
+        let send = |server: &mut Connection, deadline| {
+            server.send_all(commands, deadline)?.into_iter().map(decode_one_of_many).collect()
+        };
+        let ask = |node: &Node, deadline| connections.on(node, deadline, |server| send(server, deadline));
         match &self.topology {
             Topology::Lone(node) => ask(node, deadline),
             Topology::Sentinel(sentinels) => sentinels.with_primary(connections, deadline, ask),
-            Topology::Cluster(cluster) => cluster.query(connections, command, deadline),
+            Topology::Cluster(cluster) => cluster.query_each(connections, commands, deadline),
         }
     }
 

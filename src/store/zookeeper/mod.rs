@@ -1,5 +1,6 @@
 //! ZooKeeper: each mark is a node of 8 bytes, big-endian, as Curator's `DistributedAtomicLong` keeps it.
 
+mod batch;
 mod codes;
 mod nodes;
 mod session;
@@ -16,8 +17,7 @@ use super::{Marks, Risk, Store, corrupt, unknown_sequence};
 use crate::config::{Address, Url};
 use crate::error::{Result, Scope};
 use crate::lease::{Claim, Lease, MAX_ID};
-use crate::name::split_mark;
-use nodes::{Access, BATCH_SIZE, Node};
+use nodes::{Access, BATCH_SIZE, Node, Put};
 use session::{ClosingBudget, Session};
 
 /// No sequence's node has this name, because `escape` leaves no bare `%`.
@@ -88,12 +88,30 @@ impl ZooKeeper {
         Ok(missing)
     }
 
+    fn create_parents(&self, session: &mut Session, deadline: Instant) -> Result<()> {
+        let parents = self.missing_parents(session, deadline)?;
+        parents.into_iter().try_for_each(|(parent, access)| session.create(parent, &[], access, deadline).map(drop))
+    }
+
+    /// The start of the claim's lease, given its node as it was read, and the write that it takes, if any.
+    fn plan<'a>(&self, claim: &Claim<'_>, path: &'a str, node: Option<&Node>) -> Result<(u64, Option<Put<'a>>)> {
+        let mark = node.map(|node| mark_in(node, path)).transpose()?;
+        let version = node.map(|node| node.version);
+        if version == Some(-1) {
+            // In a write, -1 means "any version". The write could then undo another client's.
+            return Err(corrupt(format_args!("the version of {path} has wrapped around")));
+        }
+        let lease = claim.lease_from(mark.unwrap_or(0));
+        let number = self.number_after(claim, lease);
+        Ok((lease.start, (Some(number) != mark).then_some(Put { path, number, version })))
+    }
+
     /// The number that a node must hold after `claim` has got `lease`.
     fn number_after(&self, claim: &Claim<'_>, lease: Lease) -> u64 {
         let is_in_use = !lease.is_empty() || (lease.end == claim.floor && claim.floor > 0);
         // Other programs hand out the stored number itself, so it must be above the lease and the floor.
         // They read none of the library's own marks, where a fingerprint or a slot's end must be exact.
-        let holds_next = self.holds_next && split_mark(claim.name).1.is_none();
+        let holds_next = self.holds_next && !claim.role.is_own();
         if holds_next && is_in_use { MAX_ID.min(lease.end + 1) } else { lease.end }
     }
 }
@@ -109,32 +127,41 @@ impl Store for ZooKeeper {
             let mut caught_up = false;
             loop {
                 let node = session.get(&path, deadline)?;
-                let mark = node.as_ref().map_or(Ok(0), |node| mark_in(node, &path))?;
-                let lease = claim.lease_from(mark);
-                let number = self.number_after(claim, lease);
-                let data = number.to_be_bytes();
-                match node.map(|node| node.version) {
-                    // The version has wrapped around to -1, which in a write means "any version". The
-                    // write could then undo another client's.
-                    Some(-1) => return Err(corrupt(format_args!("the version of {path} has wrapped around"))),
-                    Some(_) if number == mark && caught_up => return Ok(lease.start),
+                match self.plan(claim, &path, node.as_ref())? {
+                    _ if node.is_none() && !claim.create && caught_up => return Err(unknown_sequence()),
+                    _ if node.is_none() && !claim.create => caught_up = session.sync(&path, deadline).map(|()| true)?,
+                    (start, None) if caught_up => return Ok(start),
                     // A trial write goes through the leader, so the server catches up. It also fails on a
                     // node that we may not write, which `idgen check` needs to see.
-                    Some(_) if number == mark => caught_up = session.try_set(&path, deadline).map(|()| true)?,
-                    Some(version) if session.set(&path, &data, version, deadline)? => return Ok(lease.start),
-                    Some(_) => {}
-                    None if claim.create && session.create(&path, &data, Access::Owner, deadline)? => {
-                        return Ok(lease.start);
-                    }
-                    None if claim.create => {
-                        for (parent, access) in self.missing_parents(session, deadline)? {
-                            session.create(parent, &[], access, deadline)?;
+                    (_, None) => caught_up = session.try_set(&path, deadline).map(|()| true)?,
+                    (start, Some(put)) => {
+                        if session.put(put, deadline)? {
+                            return Ok(start);
+                        } else if node.is_none() {
+                            self.create_parents(session, deadline)?;
                         }
                     }
-                    None if caught_up => return Err(unknown_sequence()),
-                    None => caught_up = session.sync(&path, deadline).map(|()| true)?,
                 }
             }
+        })
+    }
+
+    fn read_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<Option<u64>>>> {
+        self.in_batches(claims, deadline, Self::read_batch)
+    }
+
+    fn raise_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<()>>> {
+        self.in_batches(claims, deadline, Self::raise_batch)
+    }
+
+    /// ZooKeeper tells its time only as that of a write.
+    fn unix_ms(&self, deadline: Instant) -> Result<Option<u64>> {
+        self.connected(deadline, |session, deadline| {
+            let parents = match self.missing_parents(session, deadline) {
+                Err(error) if error.scope() == Scope::Name => return Ok(None),
+                parents => parents?,
+            };
+            session.time_of_a_write(&parents, &format!("{}/{TRIAL_NODE}", self.root), deadline)
         })
     }
 
@@ -158,6 +185,7 @@ impl Store for ZooKeeper {
             session.sync(&self.root, deadline)?;
             for names in self.names(session, deadline)?.chunks(BATCH_SIZE) {
                 let paths: Vec<String> = names.iter().map(|name| self.path_of(name)).collect();
+                let paths = Vec::from_iter(paths.iter().map(String::as_str));
                 for ((name, path), node) in names.iter().zip(&paths).zip(session.get_all(&paths, deadline)?) {
                     match node.transpose().map(|node| mark_in(&node?, path)) {
                         Some(Err(error)) if error.scope() != Scope::Name => return Err(error),

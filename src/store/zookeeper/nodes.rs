@@ -5,13 +5,15 @@ use std::time::Instant;
 use super::codes::{BAD_VERSION, NO_NODE, NODE_EXISTS, OK, error_for};
 use super::session::{Answer, Session};
 use super::wire::{Reply, Request, not_zookeeper};
-use crate::error::Result;
+use crate::error::{Result, Scope};
 
 const CREATE: i32 = 1;
+const DELETE: i32 = 2;
 const GET_DATA: i32 = 4;
 const SET_DATA: i32 = 5;
 const GET_CHILDREN: i32 = 8;
 const SYNC: i32 = 9;
+const CHECK: i32 = 13;
 const MULTI: i32 = 14;
 /// In a transaction, the type of the closing entry, and of every result once a step has failed.
 const NO_OPERATION: i32 = -1;
@@ -20,6 +22,7 @@ const ALL_PERMISSIONS: i32 = 31;
 const PERSISTENT: i32 = 0;
 /// A version that makes a trial write fail. It cannot be 0, which a new node has, or -1, which means "any".
 const WRONG_VERSION: i32 = -2;
+const ANY_VERSION: i32 = -1;
 
 /// Requests to send at once. A server stops reading from its clients when 1000 are waiting.
 pub const BATCH_SIZE: usize = 250;
@@ -27,6 +30,13 @@ pub const BATCH_SIZE: usize = 250;
 pub struct Node {
     pub data: Vec<u8>,
     pub version: i32,
+}
+
+/// A number for a node, on condition that the node is at `version`, or is missing if that is `None`.
+pub struct Put<'a> {
+    pub path: &'a str,
+    pub number: u64,
+    pub version: Option<i32>,
 }
 
 /// Who may use a new node.
@@ -42,15 +52,46 @@ impl Session {
         node_in(self.call(GET_DATA, read_request(path), deadline)?, path)
     }
 
-    pub fn get_all(&mut self, paths: &[String], deadline: Instant) -> Result<Vec<Result<Option<Node>>>> {
-        let answers = self.call_all(GET_DATA, paths.iter().map(|path| read_request(path)), deadline)?;
-        Ok(answers.into_iter().zip(paths).map(|(answer, path)| node_in(answer, path)).collect())
+    /// Gives nodes that are no older than the call, even if this server is behind its leader.
+    ///
+    /// The reads follow a transaction on `root` that is made to fail. Unlike a sync, it needs a majority
+    /// of the servers, so a leader that has been replaced without knowing it cannot answer.
+    pub fn get_all_fresh(
+        &mut self,
+        root: &str,
+        paths: &[&str],
+        deadline: Instant,
+    ) -> Result<Vec<Result<Option<Node>>>> {
+        let check = |version| (CHECK, Request::default().bytes(root).int(version));
+        let trial = transaction([WRONG_VERSION, WRONG_VERSION - 1].into_iter().map(check));
+        let reads = paths.iter().map(|path| (GET_DATA, read_request(path)));
+        let mut answers = self.call_all([(MULTI, trial)].into_iter().chain(reads), deadline)?;
+        match trial_outcome(answers.remove(0), root) {
+            // A refusal by the root's ACL has been through the leader too.
+            Err(error) if error.scope() != Scope::Name => Err(error),
+            _ => Ok(nodes_in(answers, paths)),
+        }
     }
 
-    /// False if the node is no longer at `version`.
-    pub fn set(&mut self, path: &str, data: &[u8], version: i32, deadline: Instant) -> Result<bool> {
-        let answer = self.call(SET_DATA, set_request(path, data, version), deadline)?;
-        Ok(body_of(answer, path, &[BAD_VERSION, NO_NODE])?.is_some())
+    pub fn get_all(&mut self, paths: &[&str], deadline: Instant) -> Result<Vec<Result<Option<Node>>>> {
+        Ok(nodes_in(self.call_all(paths.iter().map(|path| (GET_DATA, read_request(path))), deadline)?, paths))
+    }
+
+    /// Gives false for a node that is not as it was read, or whose parent is missing.
+    pub fn put_all(&mut self, puts: &[Put<'_>], deadline: Instant) -> Result<Vec<Result<bool>>> {
+        let request = |put: &Put<'_>| match put.version {
+            Some(version) => (SET_DATA, set_request(put.path, &put.number.to_be_bytes(), version)),
+            None => (CREATE, self.create_request(put.path, &put.number.to_be_bytes(), Access::Owner)),
+        };
+        let answers = self.call_all(Vec::from_iter(puts.iter().map(request)), deadline)?;
+        let was_put = |(answer, put): (_, &Put<'_>)| {
+            Ok(body_of(answer, put.path, &[BAD_VERSION, NO_NODE, NODE_EXISTS])?.is_some())
+        };
+        Ok(answers.into_iter().zip(puts).map(was_put).collect())
+    }
+
+    pub fn put(&mut self, put: Put<'_>, deadline: Instant) -> Result<bool> {
+        self.put_all(&[put], deadline)?.pop().ok_or_else(not_zookeeper)?
     }
 
     /// False if the node exists or its parent does not.
@@ -88,6 +129,35 @@ impl Session {
     pub fn try_set(&mut self, path: &str, deadline: Instant) -> Result<()> {
         let request = transaction(std::iter::repeat_n((SET_DATA, set_request(path, &[], WRONG_VERSION)), 2));
         trial_outcome(self.call(MULTI, request, deadline)?, path)
+    }
+
+    /// The leader's time in milliseconds, or `None` if the steps that show it are refused. One transaction
+    /// creates `parents` and the node at `path`, writes to that node, and deletes them all.
+    pub fn time_of_a_write(
+        &mut self,
+        parents: &[(&str, Access)],
+        path: &str,
+        deadline: Instant,
+    ) -> Result<Option<u64>> {
+        let nodes = || parents.iter().copied().chain([(path, Access::Owner)]);
+        let creations = nodes().map(|(path, access)| (CREATE, self.create_request(path, &[], access)));
+        let deletions = nodes().rev().map(|(path, _)| (DELETE, Request::default().bytes(path).int(ANY_VERSION)));
+        let request = transaction(creations.chain([(SET_DATA, set_request(path, &[], ANY_VERSION))]).chain(deletions));
+        let mut results = match body_of(self.call(MULTI, request, deadline)?, path, &[]) {
+            Err(error) if error.scope() == Scope::Name => return Ok(None),
+            results => results?.ok_or_else(not_zookeeper)?,
+        };
+        loop {
+            match (results.int()?, results.flag()?, results.int()?).0 {
+                CREATE => drop(results.bytes()?),
+                SET_DATA => {
+                    // Two zxids and the time of creation come before the time of the write.
+                    results.raw(24)?;
+                    return Ok(results.long()?.try_into().ok());
+                }
+                _ => return Ok(None),
+            }
+        }
     }
 
     fn create_request(&self, path: &str, data: &[u8], access: Access) -> Request {
@@ -135,6 +205,10 @@ fn body_of(answer: Answer, path: &str, expected: &[i32]) -> Result<Option<Reply>
         code if expected.contains(&code) => Ok(None),
         code => Err(error_for(code, path)),
     }
+}
+
+fn nodes_in(answers: Vec<Answer>, paths: &[&str]) -> Vec<Result<Option<Node>>> {
+    answers.into_iter().zip(paths).map(|(answer, path)| node_in(answer, path)).collect()
 }
 
 fn node_in(answer: Answer, path: &str) -> Result<Option<Node>> {

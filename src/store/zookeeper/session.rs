@@ -103,31 +103,25 @@ impl Session {
     }
 
     pub fn call(&mut self, operation: i32, body: Request, deadline: Instant) -> Result<Answer> {
-        self.call_all(operation, [body], deadline)?.pop().ok_or_else(not_zookeeper)
+        self.call_all([(operation, body)], deadline)?.pop().ok_or_else(not_zookeeper)
     }
 
-    /// Sends the requests in one write, and returns their answers in order.
+    /// Sends the requests, each with its operation, in one write. Returns their answers in order.
     pub fn call_all(
         &mut self,
-        operation: i32,
-        bodies: impl IntoIterator<Item = Request>,
+        requests: impl IntoIterator<Item = (i32, Request)>,
         deadline: Instant,
     ) -> Result<Vec<Answer>> {
-        let xids = self.write(operation, bodies, deadline).map_err(io_error)?;
+        let xids = self.write(requests, deadline).map_err(io_error)?;
         let answers = xids.into_iter().map(|xid| self.read_answer(xid)).collect::<Result<_>>()?;
         self.is_between_requests = true;
         Ok(answers)
     }
 
     /// Returns the numbers that the answers will carry.
-    fn write(
-        &mut self,
-        operation: i32,
-        bodies: impl IntoIterator<Item = Request>,
-        deadline: Instant,
-    ) -> io::Result<Vec<i32>> {
+    fn write(&mut self, requests: impl IntoIterator<Item = (i32, Request)>, deadline: Instant) -> io::Result<Vec<i32>> {
         let (mut frames, mut xids) = (Request::default(), Vec::new());
-        for body in bodies {
+        for (operation, body) in requests {
             self.last_xid = self.last_xid % i32::MAX + 1;
             let xid = if operation == AUTH { AUTH_XID } else { self.last_xid };
             frames = frames.bytes(Request::default().int(xid).int(operation).raw(&body.0).0);
@@ -165,7 +159,7 @@ impl Drop for Session {
     fn drop(&mut self) {
         // If a request broke off, nothing is sent: the server would read it as the rest of that request.
         if self.is_between_requests
-            && self.write(CLOSE_SESSION, [Request::default()], Instant::now() + LONGEST_CLOSING).is_ok()
+            && self.write([(CLOSE_SESSION, Request::default())], Instant::now() + LONGEST_CLOSING).is_ok()
         {
             self.closing_budget.spend(|deadline| {
                 self.link.deadline = deadline;

@@ -23,9 +23,9 @@ pub fn read(url: &Url) -> Result<Options> {
     {
         return Err(Error::config("a ZooKeeper URL needs a legal path for its sequences, as in zk://host:2181/idgen"));
     }
-    let digest = match (&url.user, &url.password) {
+    let digest = match (&url.user, url.password.as_deref()) {
         (Some(user), Some(password)) => Some(format!("{user}:{password}")),
-        (None, None) => None,
+        (None, None | Some("")) => None,
         _ => {
             return Err(Error::config(
                 "a digest login needs a user and a password, as in zk://user:password@host/idgen",

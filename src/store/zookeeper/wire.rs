@@ -35,6 +35,10 @@ impl Reply {
         self.raw(4)?.try_into().map(i32::from_be_bytes).map_err(|_| not_zookeeper())
     }
 
+    pub fn long(&mut self) -> Result<i64> {
+        self.raw(8)?.try_into().map(i64::from_be_bytes).map_err(|_| not_zookeeper())
+    }
+
     pub fn flag(&mut self) -> Result<bool> {
         Ok(self.raw(1)? != [0])
     }

@@ -1,0 +1,115 @@
+//! Reads many marks by one SELECT, and raises many by one statement and a SELECT.
+//!
+//! One row can fail a statement for all: it may be locked, or a trigger may refuse it. The batch is
+//! then split into smaller ones, down to single claims, so that the error ends up with that mark alone.
+
+use super::abandoned::{Abandoned, mark_is_waiting};
+use super::claim::{self, on_table};
+use super::connection::Connection;
+use super::errors::Failure;
+use super::marks::read_rows;
+use super::schema;
+use super::table::Table;
+use crate::error::{Error, Result, Scope};
+use crate::lease::Claim;
+
+/// With the longest names, a statement then has under 400 KB.
+const ROWS_PER_STATEMENT: usize = 1024;
+/// A locked row is waited for once in each size of batch, so there are only three: 1024, 32 and 1.
+const PARTS_OF_A_FAILED_BATCH: usize = 32;
+
+pub struct Batch<'a> {
+    pub connection: &'a mut Connection,
+    pub table: &'a Table,
+    pub abandoned: &'a Abandoned,
+}
+
+impl Batch<'_> {
+    pub fn read_each(&mut self, claims: &[Claim<'_>]) -> Result<Vec<Result<Option<u64>>>> {
+        let names = Vec::from_iter(claims.iter().map(|claim| claim.name));
+        in_parts(&names, ROWS_PER_STATEMENT, |part| self.read(part))
+    }
+
+    fn read(&mut self, names: &[&str]) -> Result<Vec<Result<Option<u64>>>> {
+        let table = self.table;
+        let rows = on_table(self.connection, table, false, |connection, text_names| match text_names {
+            Some(text_names) => read_rows(connection, table, names, text_names),
+            None => Ok(vec![None; names.len()]),
+        });
+        match rows.map_err(Error::from) {
+            Ok(rows) => Ok(rows.into_iter().map(|row| row.map(|row| row.mark).transpose()).collect()),
+            Err(error) if error.scope() != Scope::Name => Err(error),
+            Err(error) if names.len() == 1 => Ok(vec![Err(error)]),
+            Err(_) => in_parts(names, names.len().div_ceil(PARTS_OF_A_FAILED_BATCH), |part| self.read(part)),
+        }
+    }
+
+    pub fn raise_each(&mut self, claims: &[Claim<'_>]) -> Result<Vec<Result<()>>> {
+        let running = self.abandoned.running(self.connection)?;
+        let mut order = Vec::from_iter((0..claims.len()).filter(|&index| !running.contains(claims[index].name)));
+        // Two batches that lock their rows in the same order cannot deadlock on them.
+        order.sort_unstable_by_key(|&index| claims[index].name);
+        let sorted = Vec::from_iter(order.iter().map(|&index| &claims[index]));
+        let mut outcomes = vec![Err(mark_is_waiting()); claims.len()];
+        for (index, outcome) in order.into_iter().zip(in_parts(&sorted, ROWS_PER_STATEMENT, |part| self.raise(part))?) {
+            outcomes[index] = outcome;
+        }
+        Ok(outcomes)
+    }
+
+    fn raise(&mut self, claims: &[&Claim<'_>]) -> Result<Vec<Result<()>>> {
+        let (table, names) = (self.table, claims.iter().map(|claim| claim.name));
+        let raised = self.abandoned.watch(self.connection, names, |connection| {
+            on_table(connection, table, true, |connection, text_names| {
+                raise_together(connection, table, claims, text_names == Some(true))
+            })
+        });
+        let raised = match raised {
+            Ok(raised) => raised,
+            // The statement needs the INSERT privilege even where every row exists, and a claim does not.
+            Err(failure) if failure.is_missing_privilege() => vec![false; claims.len()],
+            Err(failure) if failure.error.scope() != Scope::Name => return Err(failure.error),
+            Err(_) if claims.len() <= PARTS_OF_A_FAILED_BATCH => vec![false; claims.len()],
+            Err(_) => return in_parts(claims, claims.len().div_ceil(PARTS_OF_A_FAILED_BATCH), |part| self.raise(part)),
+        };
+        let settle =
+            |(claim, is_raised): (&&Claim<'_>, bool)| if is_raised { Ok(Ok(())) } else { self.raise_alone(claim) };
+        claims.iter().zip(raised).map(settle).collect()
+    }
+
+    /// A claim of its own raises the mark, or finds out why it cannot be raised.
+    fn raise_alone(&mut self, claim: &Claim<'_>) -> Result<Result<()>> {
+        let table = self.table;
+        match self.abandoned.watch(self.connection, [claim.name], |connection| claim::grant(connection, table, claim)) {
+            Err(error) if error.scope() != Scope::Name => Err(error),
+            grant => Ok(grant.map(drop)),
+        }
+    }
+}
+
+/// Tells for each claim whether its mark is now at its floor or above.
+fn raise_together(
+    connection: &mut Connection,
+    table: &Table,
+    claims: &[&Claim<'_>],
+    text_names: bool,
+) -> Result<Vec<bool>, Failure> {
+    let fits = |claim: &&&Claim<'_>| claim.create && schema::require_room_for_name(connection, claim).is_ok();
+    let fitting = Vec::from_iter(claims.iter().filter(fits).copied());
+    if !fitting.is_empty() {
+        connection.execute(&table.raise_all(&fitting, text_names))?;
+    }
+    // This shows what a trigger has stored, and that the server was still writable after the commit.
+    let names = Vec::from_iter(claims.iter().map(|claim| claim.name));
+    let rows = read_rows(connection, table, &names, text_names)?;
+    let marks = rows.into_iter().map(|row| row.and_then(|row| row.mark.ok()));
+    Ok(claims.iter().zip(marks).map(|(claim, mark)| mark >= Some(claim.floor)).collect())
+}
+
+fn in_parts<I, T>(items: &[I], size: usize, mut work: impl FnMut(&[I]) -> Result<Vec<T>>) -> Result<Vec<T>> {
+    let mut outcomes = Vec::with_capacity(items.len());
+    for part in items.chunks(size) {
+        outcomes.extend(work(part)?);
+    }
+    Ok(outcomes)
+}
