@@ -73,7 +73,7 @@ impl Table {
             let mut floor = self.layout.number_for(claim.floor).to_string();
             if index == 0 {
                 // VALUES takes no WHERE clause, so on a read-only server this sum overflows and fails the statement.
-                floor = format!("LEAST({floor}, {} + IF({}, 0, 1))", u64::MAX, may_write());
+                floor = format!("IF({} + IF({}, 0, 1) > 0, {floor}, NULL)", u64::MAX, may_write());
             }
             format!("({})", self.new_row(claim, &floor, text_names))
         };
