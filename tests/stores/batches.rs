@@ -43,7 +43,7 @@ pub fn a_batch_creates_and_raises_but_never_lowers(store: &dyn Store) {
 }
 
 /// It is a little larger than any store's request, and has the longest names.
-fn a_large_batch_keeps_its_order(store: &dyn Store) {
+pub fn a_large_batch_keeps_its_order(store: &dyn Store) {
     let names = Vec::from_iter((0..1100).map(|number| format!("{:x>128}", number * 7 % 1100)));
     let floors = Vec::from_iter(names.iter().map(String::as_str).zip(1..));
     assert_eq!(raise(store, &floors[..1030]), vec![Ok(()); 1030]);

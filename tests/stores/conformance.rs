@@ -3,6 +3,8 @@
 mod batches;
 mod mysql_batches;
 mod redis_batches;
+#[cfg(feature = "zookeeper")]
+mod zookeeper_batches;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};

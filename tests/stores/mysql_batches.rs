@@ -49,10 +49,13 @@ impl Server {
         self.admin.query_drop(statement).unwrap();
     }
 
-    fn make_table(&mut self, layout: &str) {
+    /// Returns its name.
+    fn make_table(&mut self, layout: &str) -> &'static str {
         let (_, table) = LAYOUTS.iter().find(|(id, _)| *id == layout).unwrap();
-        self.sql(&format!("DROP TABLE IF EXISTS {}", table.split(' ').next().unwrap()));
+        let name = table.split(' ').next().unwrap();
+        self.sql(&format!("DROP TABLE IF EXISTS {name}"));
         self.sql(&format!("CREATE TABLE {table}"));
+        name
     }
 }
 
@@ -89,7 +92,7 @@ fn count_turns(server: &str, turns: Arc<AtomicUsize>) -> String {
 }
 
 fn each_call_keeps_to_its_round_trips(server: &mut Server, layout: &str) {
-    server.make_table(layout);
+    let table = server.make_table(layout);
     claim(&*open("app", &server.address, layout), "known", 0, 1);
     let turns = Arc::new(AtomicUsize::new(0));
     let store = open("app", &count_turns(&server.address, turns.clone()), layout);
@@ -116,6 +119,14 @@ fn each_call_keeps_to_its_round_trips(server: &mut Server, layout: &str) {
     let floors = Vec::from_iter(names.iter().map(|&name| (name, 100)));
     takes(2, "raise_each", &|| raise(&*store, &floors) == vec![Ok(()); 1024]);
     takes(1, "read_each", &|| read(&*store, &names) == vec![Ok(Some(100)); 1024]);
+
+    server.sql(&format!("CREATE TRIGGER {layout} AFTER UPDATE ON {table} FOR EACH ROW SET @x = 1"));
+    takes(2, "a read under a trigger", &|| read_one("known") == Ok(100));
+    // A connection's first transaction also limits how long it may stay idle.
+    takes(6, "a first lease under a trigger", &|| claim(&*store, "known", 0, 10) == 100);
+    takes(5, "a lease under a trigger", &|| claim(&*store, "known", 0, 10) == 110);
+    takes(9, "a lease of a new name under a trigger", &|| claim(&*store, "d", 0, 10) == 0);
+    server.sql(&format!("DROP TRIGGER {layout}"));
 }
 
 #[test]

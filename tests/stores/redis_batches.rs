@@ -2,7 +2,7 @@
 
 use idgen::{Claim, Config, ErrorKind, Role, Scope, Store};
 
-use crate::batches::{raise, read};
+use crate::batches::{self, raise, read};
 use crate::{Servers, deadline};
 
 struct Redis {
@@ -81,4 +81,15 @@ fn the_role_and_not_the_name_decides_whether_a_key_holds_the_next_id() {
     let roles = [("a\tb", Role::Sequence), ("b", Role::Seal), ("c", Role::Own), ("d", Role::Fingerprint)];
     store.raise_each(&roles.map(|(name, role)| Claim::new(name, 7, 0).with_role(role)), deadline()).unwrap();
     assert_eq!(read(&*store, &roles.map(|(name, _)| name)), [8, 8, 7, 7].map(|number| Ok(Some(number))));
+}
+
+#[test]
+#[ignore = "make test-proxies installs twemproxy, and runs this"]
+fn batches_and_the_clock_work_behind_twemproxy() {
+    let (_servers, urls) = Servers::start(&["twemproxy"]);
+    let open = || format!("store={} ledger=none", urls[0]).parse::<Config>().unwrap().open_store().unwrap();
+    batches::a_batch_creates_and_raises_but_never_lowers(&*open());
+    batches::a_large_batch_keeps_its_order(&*open());
+    batches::batches_race_with_each_other_and_with_leases(&open);
+    assert!(open().unix_ms(deadline()).unwrap().is_some());
 }

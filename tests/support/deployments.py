@@ -2,11 +2,12 @@
 
 import contextlib
 import itertools
+import socket
 from urllib.parse import quote
 
 from .certs import Authority
 from .common import wait_until
-from .process import HOST
+from .process import HOST, Server, find_program
 from .servers import MariaDB, Redis, ZooKeeper
 
 AWKWARD_PASSWORD = "p@ss/w:rd#%?&=,+"
@@ -252,6 +253,37 @@ class Ensemble(Group):
         return next(node for node in self.nodes if node.process and "Mode: leader" in node.report("srvr"))
 
 
+class Nutcracker(Server):
+    """twemproxy's own process."""
+
+    def __init__(self, shards):
+        super().__init__()
+        self.shards = shards
+        self.url = f"redis://{self.address}"
+
+    def command_line(self):
+        servers = "".join(f"    - {shard.address}:1\n" for shard in self.shards)
+        config = self.folder / "nutcracker.yml"
+        config.write_text(f"ids:\n  listen: {self.address}\n  redis: true\n  hash: md5\n  servers:\n{servers}")
+        return [find_program("nutcracker"), "-c", config, "-a", HOST, "-s", self.another_port()]
+
+    def is_ready(self):
+        with socket.socket() as connection:
+            return connection.connect_ex((HOST, self.port)) == 0
+
+
+class Twemproxy(Group):
+    """Two Redis servers behind twemproxy, which only `make test-proxies` installs."""
+
+    def __init__(self):
+        self.shards = [Redis(), Redis()]
+        self.nodes = [*self.shards, Nutcracker(self.shards)]
+        self.url = self.nodes[-1].url
+
+    def is_ready(self):
+        return all(node.is_ready() for node in self.nodes)
+
+
 DEPLOYMENTS = {
     "redis": Redis,
     "redis-unix": RedisOnSocket,
@@ -261,6 +293,7 @@ DEPLOYMENTS = {
     "sentinel-tls": lambda: Sentinel(secured=True),
     "cluster": Cluster,
     "cluster-tls": lambda: Cluster(secured=True),
+    "twemproxy": Twemproxy,
     "mariadb": MariaDB,
     "mariadb-unix": MariaDBOnSocket,
     "mariadb-tls": MariaDBOverTls,

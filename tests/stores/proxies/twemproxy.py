@@ -1,34 +1,14 @@
 """Two Redis servers behind twemproxy. `make test-proxies` runs this."""
 
-import socket
-
 import pytest
 from support import idgen_command
+from support.deployments import Twemproxy
 from support.load import SMALL_LEASES, Load
-from support.process import HOST, Server, find_program
-from support.servers import Redis
-
-
-class Twemproxy(Server):
-    def __init__(self, shards):
-        super().__init__()
-        self.shards = shards
-        self.url = f"redis://{self.address}"
-
-    def command_line(self):
-        servers = "".join(f"    - {shard.address}:1\n" for shard in self.shards)
-        config = self.folder / "nutcracker.yml"
-        config.write_text(f"ids:\n  listen: {self.address}\n  redis: true\n  hash: md5\n  servers:\n{servers}")
-        return [find_program("nutcracker"), "-c", config, "-a", HOST, "-s", self.another_port()]
-
-    def is_ready(self):
-        with socket.socket() as connection:
-            return connection.connect_ex((HOST, self.port)) == 0
 
 
 @pytest.fixture
 def twemproxy(cleanup):
-    return cleanup(Twemproxy([cleanup(Redis()), cleanup(Redis())]))
+    return cleanup(Twemproxy())
 
 
 def test_each_sequence_is_leased_from_its_shard(shell, twemproxy):
