@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from support import idgen_command
 from support.common import RELEASE, wait_until
+from support.every_kind import rows
 from support.load import Load
 
 from .nodes import BUSY
@@ -149,3 +150,46 @@ def test_a_store_that_refuses_every_name_gets_a_short_report(trio):
     status, output = repair(trio)
     assert status == 1 and "not complete" in output and len(output.splitlines()) < 30
     assert len(trio[1].marks()) == 101
+
+
+def test_marks_take_few_round_trips_and_a_fingerprint_two_more(trio, proxy):
+    target, _, source = trio
+    fingerprint = 10**15 + (1 - 10**15) % 997
+    own = {"": 2**63 - 1, "\tfloor": 0, "\tcount": 7, "\tsettings": fingerprint}
+    marks = fill(source, 2000) | {f"kind {n}{label}": mark for n in range(100) for label, mark in own.items()}
+    source.server.command("MSET", *(word for name, mark in marks.items() for word in (f"idgen:{name}", mark)))
+    line = proxy(target.server, target.url)
+    assert results(repair([source, line])[1])[1] == "raised 2400 of 2400 mark(s)"
+    # The rest is for the batches, and for the logins.
+    assert line.turns < 2 * 100 + 150
+    assert results(repair([source, target])[1]) == ["raised 0 of 2400 mark(s)"] * 2
+
+
+def test_a_store_that_cannot_do_a_batch_within_timeout_gets_smaller_ones(trio):
+    target, _, source = trio
+    target.advance("name 0", 0)
+    target.sql("CREATE TRIGGER slow BEFORE INSERT ON idgen_sequence FOR EACH ROW SET @slept = SLEEP(0.01)")
+    marks = fill(source, 250)
+    status, output = idgen_command.run(f"{mirrored([source, target])} timeout=2s", "repair")
+    assert status == 0 and target.marks() == marks, output
+
+
+@pytest.mark.parametrize("kind", ["mysql", "redis"])
+@pytest.mark.parametrize(("mark", "word"), [("a\tsettings", "another fingerprint"), ("a", "has just leased")])
+def test_a_fingerprint_or_a_plain_lease_that_comes_after_the_listing_stays(kind, mark, word, new_store, proxy):
+    source, target, empty = new_store("redis"), new_store(kind), new_store("folder")
+    lower, higher = (10**15 + (1 - 10**15) % 997 + 997 * step for step in (0, 1))
+    source.server.command("MSET", "idgen:a", 2**63 - 1, "idgen:a\tfloor", 0, "idgen:a\tsettings", higher)
+    target.advance("other", 1)
+    line = proxy(target.server, target.url)
+    line.hold_requests(b"a\tfloor" if kind == "redis" else b"a\tfloor".hex().encode())
+    with subprocess.Popen(command([source, line, empty]), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
+        wait_until(lambda: line.held)
+        if kind == "redis":
+            target.server.command("SET", f"idgen:{mark}", lower)
+        else:
+            target.sql(f"INSERT INTO idgen_sequence VALUES ('{mark}', {lower})")
+        line.release()
+        assert word in run.stderr.read().decode() and run.wait() == 1
+    row = rows(target.alone)["a"]
+    assert (row if mark == "a" else row["marks"]["settings"])["store"] == lower

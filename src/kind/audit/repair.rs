@@ -20,7 +20,7 @@ use crate::store::Store;
 /// A repair has three steps. Each store is sent the claims of [`Repair::marks_for`], and then those of
 /// [`Repair::seals_for`]. When all stores are done, [`Repair::finish_seals`] does the rest.
 ///
-/// A claim for no IDs is a raise, and may go in a batch. Any other fits only on the mark that was
+/// A claim for no IDs is a raise. Any other fits only on the mark that was
 /// listed, which is its `floor`, and takes that to its `max_id`.
 pub struct Repair<'a> {
     survey: &'a Survey<'a>,

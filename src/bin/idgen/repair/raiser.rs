@@ -6,15 +6,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use idgen::internals::{Listing, subject};
-use idgen::{Claim, Error, ErrorKind, MAX_ID, Result, Role, Scope};
+use idgen::{Claim, Error, ErrorKind, Result, Role, Scope};
 
 use crate::side_by_side;
 
 /// Progress is shown after this many marks.
 const ROUND: usize = 1000;
+/// Each connection gets this many of them.
 const LARGEST_BATCH: usize = 250;
-/// A claim that is no plain raise needs a request to itself, so more of those are under way at once.
-const CONNECTIONS_FOR_SINGLES: usize = 8;
 
 /// What became of each claim of a list. It ends early after a failure of the whole store.
 type Outcomes = Vec<Result<()>>;
@@ -42,19 +41,19 @@ impl<'a> Raiser<'a> {
     /// Sends nothing once the whole store has failed.
     pub fn send(&mut self, claims: Vec<Claim<'a>>) {
         let (raises, swaps): (Vec<_>, Vec<_>) = claims.into_iter().partition(|claim| claim.count == 0);
-        self.share_out(&raises, LARGEST_BATCH, Self::raise_in_batches);
-        self.share_out(&swaps, swaps.len().min(ROUND).div_ceil(CONNECTIONS_FOR_SINGLES), Self::swap_each);
+        self.share_out(&raises, Self::raise_in_batches);
+        self.share_out(&swaps, Self::swap_each);
     }
 
-    /// Gives each thread `part` claims. It goes on past a name that the store refuses, but not past a
-    /// failure of the whole store.
-    fn share_out(&mut self, claims: &[Claim<'a>], part: usize, work: fn(&Self, &[Claim<'a>]) -> Outcomes) {
+    /// It goes on past a name that the store refuses, but not past a failure of the whole store.
+    fn share_out(&mut self, claims: &[Claim<'a>], work: fn(&Self, &[Claim<'a>]) -> Outcomes) {
         for round in claims.chunks(ROUND) {
             if self.has_failed {
                 return;
             }
             show_progress(&format!("{}: {} of {}", self.listing.role, self.raised, self.wanted));
-            let outcomes = side_by_side(round.chunks(part), |part| Vec::from_iter(part.iter().zip(work(self, part))));
+            let outcomes =
+                side_by_side(round.chunks(LARGEST_BATCH), |part| Vec::from_iter(part.iter().zip(work(self, part))));
             for (claim, outcome) in outcomes.into_iter().flatten() {
                 match outcome {
                     Ok(()) => self.raised += 1,
@@ -97,31 +96,35 @@ impl<'a> Raiser<'a> {
         outcomes
     }
 
-    /// Each of these claims fits only on the mark that was listed.
+    /// Each of these claims fits only on the mark that was listed, and a batch does not tell whether it did.
     fn swap_each(&self, claims: &[Claim<'a>]) -> Outcomes {
-        let Listing { role, store, .. } = self.listing;
-        // To create a mark takes a store several requests, so missing fingerprints are first created
-        // together, as 0, which stands for none. Whatever fails here shows again below.
-        let missing = claims.iter().filter(|claim| claim.role == Role::Fingerprint && claim.floor == 0);
-        let mut missing = Vec::from_iter(missing.copied());
-        missing.iter_mut().for_each(|claim| (claim.count, claim.least, claim.max_id) = (0, 1, MAX_ID));
-        if missing.len() > 1 {
-            let _ = store.raise_each(&missing, self.deadline());
+        let sent = self.raise_in_batches(claims);
+        if sent.iter().any(is_failure_of_the_store) {
+            return sent.into_iter().filter(is_failure_of_the_store).collect();
         }
+        let reads = Vec::from_iter(claims.iter().map(|claim| Claim::read(claim.name).with_role(claim.role)));
+        // Whatever is not seen to be done gets a claim of its own, whose answer tells why.
+        let found = self.listing.store.read_each(&reads, self.deadline()).unwrap_or_default();
         let mut outcomes = Outcomes::new();
-        for claim in claims {
-            let outcome = store.claim(claim, self.deadline()).and_then(|found| match claim.role {
-                _ if [claim.floor, claim.max_id].contains(&found) => Ok(()),
-                Role::Fingerprint => Err(changed(format!("{role} has just got another fingerprint"))),
-                _ => Err(changed(format!("a node without its section has just leased from {role}"))),
-            });
-            let ends_the_work = outcome.as_ref().is_err_and(|error| error.scope() != Scope::Name);
-            outcomes.push(outcome);
-            if ends_the_work {
+        for (index, claim) in claims.iter().enumerate() {
+            let is_done = found.get(index) == Some(&Ok(Some(claim.max_id)));
+            outcomes.push(if is_done { Ok(()) } else { self.swap(claim) });
+            if outcomes.last().is_some_and(is_failure_of_the_store) {
                 break;
             }
         }
         outcomes
+    }
+
+    fn swap(&self, claim: &Claim<'a>) -> Result<()> {
+        let Listing { role, store, .. } = self.listing;
+        let found = store.claim(claim, self.deadline())?;
+        let cause = match claim.role {
+            _ if [claim.floor, claim.max_id].contains(&found) => return Ok(()),
+            Role::Fingerprint => format!("{role} has just got another fingerprint"),
+            _ => format!("a node without its section has just leased from {role}"),
+        };
+        Err(Error::new(ErrorKind::Config, cause).with_scope(Scope::Name))
     }
 
     fn deadline(&self) -> Instant {
@@ -129,8 +132,8 @@ impl<'a> Raiser<'a> {
     }
 }
 
-fn changed(cause: String) -> Error {
-    Error::new(ErrorKind::Config, cause).with_scope(Scope::Name)
+fn is_failure_of_the_store(outcome: &Result<()>) -> bool {
+    outcome.as_ref().is_err_and(|error| error.scope() != Scope::Name)
 }
 
 /// Rewrites one line of a terminal. A log gets nothing.
