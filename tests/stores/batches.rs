@@ -2,7 +2,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use idgen::{Claim, Config, MAX_ID, Result, Store};
+use idgen::{Claim, Config, MAX_ID, Result, Role, Store};
 
 use crate::{claim, deadline};
 
@@ -11,6 +11,7 @@ pub fn conform(config: &Config) {
     let store = open();
     assert_eq!((read(&*store, &[]), raise(&*store, &[])), (vec![], vec![]));
     a_batch_creates_and_raises_but_never_lowers(&*store);
+    a_batch_carries_out_other_claims_as_a_claim_would(&*store);
     a_large_batch_keeps_its_order(&*store);
     batches_race_with_each_other_and_with_leases(&open);
     the_clock_is_this_machines_and_leaves_nothing_behind(&*store);
@@ -40,6 +41,22 @@ pub fn a_batch_creates_and_raises_but_never_lowers(store: &dyn Store) {
     }
     assert_eq!((claim(store, "new", 0, 3), claim(store, "low", 0, 3)), (7, 50));
     assert_eq!(read(store, &["low", "new"]), [Ok(Some(53)), Ok(Some(10))]);
+}
+
+/// The claim that gives a mark `value`, if it is missing or 0.
+pub fn write_once(name: &str, value: u64) -> Claim<'_> {
+    let mut claim = Claim::new(name, 0, value).with_role(Role::Fingerprint);
+    (claim.least, claim.max_id) = (value, value);
+    claim
+}
+
+pub fn a_batch_carries_out_other_claims_as_a_claim_would(store: &dyn Store) {
+    let names = ["unwritten", "blank", "one", "above", "raised", "leased"];
+    raise(store, &[("blank", 0), ("one", 1), ("above", 99), ("raised", 1), ("leased", 70)]);
+    let mut claims = names.map(|name| write_once(name, 50));
+    (claims[4], claims[5]) = (Claim::new("raised", 50, 0), Claim::new("leased", 0, 5));
+    assert_eq!(store.raise_each(&claims, deadline()), Ok(vec![Ok(()); 6]));
+    assert_eq!(read(store, &names), [50, 50, 1, 99, 50, 75].map(|mark| Ok(Some(mark))));
 }
 
 /// It is a little larger than any store's request, and has the longest names.

@@ -119,6 +119,8 @@ fn each_call_keeps_to_its_round_trips(server: &mut Server, layout: &str) {
     let floors = Vec::from_iter(names.iter().map(|&name| (name, 100)));
     takes(2, "raise_each", &|| raise(&*store, &floors) == vec![Ok(()); 1024]);
     takes(1, "read_each", &|| read(&*store, &names) == vec![Ok(Some(100)); 1024]);
+    let fingerprints = ["f", "g"].map(|name| batches::write_once(name, 7));
+    takes(2, "writing values once", &|| store.raise_each(&fingerprints, deadline()) == Ok(vec![Ok(()); 2]));
 
     server.sql(&format!("CREATE TRIGGER {layout} AFTER UPDATE ON {table} FOR EACH ROW SET @x = 1"));
     takes(2, "a read under a trigger", &|| read_one("known") == Ok(100));
@@ -136,6 +138,7 @@ fn every_layout_takes_batches_and_keeps_to_its_round_trips() {
         each_call_keeps_to_its_round_trips(&mut server, layout);
         let open = || open("app", &server.address, layout);
         batches::a_batch_creates_and_raises_but_never_lowers(&*open());
+        batches::a_batch_carries_out_other_claims_as_a_claim_would(&*open());
         batches::batches_race_with_each_other_and_with_leases(&open);
     }
 }

@@ -11,7 +11,7 @@ use super::marks::read_rows;
 use super::schema;
 use super::table::Table;
 use crate::error::{Error, Result, Scope};
-use crate::lease::Claim;
+use crate::lease::{Claim, MAX_ID};
 
 /// With the longest names, a statement then has under 400 KB.
 const ROWS_PER_STATEMENT: usize = 1024;
@@ -87,23 +87,38 @@ impl Batch<'_> {
     }
 }
 
-/// Tells for each claim whether its mark is now at its floor or above.
+/// Tells for each claim whether it has been carried out. One that leases IDs has not.
 fn raise_together(
     connection: &mut Connection,
     table: &Table,
     claims: &[&Claim<'_>],
     text_names: bool,
 ) -> Result<Vec<bool>, Failure> {
-    let fits = |claim: &&&Claim<'_>| claim.create && schema::require_room_for_name(connection, claim).is_ok();
-    let fitting = Vec::from_iter(claims.iter().filter(fits).copied());
-    if !fitting.is_empty() {
-        connection.execute(&table.raise_all(&fitting, text_names))?;
+    for highest in [MAX_ID, 0] {
+        let belongs = |claim: &&&Claim<'_>| {
+            let may_create = claim.create && schema::require_room_for_name(connection, claim).is_ok();
+            may_create && highest_mark_that_it_raises(claim) == Some(highest)
+        };
+        let alike = Vec::from_iter(claims.iter().filter(belongs).copied());
+        if !alike.is_empty() {
+            connection.execute(&table.raise_all(&alike, highest, text_names))?;
+        }
     }
     // This shows what a trigger has stored, and that the server was still writable after the commit.
     let names = Vec::from_iter(claims.iter().map(|claim| claim.name));
     let rows = read_rows(connection, table, &names, text_names)?;
     let marks = rows.into_iter().map(|row| row.and_then(|row| row.mark.ok()));
-    Ok(claims.iter().zip(marks).map(|(claim, mark)| mark >= Some(claim.floor)).collect())
+    let is_done = |(claim, mark): (&&Claim<'_>, Option<u64>)| {
+        highest_mark_that_it_raises(claim).is_some() && mark >= Some(claim.lease_from(0).end)
+    };
+    Ok(claims.iter().zip(marks).map(is_done).collect())
+}
+
+/// A claim for no IDs raises any mark to its floor, and one that writes a value once raises only a mark
+/// of 0. `None` for any other claim, whose outcome depends on the mark or on the row's share.
+fn highest_mark_that_it_raises(claim: &Claim<'_>) -> Option<u64> {
+    let writes_once = claim.role.is_own() && claim.floor == 0 && claim.first_start_that_fails() == 1;
+    if claim.count == 0 { Some(MAX_ID) } else { writes_once.then_some(0) }
 }
 
 fn in_parts<I, T>(items: &[I], size: usize, mut work: impl FnMut(&[I]) -> Result<Vec<T>>) -> Result<Vec<T>> {

@@ -65,22 +65,24 @@ impl Table {
         format!("{} SELECT {values} FROM DUAL WHERE {}", self.insert_into(), may_write())
     }
 
-    /// Raises each claim's row to its floor, or makes it. A row that holds no mark, or that only the collation
-    /// takes for the claim's, stays as it is. Rows are locked in the order of `claims`.
-    pub fn raise_all(&self, claims: &[&Claim<'_>], text_names: bool) -> String {
+    /// Raises each row to what its claim makes of a mark of 0, or makes it so. A row stays as it is if its mark
+    /// is above `highest_to_raise`, if it holds no mark, or if only the collation takes it for the claim's.
+    /// Rows are locked in the order of `claims`.
+    pub fn raise_all(&self, claims: &[&Claim<'_>], highest_to_raise: u64, text_names: bool) -> String {
         let Layout { name, number, on_update, .. } = self.layout;
         let row = |(index, claim): (usize, &&Claim<'_>)| {
-            let mut floor = self.layout.number_for(claim.floor).to_string();
+            let mut target = self.layout.number_for(claim.lease_from(0).end).to_string();
             if index == 0 {
                 // VALUES takes no WHERE clause, so on a read-only server this sum overflows and fails the statement.
-                floor = format!("IF({} + IF({}, 0, 1) > 0, {floor}, NULL)", u64::MAX, may_write());
+                target = format!("IF({} + IF({}, 0, 1) > 0, {target}, NULL)", u64::MAX, may_write());
             }
-            format!("({})", self.new_row(claim, &floor, text_names))
+            format!("({})", self.new_row(claim, &target, text_names))
         };
         let rows = Vec::from_iter(claims.iter().enumerate().map(row)).join(", ");
         let (stored_name, new_name) =
             (bytes_of(&format!("`{name}`"), text_names), bytes_of(&format!("VALUES(`{name}`)"), text_names));
-        let is_low = format!("{stored_name} = {new_name} AND `{number}` >= 0 AND `{number}` < VALUES(`{number}`)");
+        let may_rise = format!("`{number}` BETWEEN 0 AND {}", self.layout.number_for(highest_to_raise));
+        let is_low = format!("{stored_name} = {new_name} AND {may_rise} AND `{number}` < VALUES(`{number}`)");
         let set = |column: &str, value: &str| format!("`{column}` = IF({is_low}, {value}, `{column}`)");
         // The number comes last, since each assignment sees those before it.
         let others: String = on_update.iter().map(|(column, value)| set(column, value) + ", ").collect();
