@@ -71,6 +71,12 @@ impl Role {
     pub fn is_own(self) -> bool {
         matches!(self, Self::Own | Self::Fingerprint)
     }
+
+    /// Whether a mark with this role may be a seal, which must never be copied to another store: what
+    /// that store holds may be the only record of the last plain ID.
+    pub(crate) fn is_sealed_at(self, mark: u64) -> bool {
+        !self.is_own() && mark == MAX_ID
+    }
 }
 
 impl<'a> Claim<'a> {
@@ -101,6 +107,11 @@ impl<'a> Claim<'a> {
     #[must_use]
     pub fn with_role(self, role: Role) -> Self {
         Self { role, ..self }
+    }
+
+    /// A [`Claim::read`] of the same mark.
+    pub(crate) fn as_read(&self) -> Self {
+        Self::read(self.name).with_role(self.role)
     }
 
     /// What this claim gets from a store that holds `mark`. The store must then hold the lease's

@@ -26,22 +26,14 @@ const BEFORE_LABEL: char = '\t';
 /// Own marks must fit where names do. The longest label is a slot's: `slot ` and up to 19 digits.
 const MAX_BYTES_WITH_OWN_MARKS: usize = 100;
 
-/// The label of the one mark that is no counter: it holds a fingerprint, and is written once.
-pub const SETTINGS_LABEL: &str = "settings";
-
 /// A fingerprint is at least this, and leaves 1 when it is divided by `FINGERPRINT_CHECK`. That tells
 /// it from what is left of one after somebody has lowered every mark in a store.
 pub const LEAST_FINGERPRINT: u64 = 10u64.pow(15);
 const FINGERPRINT_CHECK: u64 = 997;
 
-/// Whether what such a mark holds is a fingerprint, and not 0 or a damaged one.
+/// Whether what a fingerprint's mark holds is a fingerprint, and not 0 or a damaged one.
 pub fn is_whole_fingerprint(value: u64) -> bool {
     value >= LEAST_FINGERPRINT && value % FINGERPRINT_CHECK == 1
-}
-
-/// Whether a mark's name has that label.
-pub fn is_fingerprint(mark: &str) -> bool {
-    split_mark(mark).1 == Some(SETTINGS_LABEL)
 }
 
 pub fn require_room_for_own_marks(name: &str) -> Result<()> {
@@ -56,6 +48,15 @@ pub fn require_room_for_own_marks(name: &str) -> Result<()> {
 /// The name under which the library keeps a further mark of `sequence`.
 pub fn own_mark(sequence: &str, label: impl std::fmt::Display) -> String {
     format!("{sequence}{BEFORE_LABEL}{label}")
+}
+
+/// [`own_mark`] for a label from outside, which loses its control characters and what does not fit.
+pub fn fitted_own_mark(sequence: &str, label: &str) -> String {
+    let mut mark = own_mark(sequence, label.replace(char::is_control, ""));
+    while mark.len() > MAX_BYTES {
+        mark.pop();
+    }
+    mark
 }
 
 /// The sequence that a mark belongs to, and the label if it is one of the library's own marks.

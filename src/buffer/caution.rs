@@ -16,10 +16,25 @@ const SHRINK: u64 = 8;
 /// Less than `SHRINK`, so that a store which loses every second reply also gets ever smaller claims.
 const GROW: u64 = 4;
 
+/// The largest claim allowed. A claim that may have been lost lowers it, and successes raise it again.
+#[derive(Clone, Copy)]
+pub struct Limit(pub u64);
+
+impl Limit {
+    pub const NONE: Self = Self(u64::MAX);
+
+    pub fn after_losing(count: u64) -> Self {
+        Self((count / SHRINK).max(1))
+    }
+
+    pub fn after_success(self) -> Self {
+        Self(self.0.saturating_mul(GROW))
+    }
+}
+
 pub struct Caution {
     stage: Stage,
-    /// The largest claim allowed. Successes raise it again.
-    limit: u64,
+    limit: Limit,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +50,7 @@ enum Stage {
 }
 
 impl Caution {
-    pub const NONE: Self = Self { stage: Stage::Trusting, limit: u64::MAX };
+    pub const NONE: Self = Self { stage: Stage::Trusting, limit: Limit::NONE };
 
     /// Whether the mark must be read before IDs are claimed.
     pub fn is_in_doubt(&self) -> bool {
@@ -47,7 +62,7 @@ impl Caution {
         if claim.count == 0 {
             return;
         }
-        claim.count = claim.count.min(self.limit);
+        claim.count = claim.count.min(self.limit.0);
         claim.least = claim.least.min(claim.count);
         if let Stage::MarkUnmoved = self.stage {
             claim.max_id = claim.max_id.min(claim.floor.saturating_add(claim.count));
@@ -63,14 +78,14 @@ impl Caution {
     pub fn note_mark(&mut self, mark: u64) {
         match self.stage {
             Stage::InDoubt { floor, .. } if mark <= floor => self.stage = Stage::MarkUnmoved,
-            Stage::InDoubt { count, .. } => *self = Self { stage: Stage::Trusting, limit: (count / SHRINK).max(1) },
+            Stage::InDoubt { count, .. } => *self = Self { stage: Stage::Trusting, limit: Limit::after_losing(count) },
             Stage::Trusting | Stage::MarkUnmoved => {}
         }
     }
 
     pub fn note_success(&mut self, claim: &Claim<'_>) {
         if claim.count > 0 {
-            *self = Self { stage: Stage::Trusting, limit: self.limit.saturating_mul(GROW) };
+            *self = Self { stage: Stage::Trusting, limit: self.limit.after_success() };
         }
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! Callers count through the live segment, and a second lease, the standby, is fetched before that
 //! runs out. This file has the calls that take IDs. A buffer knows no store and no thread: it asks
-//! its [`Owner`] for a refill, and the owner then runs [`Buffer::refill`].
+//! its [`Owner`] for a refill, and the owner then runs [`Buffer::refill`]. `refilled.rs` has the part of
+//! that which `kind=time` shares.
 
 mod caution;
 mod claims;
@@ -12,31 +13,34 @@ mod owner;
 pub mod policy;
 #[cfg(test)]
 mod races;
+mod refilled;
+mod refills;
 mod segment;
 mod state;
 mod stats;
 mod stock;
-mod sync;
-mod waiting;
+pub mod sync;
 mod words;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Instant;
 
+pub use caution::Limit;
 pub use manual_owner::ManualOwner;
 pub use outage::Outage;
 pub use owner::{Owner, RefillRequest};
+pub use refilled::Refilled;
+pub use refills::{Refills, Want, WithRefills};
 pub use segment::{Segment, UnfinishedTake};
-pub use state::Want;
 pub use sync::AtomicU64;
 pub use words::Words;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::lease::Lease;
 use policy::RateMeter;
 use state::State;
-use sync::{Condvar, Mutex, lock};
+use sync::{Condvar, Mutex, MutexGuard, lock};
 
 // The segment comes first, so that the hot path's words lie beside the check for a fork.
 #[repr(C)]
@@ -129,21 +133,43 @@ impl Buffer {
         &self.epoch
     }
 
-    /// Leases ahead of the first draw.
-    pub fn prefetch(&self, owner: &impl Owner) {
-        self.note_draw(owner, &mut lock(&self.state));
+    /// Leases ahead of the first draw, up to a [`policy::stock_for_later`].
+    pub fn prefetch(&self, owner: &impl Owner, stock: (u64, u64)) {
+        let mut state = lock(&self.state);
+        state.wanted_stock = Some(stock);
+        self.note_draw(owner, &mut state);
     }
 
-    /// [`Want::Refill`], with nobody waiting. Does nothing while a refill is under way.
-    pub fn refill_in_background(&self, owner: &impl Owner) {
-        let mut state = lock(&self.state);
-        state.is_refill_wanted |= state.refill == state::Refill::Idle;
-        self.refill_if_due(owner, &mut state);
+    /// Serves a call from the buffers, or else has it wait for a lease until `deadline`.
+    fn serve(
+        &self,
+        owner: &impl Owner,
+        mut state: MutexGuard<'_, State>,
+        want: Want,
+        deadline: Option<Instant>,
+    ) -> Result<u64> {
+        if owner.is_closed() {
+            return Err(Error::closed());
+        }
+        if owner.settings().is_strict && deadline.is_none() {
+            let cause = "with order=strict every call waits for the store, and this one may not";
+            return Err(Error::new(ErrorKind::WouldBlock, cause));
+        }
+        if let Want::Ids(count) = want {
+            state.refills.in_use = true;
+            let served = state.try_serve(&self.segment, owner.settings(), count);
+            state.stock.open(&self.segment);
+            if let Some(served) = served {
+                self.refill_if_due(owner, &mut state);
+                return served;
+            }
+        }
+        self.await_answer(owner, state, want, deadline)
     }
 
     /// For a draw that got its IDs, but from beyond the fast limit.
     fn note_draw(&self, owner: &impl Owner, state: &mut State) {
-        state.in_use = true;
+        state.refills.in_use = true;
         self.refill_if_due(owner, state);
     }
 
@@ -154,16 +180,16 @@ impl Buffer {
         let taken = state.stock.taken(&self.segment);
         let was_drawn_from = std::mem::replace(&mut state.taken_at_last_check, taken) != taken;
         let awaits_retry = self.refill_if_due(owner, &mut state).is_some();
-        state.is_watched = was_drawn_from || awaits_retry;
-        if !state.is_watched {
+        state.refills.is_watched = was_drawn_from || awaits_retry;
+        if !state.refills.is_watched {
             state.notice_next_draw(&self.segment);
         }
-        state.is_watched
+        state.refills.is_watched
     }
 
     /// Stops prefetching and retrying until the next draw. What is buffered stays.
     pub fn rest(&self) {
-        lock(&self.state).in_use = false;
+        lock(&self.state).refills.in_use = false;
     }
 
     /// Drops every buffered ID and any lease in flight. Callers that wait go on waiting.
@@ -174,15 +200,15 @@ impl Buffer {
     /// The owner must already say that it is closed.
     pub fn close(&self, owner: &impl Owner) {
         let mut state = lock(&self.state);
-        state.answer_waiters(|_, _| Some(Err(Error::closed())));
+        self.release_waiters(&mut state);
         self.start_epoch(owner, &mut state);
-        self.answered.notify_all();
     }
 
     fn start_epoch(&self, owner: &impl Owner, state: &mut State) {
         state.stock.clear(&self.segment);
         self.epoch.fetch_add(1, Release);
-        state.in_use = state.waiters.iter().any(|waiter| matches!(waiter.want, Want::Ids(_)));
+        state.refills.discard();
+        state.wanted_stock = None;
         // Growth starts over, so that a host that discards often burns few IDs each time.
         state.taken_before = state.stock.taken(&self.segment);
         state.in_cursors = 0;

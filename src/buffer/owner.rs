@@ -24,7 +24,7 @@ pub trait Owner {
     fn outage(&self) -> &Outage;
     /// The end of the last lease. It outlives the buffer, so that a forked child starts above it.
     fn floor(&self) -> &AtomicU64;
-    /// Has [`super::Buffer::refill`] called soon on another thread, and returns the event's number.
+    /// Has the refill run soon on another thread, and returns the event's number.
     fn submit_refill(&self, request: RefillRequest) -> Result<u64>;
     /// Tells a queued prefetch that a caller now waits for it.
     fn promote_refill(&self, number: u64, request: RefillRequest);

@@ -30,6 +30,27 @@ fn runway_ids(settings: &SequenceSettings, demand: &Demand) -> u64 {
     (demand.rate * settings.runway.as_secs_f64() * RUNWAY_MARGIN) as u64
 }
 
+/// How long the buffers are meant to last when they are full.
+pub fn longest_runway(settings: &SequenceSettings) -> Duration {
+    settings.runway.mul_f64(RUNWAY_MARGIN)
+}
+
+/// For a buffer that takes the demand over after `wait`, as tomorrow's does from today's: the fewest IDs
+/// that it must hold for the two together to last `runway`, and how many to fill it up to.
+pub fn stock_for_later(settings: &SequenceSettings, demand: &Demand, wait: Duration) -> (u64, u64) {
+    let ids_for = |time: Duration| (demand.rate * time.saturating_sub(wait).as_secs_f64()) as u64;
+    let frugal = demand.taken.saturating_mul(GROWTH);
+    // Half-way into the margin, so that a lease has time to arrive, and the next is not due at once.
+    let fewest = ids_for((settings.runway + longest_runway(settings)) / 2).min(frugal / 2);
+    (fewest, ids_for(longest_runway(settings)).min(frugal))
+}
+
+/// The size of the lease that brings `held` IDs up to a [`stock_for_later`], or 0 if none is due.
+pub fn top_up(settings: &SequenceSettings, (fewest, full): (u64, u64), held: u64, range_left: u64) -> u64 {
+    let most = range_left / PART_OF_RANGE;
+    if held < fewest.min(most / 2) { (full.min(most) - held).min(settings.max_step) } else { 0 }
+}
+
 /// The size of the next lease.
 pub fn lease_size(settings: &SequenceSettings, demand: &Demand) -> u64 {
     if settings.is_strict {

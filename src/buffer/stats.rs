@@ -1,6 +1,5 @@
 //! The statistics of one buffer.
 
-use super::state::Refill;
 use super::sync::lock;
 use super::{Buffer, Owner};
 use crate::observe::SequenceStats;
@@ -11,13 +10,11 @@ impl Buffer {
         let rate = state.demand(&self.segment, owner.settings(), owner.now()).rate;
         let (live, standby) = (state.stock.live_left(&self.segment), state.stock.standby_left());
         // `taken` can be too high for a moment, and a metric that counts must never fall.
-        state.counters.issued = state.counters.issued.max(state.stock.taken(&self.segment));
-        let counters = state.counters;
+        state.issued = state.issued.max(state.stock.taken(&self.segment));
         SequenceStats {
-            name: owner.name().to_owned(),
             kind: "counter",
-            issued: counters.issued,
-            skipped: counters.skipped,
+            issued: state.issued,
+            skipped: state.skipped,
             live,
             standby,
             mark: state.mark,
@@ -25,15 +22,7 @@ impl Buffer {
             step: state.step,
             rate,
             runway_seconds: (rate > 0.0).then(|| (live + standby) as f64 / rate),
-            waiting: state.waiters.len() as u64,
-            refilling: state.refill != Refill::Idle,
-            stalls: counters.stalls,
-            stall_seconds: counters.stall_time.as_secs_f64(),
-            leases: counters.leases,
-            lease_seconds: counters.lease_time.as_secs_f64(),
-            lease_failures: counters.lease_failures,
-            failing: state.failures_in_a_row > 0,
-            last_error: state.last_error.clone(),
+            ..state.refills.stats(owner.name())
         }
     }
 }

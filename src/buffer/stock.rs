@@ -74,9 +74,10 @@ impl Stock {
         }
     }
 
-    pub fn clear(&mut self, segment: &Segment) {
+    /// Says how many IDs it has dropped.
+    pub fn clear(&mut self, segment: &Segment) -> u64 {
         self.shut(segment);
-        self.standby.clear();
+        self.standby.drain(..).map(|lease| lease.len()).sum()
     }
 
     pub fn count_miss(&mut self) {

@@ -4,15 +4,15 @@
 //! the space of IDs, so nodes with different shares can lease from one mark.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Instant;
 
-use super::fingerprint::{self, Fingerprint};
+use super::seal;
 use crate::buffer::Want;
 use crate::config::{Profile, SequenceSettings, Share};
 use crate::error::{Error, ErrorKind, Result};
-use crate::lease::{Claim, MAX_ID, Role};
+use crate::lease::{Claim, MAX_ID};
 use crate::observe::SequenceStats;
 use crate::sequence::{Call, Context, Decoded, Sequence, Source, Supply};
 use crate::store::Grant;
@@ -23,18 +23,8 @@ pub struct PlainMark;
 impl Supply for PlainMark {
     fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         let grant = context.store.grant(claim, deadline)?;
-        fingerprint::refuse_if_sealed(&*context.store, claim.name, grant.start, deadline).map(|()| grant)
+        seal::refuse_if_sealed(&*context.store, claim.name, grant.start, deadline).map(|()| grant)
     }
-}
-
-/// The mark of a counter that is only part of a kind.
-pub struct OwnMark {
-    pub name: String,
-    pub fingerprint: Arc<Fingerprint>,
-    /// The lowest ID that the kind will make from it.
-    pub lowest_id: u64,
-    /// The marks that must start above what the sequence issued as a plain counter, where that fits.
-    pub heirs: Vec<String>,
 }
 
 pub struct Counter {
@@ -45,26 +35,29 @@ pub struct Counter {
     asked_floor: Arc<AtomicU64>,
 }
 
-struct ShareSupply {
+struct ShareSupply<M> {
     share: Share,
-    own_mark: Option<OwnMark>,
-    max_id: u64,
+    /// Takes claims that are in terms of IDs.
+    mark: M,
     asked_floor: Arc<AtomicU64>,
-    /// Whether the own mark's IDs are known to lie above those that the name issued as a plain counter.
-    is_above_plain_ids: AtomicBool,
 }
 
 impl Counter {
-    pub fn new(context: &Arc<Context>, name: &str, profile: &Profile, own_mark: Option<OwnMark>) -> Self {
+    pub fn new(context: &Arc<Context>, name: &str, profile: &Profile, mark: impl Supply + 'static) -> Self {
         let (share, max_id, asked_floor) = (profile.share, profile.leasing.max_id, Arc::<AtomicU64>::default());
         let leasing = SequenceSettings { max_id: share.count_up_to(max_id), ..profile.leasing };
-        let supply =
-            ShareSupply { share, own_mark, max_id, asked_floor: asked_floor.clone(), is_above_plain_ids: false.into() };
+        let supply = ShareSupply { share, mark, asked_floor: asked_floor.clone() };
         Self { places: super::inner(context, name, leasing, supply), share, max_id, asked_floor }
     }
 
     pub fn places(&self) -> &Sequence {
         &self.places
+    }
+
+    /// Its statistics, if this process has used it.
+    pub fn levels(&self) -> Option<SequenceStats> {
+        let stats = self.places.stats()?;
+        Some(SequenceStats { mark: stats.mark.map(|place| self.share.last_of(place)), ..stats })
     }
 
     /// The buffer's own message would speak of places.
@@ -103,17 +96,16 @@ impl Source for Counter {
         vec![self.places.clone()]
     }
 
-    fn stats(&self) -> Option<SequenceStats> {
-        let stats = self.places.stats()?;
-        Some(SequenceStats { mark: stats.mark.map(|place| self.share.last_of(place)), ..stats })
+    fn stats(&self, _: &Sequence) -> Option<SequenceStats> {
+        self.levels()
     }
 }
 
-impl ShareSupply {
+impl<M> ShareSupply<M> {
     /// The claim whose lease holds exactly the IDs at the places that `claim` would get.
     fn in_ids<'a>(&self, claim: &Claim<'a>) -> Claim<'a> {
         let share = self.share;
-        // As much of the asked floor as skips no further place.
+        // The mark goes to the very floor that `advance` asked for, but never past the share's next ID.
         let asked_floor = self.asked_floor.load(Relaxed).min(share.id_at(claim.floor + 1) - 1);
         Claim {
             floor: share.last_of(claim.floor).max(asked_floor),
@@ -127,22 +119,12 @@ impl ShareSupply {
     }
 }
 
-impl Supply for ShareSupply {
+impl<M: Supply> Supply for ShareSupply<M> {
     fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         let in_ids = self.in_ids(claim);
-        let Grant { start, warning, .. } = match &self.own_mark {
-            None => PlainMark.grant(context, &in_ids, deadline)?,
-            Some(OwnMark { name, fingerprint, lowest_id, heirs }) => {
-                fingerprint.verify(&*context.store, claim.create, *lowest_id, Some((heirs, self.max_id)), deadline)?;
-                if !heirs.is_empty() && !self.is_above_plain_ids.load(Relaxed) {
-                    fingerprint.require_above_plain_ids(&*context.store, *lowest_id, deadline)?;
-                    self.is_above_plain_ids.store(true, Relaxed);
-                }
-                context.store.grant(&Claim { name, create: true, role: Role::Own, ..in_ids }, deadline)?
-            }
-        };
-        let (place, end) = (self.share.count_up_to(start), in_ids.checked_lease(start)?.end);
+        let grant = self.mark.grant(context, &in_ids, deadline)?;
+        let (place, end) = (self.share.count_up_to(grant.start), in_ids.checked_lease(grant.start)?.end);
         assert_eq!(claim.lease_from(place).end, self.share.count_up_to(end), "a share's places and its lease differ");
-        Ok(Grant::new(place, warning))
+        Ok(Grant { start: place, skipped: grant.skipped / self.share.increment, ..grant })
     }
 }

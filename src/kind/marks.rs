@@ -6,7 +6,7 @@ use crate::name::split_mark;
 /// The labels of the library's own marks. With the periods' names, they are a stored format.
 pub mod label {
     /// The fingerprint of the sequence's settings.
-    pub const SETTINGS: &str = crate::name::SETTINGS_LABEL;
+    pub const SETTINGS: &str = "settings";
     /// The highest ID that the name issued as a plain counter, or that `advance` gave `kind=time`.
     pub const FLOOR: &str = "floor";
     /// The Unix time in milliseconds at which a reset took over from a plain counter.

@@ -1,6 +1,6 @@
-//! The kinds of sequence. Each is a layer over the same buffer, claim, executor and fork handling.
+//! The kinds of sequence. Each is a layer over the same refills, claims, executor and fork handling.
 //!
-//! A plain counter is a buffer and nothing more. Every other kind is a [`Source`] that draws from
+//! A plain counter is a buffer and nothing more. Every other kind is a [`Source`]. Most draw from
 //! inner sequences, whose [`Supply`] decides which mark their claims go to.
 
 pub mod audit;
@@ -10,7 +10,9 @@ mod marks;
 mod permutation;
 mod reset;
 mod scrambled;
+mod seal;
 mod time;
+mod title;
 
 use std::sync::Arc;
 
@@ -36,7 +38,7 @@ pub fn open(context: &Arc<Context>, name: &str) -> Result<Sequence> {
             Some(Box::new(reset::Resetting::new(context, name, profile, text, reset)))
         }
         (Kind::Counter, None) if profile.share.increment == 1 => None,
-        (Kind::Counter, None) => Some(Box::new(counter::Counter::new(context, name, profile, None))),
+        (Kind::Counter, None) => Some(Box::new(counter::Counter::new(context, name, profile, counter::PlainMark))),
     };
     let origin = source.map_or_else(|| Origin::Buffer(Box::new(counter::PlainMark)), Origin::Source);
     Ok(Sequence::new(context.clone(), name, profile.clone(), origin))

@@ -3,15 +3,18 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::counter::{Counter, OwnMark};
-use super::fingerprint::Fingerprint;
+use super::counter::Counter;
 use super::label;
 use super::permutation::Permutation;
+use super::seal::require_above;
+use super::title::{Title, lost_count};
 use crate::config::{Profile, Secret, Share};
 use crate::error::{Error, ErrorKind, Result, Scope};
+use crate::lease::{Claim, Role};
 use crate::name::own_mark;
 use crate::observe::SequenceStats;
-use crate::sequence::{Call, Context, Decoded, Sequence, Source};
+use crate::sequence::{Call, Context, Decoded, Sequence, Source, Supply};
+use crate::store::Grant;
 
 /// `fill` reads the clock once for this many IDs.
 const BATCH: usize = 32;
@@ -25,17 +28,37 @@ pub struct Scrambled {
     permutation: Permutation,
 }
 
+/// Leases from the mark `count`, which only the name's first lease may create.
+struct CountMark {
+    name: String,
+    title: Title,
+    lowest_id: u64,
+}
+
+impl Supply for CountMark {
+    fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
+        let seen = self.title.verify(context, claim.create, self.lowest_id, deadline)?;
+        require_above(seen.floor.unwrap_or(0), self.lowest_id)?;
+        let lease =
+            || context.store.grant(&Claim { name: &self.name, create: false, role: Role::Own, ..*claim }, deadline);
+        let is_gone = |error: &Error| error.kind() == ErrorKind::UnknownSequence;
+        match lease() {
+            // If all of its marks have gone, the name is new again, as a plain counter's would be.
+            Err(error) if is_gone(&error) => {
+                self.title.verify_now(context, claim.create, self.lowest_id, deadline)?;
+                lease().map_err(|error| if is_gone(&error) { lost_count() } else { error })
+            }
+            outcome => outcome,
+        }
+    }
+}
+
 impl Scrambled {
-    pub fn new(context: &Arc<Context>, name: &str, profile: &Profile, key: &Secret) -> Self {
-        let share = profile.share;
-        let mark = OwnMark {
-            name: own_mark(name, label::COUNT),
-            fingerprint: Arc::new(Fingerprint::new(name, profile)),
-            lowest_id: share.first(),
-            heirs: Vec::new(),
-        };
+    pub fn new(context: &Arc<Context>, name: &str, profile: &Arc<Profile>, key: &Secret) -> Self {
+        let (share, title) = (profile.share, Title::new(name, profile));
+        let mark = CountMark { name: own_mark(name, label::COUNT), title, lowest_id: share.first() };
         let permutation = Permutation::new(&key.0, name, share.count_up_to(profile.leasing.max_id));
-        Self { counter: Counter::new(context, name, profile, Some(mark)), share, permutation }
+        Self { counter: Counter::new(context, name, profile, mark), share, permutation }
     }
 
     /// It permutes the places within the share, so the IDs keep to `increment` and `offset`.
@@ -102,7 +125,7 @@ impl Source for Scrambled {
         self.counter.counters()
     }
 
-    fn stats(&self) -> Option<SequenceStats> {
-        self.counter.stats()
+    fn stats(&self, _: &Sequence) -> Option<SequenceStats> {
+        self.counter.levels()
     }
 }

@@ -6,6 +6,7 @@
 mod clock;
 mod folder;
 mod fork;
+mod host;
 pub mod panics;
 mod per_process;
 pub mod random;
@@ -19,8 +20,9 @@ mod way;
 pub use clock::Clock;
 pub use folder::{FileSystem, file_system, own_group};
 pub use fork::{Process, hold_forks};
+pub use host::host_name;
 pub use per_process::PerProcess;
 pub use socket::{SocketWatch, first_readable};
 pub use system::{root_certificates, sync_to_disk, without_sigpipe};
-pub use thread::{spawn, without_cancellation};
+pub use thread::{side_by_side, spawn, without_cancellation};
 pub use way::{LOOKS_UP_LOCALHOST, check_right_to_rename, join_by};

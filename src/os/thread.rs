@@ -1,11 +1,12 @@
 //! Starts the library's threads, and keeps the host's from being cancelled inside it.
 
 use std::io;
-use std::thread::{Builder, JoinHandle};
+use std::thread::{self, Builder, JoinHandle};
 
 use libc::c_int;
 
 use super::system::PTHREAD_CANCEL_DISABLE;
+use crate::error::Result;
 
 const STACK_BYTES: usize = 2 << 20;
 
@@ -18,6 +19,31 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Joi
     Builder::new().name(name.to_owned()).stack_size(STACK_BYTES).spawn(move || {
         drop(starting);
         work();
+    })
+}
+
+/// Does `work` on all `items` at once: on this thread for the first, and on a short-lived one for
+/// each other. If a thread cannot be started, its item waits for this one.
+pub fn side_by_side<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> Result<T> + Sync) -> Vec<Result<T>> {
+    let work = &|item| super::panics::contain(|| work(item));
+    let Some((first, others)) = items.split_first() else { return Vec::new() };
+    thread::scope(|scope| {
+        let start = |item| {
+            let starting = super::hold_forks();
+            let _restore = super::signals::block_all_but_faults();
+            let thread = Builder::new().name("idgen-ask".to_owned()).stack_size(STACK_BYTES);
+            thread.spawn_scoped(scope, move || {
+                drop(starting);
+                work(item)
+            })
+        };
+        let threads: Vec<_> = others.iter().map(start).collect();
+        // Each is joined here, since the end of the scope would park this thread to wait for them.
+        let finish = |(item, thread): (_, io::Result<thread::ScopedJoinHandle<'_, _>>)| match thread {
+            Ok(thread) => thread.join().expect("its panics are contained"),
+            Err(_) => work(item),
+        };
+        [work(first)].into_iter().chain(others.iter().zip(threads).map(finish)).collect()
     })
 }
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::{Context, Decoded, Sequence};
 use crate::buffer::Words;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lease::Claim;
 use crate::observe::SequenceStats;
 use crate::store::Grant;
@@ -15,7 +15,7 @@ pub trait Supply: Send + Sync {
     fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant>;
 }
 
-/// Makes the IDs of a sequence that has no buffer of its own, from inner sequences that do.
+/// Makes the IDs of a sequence that has no buffer of its own. Most draw from inner sequences that do.
 pub trait Source: Send + Sync {
     /// The hot path. It runs outside the C ABI's guard, so it must not lock, allocate or panic.
     fn take(&self) -> Option<u64> {
@@ -46,16 +46,26 @@ pub trait Source: Send + Sync {
     fn decode(&self, sequence: &Sequence, id: u64) -> Result<Decoded>;
 
     /// The inner sequences, which are discarded and closed with this one.
-    fn counters(&self) -> Vec<Sequence>;
+    fn counters(&self) -> Vec<Sequence> {
+        Vec::new()
+    }
 
-    /// Drops what it holds besides their buffers.
-    fn discard(&self) {}
+    /// Drops what it holds besides their buffers. After a close, it also releases callers that wait in it.
+    fn discard(&self, _: &Sequence) {}
+
+    /// For a source that submits refills itself, with the sequence as their owner. Gives any warning.
+    fn refill(&self, _: &Sequence) -> Result<Option<Error>> {
+        unreachable!("this source submits no refill")
+    }
+
+    /// For such a refill that has panicked.
+    fn abandon_refill(&self, _: &Sequence, _: &Error) {}
 
     /// None if this process has not used it.
-    fn stats(&self) -> Option<SequenceStats>;
+    fn stats(&self, sequence: &Sequence) -> Option<SequenceStats>;
 
     /// Runs about once a second after [`Sequence::watch`], until it returns false.
-    fn check(&self) -> bool {
+    fn check(&self, _: &Sequence) -> bool {
         false
     }
 }

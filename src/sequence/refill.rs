@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::{Origin, Sequence, lanes};
-use crate::buffer::{AtomicU64, Outage, Owner, RefillRequest};
+use super::{Origin, Sequence, Supply, lanes};
+use crate::buffer::{AtomicU64, Outage, Owner, RefillRequest, Refilled};
 use crate::config::SequenceSettings;
 use crate::error::{Error, Result};
 use crate::executor::Handler;
@@ -81,30 +81,45 @@ struct Refill {
     is_recorded: AtomicBool,
 }
 
+impl Refill {
+    /// Gives the store's warning, if it had one.
+    fn refill_buffer(&self, supply: &dyn Supply) -> Result<Option<Error>> {
+        let (sequence, buffer, mut warning) = (&self.sequence, self.sequence.buffer(), None);
+        buffer.refill(sequence, |claim| {
+            let deadline = Instant::now() + sequence.timeout();
+            let grant = panics::contain(|| supply.grant(sequence.context(), claim, deadline))?;
+            buffer.count_skipped(grant.skipped);
+            warning = grant.warning.or(warning.take());
+            Ok(grant.start)
+        })?;
+        Ok(warning)
+    }
+}
+
 impl Handler for Refill {
     fn name(&self) -> &str {
         self.sequence.name()
     }
 
     fn process(&self) -> Result<Option<Error>> {
-        let (context, mut warning) = (self.sequence.context(), None);
-        let Origin::Buffer(supply) = &self.sequence.0.origin else { unreachable!("only a buffer asks for a refill") };
-        let outcome = self.sequence.buffer().refill(&self.sequence, |claim| {
-            let grant = panics::contain(|| supply.grant(context, claim, Instant::now() + self.sequence.timeout()))?;
-            warning = grant.warning.or(warning.take());
-            Ok(grant.start)
-        });
+        let context = self.sequence.context();
+        let outcome = match &self.sequence.0.origin {
+            Origin::Buffer(supply) => self.refill_buffer(&**supply),
+            Origin::Source(source) => source.refill(&self.sequence),
+        };
         self.is_recorded.store(true, Relaxed);
         if context.is_closed() {
             // `close` could not drop the connection that this claim was using.
             context.store.disconnect();
         }
-        outcome.map(|()| warning.or_else(|| context.store.health().store_down))
+        outcome.map(|warning| warning.or_else(|| context.store.health().store_down))
     }
 
     fn on_failure(&self, error: &Error) {
-        if !self.is_recorded.load(Relaxed) {
-            self.sequence.buffer().abandon_refill(&self.sequence, error);
+        match self.sequence.source() {
+            _ if self.is_recorded.load(Relaxed) => {}
+            Some(source) => source.abandon_refill(&self.sequence, error),
+            None => self.sequence.buffer().abandon_refill(&self.sequence, error),
         }
     }
 }

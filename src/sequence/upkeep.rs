@@ -6,13 +6,13 @@ use crate::observe::SequenceStats;
 
 impl Sequence {
     pub(crate) fn discard(&self) {
-        self.source().inspect(|source| source.discard());
+        self.source().inspect(|source| source.discard(self));
         self.for_each_buffer(Buffer::discard);
     }
 
     /// The context must already say that it is closed.
     pub(crate) fn close(&self) {
-        self.source().inspect(|source| source.discard());
+        self.source().inspect(|source| source.discard(self));
         self.for_each_buffer(Buffer::close);
     }
 
@@ -24,7 +24,7 @@ impl Sequence {
     /// None if this process has not used the sequence.
     pub(crate) fn stats(&self) -> Option<SequenceStats> {
         let stats = match self.source() {
-            Some(source) => source.stats()?,
+            Some(source) => source.stats(self)?,
             None => self.0.buffer.get()?.stats(self),
         };
         Some(SequenceStats { kind: self.profile().kind.name(), ..stats })
@@ -36,7 +36,7 @@ impl Sequence {
     }
 
     pub(super) fn check(&self) -> bool {
-        self.source().map_or_else(|| self.buffer().check(self), |source| source.check())
+        self.source().map_or_else(|| self.buffer().check(self), |source| source.check(self))
     }
 
     /// Visits the buffers that this process has made. One that is made meanwhile starts out empty.

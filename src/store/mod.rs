@@ -41,7 +41,7 @@ pub trait Store: Send + Sync {
     }
 
     /// Gives the marks that the claims name, or `None` for one that is missing, and moves none. The
-    /// claims are [`Claim::read`]s. A store should answer many in one request.
+    /// claims are [`Claim::read`]s, and a name may come twice. A store should answer many in one request.
     ///
     /// No answer may be older than the call, so a replica must not give one. A failure with the scope
     /// `Name` goes into that mark's place, and any other fails the whole call.
@@ -53,8 +53,9 @@ pub trait Store: Send + Sync {
         one_by_one(claims, |claim| unless_missing(self.claim(claim, deadline)))
     }
 
-    /// Raises each mark to its claim's floor, durably, and creates those that are missing. The claims
-    /// are for no IDs, and have different names. A store should take many in one request. Failures are
+    /// Raises each mark to its claim's floor, durably, and creates those that are missing. Each claim
+    /// is for no IDs, or writes a value once, and is carried out as by [`Store::claim`]. They have different
+    /// names. A store should take many in one request. Failures are
     /// reported as by [`Store::read_each`], and some marks may have been raised before one.
     fn raise_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<()>>> {
         one_by_one(claims, |claim| self.claim(claim, deadline).map(drop))

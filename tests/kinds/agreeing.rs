@@ -155,9 +155,62 @@ fn the_next_days_periods_start_above_what_a_plain_counter_may_still_hold() {
 }
 
 #[test]
+fn every_period_up_to_the_seal_starts_above_the_plain_counter_and_later_ones_start_at_one() {
+    // The second node to seal is two days behind, which its store's clock makes up for.
+    for (sealer_ms, store_ms) in [(MIDNIGHT + 2 * SECOND, None), (MIDNIGHT - 2 * DAY, Some(MIDNIGHT + 2 * SECOND))] {
+        let world = World::default();
+        world.state().marks.insert("a".into(), 700);
+        world.state().unix_ms = store_ms;
+        world.node_at(sealer_ms, DAILY).id();
+        let first_at = |unix_ms| world.node_at(unix_ms, DAILY).id() % 100_000_000;
+        assert_eq!(
+            [NOON - YEAR, MIDNIGHT - 3 * SECOND, MIDNIGHT + DAY, MIDNIGHT + 2 * DAY].map(first_at),
+            [701, 701, 701, 1]
+        );
+    }
+}
+
+#[test]
+fn a_period_with_no_number_left_above_the_plain_counter_is_refused_by_name() {
+    let world = World::default();
+    world.state().marks.insert("a".into(), 20_000);
+    let keys = format!("{DAILY} max_id=9999");
+    assert_fails(world.node(&keys).next(), ErrorKind::Config, "numbers up to 20000 for 2026-12-25");
+    assert_eq!(world.node_at(NOON + 2 * DAY, &keys).id(), 26122700000001);
+}
+
+#[test]
+fn a_scrambled_sequence_that_has_lost_its_count_is_refused_with_the_way_to_mend_it() {
+    for also_lost in [&[][..], &["a"], &["a\tsettings"]] {
+        let world = World::default();
+        let running = world.node(SCRAMBLED);
+        running.id();
+        running.generator.discard().unwrap();
+        running.await_claims();
+        world.state().marks.retain(|name, _| name != "a\tcount" && !also_lost.contains(&name.as_str()));
+        for node in [running, world.node(SCRAMBLED), world.node(&format!("{SCRAMBLED} create=false"))] {
+            assert_fails(node.next(), ErrorKind::Config, "--mark count");
+            assert_fails(node.advance(0), ErrorKind::Config, "--mark count");
+        }
+        assert_eq!(world.mark("a\tcount"), None);
+    }
+}
+
+#[test]
+fn another_width_is_refused_for_numbers_that_lose_leading_zeros_and_not_for_texts() {
+    let world = World::default();
+    world.node("format={date:%d%m%y}{n:4} reset=day").id();
+    let wider = world.node("format={date:%d%m%y}{n:5} reset=day");
+    assert_fails(wider.next(), ErrorKind::Config, "another width");
+    assert_fails(wider.filled(2), ErrorKind::Config, "another width");
+    assert_eq!(wider.text().len(), 11);
+    world.node("format={date:%d%m%y}{n:4} reset=day").id();
+}
+
+#[test]
 fn a_first_lease_that_breaks_off_at_any_claim_is_finished_by_the_next_node() {
     for keys in KINDS {
-        for claims_answered in 0..9 {
+        for claims_answered in 0..24 {
             let (world, mut claims) = (World::default(), 0);
             world.state().marks.insert("a".into(), 10);
             world.state().loses_reply = Some(Box::new(move |_| {

@@ -10,3 +10,4 @@ mod scrambled;
 mod simulation;
 mod time;
 mod world;
+mod wrong_clocks;

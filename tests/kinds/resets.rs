@@ -150,6 +150,35 @@ fn the_next_period_is_leased_ahead_so_that_midnight_needs_no_store() {
     assert_eq!(node.stats().stalls, 1);
 }
 
+#[test]
+fn outage_cover_goes_on_across_midnight_and_the_statistics_say_how_far() {
+    let world = World::default();
+    let node = world.node_at(MIDNIGHT - 3 * SECOND, "format={date:%y%m%d}{n:12} reset=day runway=150s");
+    node.filled(100_000).unwrap();
+    // At the rate of that burst, the stock is bounded by four times what has been drawn.
+    wait_until(|| world.mark("a\t2026-12-26") >= Some(200_000));
+    node.await_claims();
+    world.state().is_down = true;
+    let stock = world.mark("a\t2026-12-26").unwrap();
+    assert!(stock <= 400_000);
+    let stats = node.stats();
+    let today = ((stats.live + stats.standby) as f64 / stats.rate).min(3.0);
+    let expected = if today < 3.0 { today } else { 3.0 + stock as f64 / stats.rate };
+    assert!((stats.runway_seconds.unwrap() - expected).abs() < 0.01, "{stats:?}");
+
+    node.set_clock(MIDNIGHT);
+    let stats = node.stats();
+    assert!((stats.runway_seconds.unwrap() - stock as f64 / stats.rate).abs() < 0.01, "{stats:?}");
+    assert!((0..stock).all(|_| node.try_next().is_ok()));
+}
+
+#[test]
+fn what_today_will_not_use_is_not_counted_as_cover() {
+    let node = World::default().node_at(MIDNIGHT - 20 * SECOND, &format!("{DAILY} step=900000 runway=0s"));
+    node.text();
+    wait_until(|| node.stats().runway_seconds == Some(20.0));
+}
+
 /// A snapshot of the machine follows a discard, and each copy would issue what was leased in between.
 #[test]
 fn after_a_discard_the_next_period_is_leased_only_once_somebody_draws() {

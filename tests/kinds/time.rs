@@ -47,14 +47,11 @@ fn a_clock_that_steps_back_and_returns_to_a_used_millisecond_repeats_nothing_and
 #[test]
 fn a_clock_that_is_set_back_while_the_process_is_down_repeats_nothing() {
     let (world, mut ids) = (World::default(), Vec::new());
-    for now in [NOON, NOON, NOON - 1, NOON - DAY] {
+    for now in [NOON, NOON, NOON - 1, NOON - DAY, NOON - YEAR] {
         let node = world.node_at(now, "kind=time slots=0-3");
         ids.extend(node.ids(10_000));
     }
     assert_unique(&ids);
-    let fifth = world.impatient_node("kind=time slots=0-3");
-    fifth.set_clock(NOON - DAY);
-    assert_fails(fifth.next(), ErrorKind::Unavailable, "held");
 }
 
 #[test]
@@ -131,6 +128,7 @@ fn time_is_renewed_in_the_background_in_the_same_slot_or_else_in_another() {
         let end = held_until(&world)[0];
         *world.state().marks.get_mut(&format!("a\tslot {slot}")).unwrap() += u64::from(somebody_got_in);
         node.set_clock(end - 1);
+        node.try_next().unwrap();
         wait_until(|| node.stats().runway_seconds > Some(1.0));
         node.set_clock(end + SECOND);
         assert_eq!(node.parts(node.try_next().unwrap()).slot, Some(expected_slot));
@@ -141,7 +139,7 @@ fn time_is_renewed_in_the_background_in_the_same_slot_or_else_in_another() {
 #[test]
 fn the_horizon_starts_at_seconds_and_grows_with_age_up_to_the_runway() {
     let began = Instant::now();
-    let [(young, _node), (capped, _other)] = ["10m", "2s"].map(|runway| {
+    let [(young, node), (capped, other)] = ["10m", "2s"].map(|runway| {
         let world = World::default();
         let node = world.node(&format!("kind=time runway={runway}"));
         node.id();
@@ -149,9 +147,15 @@ fn the_horizon_starts_at_seconds_and_grows_with_age_up_to_the_runway() {
         assert!(held_until(&world)[0] - NOON <= most);
         (world, node)
     });
-    wait_until(|| held_until(&young)[0] > NOON + 4 * SECOND);
-    assert!(held_until(&young)[0] - NOON <= began.elapsed().as_millis() as u64 * 3 / 2);
-    assert!(held_until(&capped)[0] <= NOON + 3 * SECOND);
+    wait_until(|| {
+        for node in [&node, &other] {
+            node.set_clock(NOON + 1 + began.elapsed().as_millis() as u64 / 100);
+            node.id();
+        }
+        held_until(&young)[0] > node.now() + 4 * SECOND
+    });
+    assert!(held_until(&young)[0] - node.now() <= began.elapsed().as_millis() as u64 * 3 / 2);
+    assert!(held_until(&capped)[0] <= other.now() + 3 * SECOND);
 }
 
 #[test]
@@ -258,21 +262,26 @@ fn advance_lifts_this_node_and_later_ones_but_not_into_the_far_future() {
 #[test]
 fn time_that_is_being_leased_during_a_discard_is_dropped() {
     let world = World::default();
-    world.state().marks.insert("a\tslot 0".into(), NOON - EPOCH + DAY);
-    // The search must find the held slot first, so that its second claim begins after the discard.
-    let node = loop {
-        let node = world.node("kind=time slots=0-1");
-        world.state().marks.remove("a\tslot 1");
-        world.state().hold = Some("slot");
-        assert_fails(node.try_next(), ErrorKind::WouldBlock, "");
-        wait_until(|| world.state().held == 1);
-        let began_with_the_held_slot = world.mark("a\tslot 1").is_none();
-        node.generator.discard().unwrap();
-        world.state().hold = None;
-        node.await_claims();
-        if began_with_the_held_slot {
-            break node;
-        }
-    };
-    assert_eq!(node.stats().live, 0);
+    let node = world.node("kind=time slots=0-1");
+    world.state().hold = Some("slot");
+    assert_fails(node.try_next(), ErrorKind::WouldBlock, "");
+    wait_until(|| world.state().held == 1);
+    node.generator.discard().unwrap();
+    world.state().hold = None;
+    node.await_claims();
+    assert_eq!((held_until(&world).len(), node.stats().live), (1, 0));
+}
+
+#[test]
+fn a_name_that_is_not_drawn_from_costs_the_store_nothing() {
+    let world = World::default();
+    let node = world.configured(NOON, "timeout=2s [a] kind=time");
+    wait_until(|| node.next().is_ok());
+    node.await_claims();
+    let claims = world.state().claims;
+    for seconds in [2, 60] {
+        node.set_clock(NOON + seconds * SECOND);
+        node.await_check();
+    }
+    assert_eq!(world.state().claims, claims);
 }

@@ -30,6 +30,8 @@ pub struct State {
     pub marks: BTreeMap<String, u64>,
     pub claims: usize,
     pub is_down: bool,
+    /// The store's own clock, if it has one.
+    pub unix_ms: Option<u64>,
     /// Replies for marks whose names hold this are kept back, after the mark has moved.
     pub hold: Option<&'static str>,
     pub held: usize,
@@ -104,6 +106,10 @@ impl Store for World {
             self.state().held -= 1;
         }
         Ok(lease.start)
+    }
+
+    fn unix_ms(&self, _: Instant) -> Result<Option<u64>> {
+        Ok(self.state().unix_ms)
     }
 }
 

@@ -181,7 +181,8 @@ fn two_fingerprints_are_never_both_agreed_on() {
         let faults = Faults { servers: 3, forgetful: &[], unreliable: &[0, 1, 2] };
         let world = World::new(seed, NODES, faults);
         let offer = |value: u64| {
-            let (store, mut claim) = (mirrors(&world, faults), Claim::new("a\tsettings", 0, value));
+            let (store, mut claim) =
+                (mirrors(&world, faults), Claim::new("a\tsettings", 0, value).with_role(idgen::Role::Fingerprint));
             (claim.least, claim.max_id) = (value, value);
             if (0..3).any(|_| store.claim(&claim, never).is_ok_and(|stored| stored == 0 || stored == value)) {
                 world.state().issued.push((value, value));

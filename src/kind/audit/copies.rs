@@ -3,7 +3,7 @@
 use super::{Listing, damage, subject};
 use crate::error::Error;
 use crate::kind::claim_on;
-use crate::kind::fingerprint::is_sealed;
+use crate::kind::seal::is_sealed;
 use crate::lease::Role;
 use crate::name::{is_whole_fingerprint, split_mark};
 

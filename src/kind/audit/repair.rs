@@ -11,7 +11,7 @@ use super::seal::MissingSeal;
 use super::survey::raise_of;
 use super::{Copies, StoredSequence, Survey, subject};
 use crate::error::{Error, ErrorKind, Result, Scope};
-use crate::kind::fingerprint::is_sealed;
+use crate::kind::seal::{finish_seal, is_sealed};
 use crate::kind::{label, read_of};
 use crate::lease::{Claim, MAX_ID, Role};
 use crate::name::{own_mark, require_room_for_own_marks, split_mark};
@@ -151,8 +151,7 @@ impl Survey<'_> {
             let error = Error::invalid("its first lease had other settings than this config's");
             return Err(error.with_fix("give the section that its nodes have"));
         }
-        let _ = all_stores;
-        Err(Error::invalid("only a node can finish it").with_fix(super::damage::RESTORE_GUARDS))
+        finish_seal(all_stores, sequence.name, sequence.profile, self.deadline())
     }
 
     /// A seal counts as finished once enough stores have it, which need not include this one.

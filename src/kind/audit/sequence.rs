@@ -6,8 +6,9 @@ use std::fmt;
 use super::meaning::{self, Meaning};
 use super::{Copies, Survey};
 use crate::config::{Profile, utc};
-use crate::kind::fingerprint::{self, Agreed, agreed_kind, is_sealed};
+use crate::kind::fingerprint::{self, Agreed, agreed_kind};
 use crate::kind::label;
+use crate::kind::seal::is_sealed;
 
 pub struct StoredSequence<'a> {
     pub name: &'a str,

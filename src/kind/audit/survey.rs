@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Copies, StoredSequence};
 use crate::config::Settings;
 use crate::error::Result;
-use crate::kind::fingerprint::is_sealed;
+use crate::kind::seal::is_sealed;
 use crate::kind::{claim_on, read_of};
 use crate::lease::Claim;
 use crate::name::split_mark;

@@ -2,33 +2,31 @@
 
 use std::time::{Duration, Instant};
 
+use crate::buffer::{Limit, Refills, WithRefills};
 use crate::lease::Lease;
 use crate::os::random;
 
-/// The least time that a process keeps in hand. It outlasts the longest gap between two checks.
-const SMALLEST_RESERVE: Duration = Duration::from_secs(2);
+/// The shortest interval. Its last two seconds outlast a renewal.
+const SHORTEST_INTERVAL: Duration = Duration::from_secs(3);
 pub const MOST_BORROWED: Duration = Duration::from_secs(1);
 
 pub struct Holding {
+    pub refills: Refills,
     /// A slot, and the ticks of it that this process owns.
     interval: Option<(u64, Lease)>,
     /// The slot that the next lease tries first.
     pub preferred_slot: Option<u64>,
     /// No ID may be in this tick or before it.
     pub floor_tick: u64,
-    pub wants_lease: bool,
-    /// Counts discards, so that a lease in flight during one can be dropped.
-    pub epoch: u64,
-    /// When a search last found every slot held, and the earliest of their marks.
-    pub all_held: Option<(Instant, u64)>,
+    pub correction: Option<Correction>,
+    /// In milliseconds. A claim that failed may have taken its slot all the same.
+    pub limit: Limit,
     pub last_lease_ticks: u64,
     pub seed: u64,
     /// IDs issued per second, between the last two checks.
     pub rate: f64,
     /// The age that decides how far ahead to lease is counted from here.
     born: Instant,
-    last_draw: Instant,
-    is_watched: bool,
     /// When the ticks that were taken ahead of the clock will have been made up for.
     repaid_at: Instant,
     /// The first ID of the present tick, and how many were issued before it.
@@ -36,26 +34,46 @@ pub struct Holding {
     last_check: (Instant, u64),
 }
 
+/// For a host that goes by its stores' time, and not by its own clock.
+#[derive(Clone, Copy)]
+pub struct Correction {
+    /// How far the host's clock is ahead.
+    pub ahead_ms: u64,
+    /// What it read when that was found. If it reads less, it has been set, and the finding is void.
+    pub found_at_ms: u64,
+}
+
+impl WithRefills for Holding {
+    fn refills(&mut self) -> &mut Refills {
+        &mut self.refills
+    }
+}
+
 impl Holding {
     pub fn new() -> Self {
         let now = Instant::now();
         Self {
+            refills: Refills::default(),
             interval: None,
             preferred_slot: None,
             floor_tick: 0,
-            wants_lease: false,
-            epoch: 0,
-            all_held: None,
+            correction: None,
+            limit: Limit::NONE,
             last_lease_ticks: 0,
             seed: random::number(),
             rate: 0.0,
             born: now,
-            last_draw: now,
-            is_watched: false,
             repaid_at: now,
             run: None,
             last_check: (now, 0),
         }
+    }
+
+    /// What to take from the host's time in order to get the time that IDs bear.
+    pub fn correction_at(&self, host_ms: u64) -> u64 {
+        self.correction
+            .filter(|correction| host_ms >= correction.found_at_ms)
+            .map_or(0, |correction| correction.ahead_ms)
     }
 
     pub fn interval(&self) -> Option<(u64, Lease)> {
@@ -76,18 +94,16 @@ impl Holding {
         let extended = self.interval.filter(|&(held, so_far)| held == slot && so_far.end == ticks.start);
         self.interval =
             Some((slot, Lease { start: extended.map_or(ticks.start, |(_, so_far)| so_far.start), ..ticks }));
-        (self.preferred_slot, self.wants_lease, self.last_lease_ticks) = (Some(slot), false, ticks.len());
+        (self.preferred_slot, self.last_lease_ticks) = (Some(slot), ticks.len());
+        self.limit = self.limit.after_success();
     }
 
-    /// How much time to keep in hand. It grows with age, so that a crash loop cannot use up the
-    /// slots, and yet a settled process outlasts an outage of `runway`.
-    pub fn reserve(&self, runway: Duration) -> Duration {
-        self.born.elapsed().min(runway).max(SMALLEST_RESERVE)
-    }
-
-    /// A claim that failed may have taken its slot all the same, so the next ones are shorter.
-    pub fn note_failed_claim(&mut self) {
-        self.born += self.born.elapsed() * 7 / 8;
+    /// How far ahead the next lease reaches, in milliseconds. It grows with age, so that a crash loop
+    /// cannot use up the slots, and yet a settled process outlasts an outage of `runway`. It is renewed
+    /// when a third has gone.
+    pub fn reach_ms(&self, runway: Duration) -> u64 {
+        let wanted = self.born.elapsed().min(runway).as_millis() as u64 * 3 / 2;
+        wanted.min(self.limit.0).max(SHORTEST_INTERVAL.as_millis() as u64)
     }
 
     /// Takes a tick ahead of the clock, or says how long to wait first. It goes by the time that has
@@ -100,20 +116,17 @@ impl Holding {
         if is_allowed { Ok(()) } else { Err(owed + tick - MOST_BORROWED) }
     }
 
-    /// Returns whether the periodic check must be told to visit the sequence.
-    pub fn note_draw(&mut self) -> bool {
-        self.last_draw = Instant::now();
-        !std::mem::replace(&mut self.is_watched, true)
-    }
-
-    /// A sequence that has been idle for `runway` lets its interval run out. `last` is the last ID.
-    /// Without an interval, it is callers who ask for one: the name may be a typo, or be refused.
-    pub fn stays_watched(&mut self, last: u64, runway: Duration) -> bool {
+    /// Measures the rate since it was last called, and says whether anything was drawn. `last` is the last ID.
+    pub fn measure(&mut self, last: u64) -> bool {
         let (now, issued) = (Instant::now(), self.issued(last));
         let (then, issued_then) = std::mem::replace(&mut self.last_check, (now, issued));
         self.rate = (issued - issued_then) as f64 / (now - then).as_secs_f64().max(0.001);
-        self.is_watched = self.interval.is_some() && now - self.last_draw <= runway.max(SMALLEST_RESERVE);
-        self.is_watched
+        issued != issued_then
+    }
+
+    /// Keeps the time in which nobody measured from thinning out the rate.
+    pub fn skip_idle_time(&mut self) {
+        self.last_check.0 = Instant::now();
     }
 
     /// IDs are counted a tick at a time, which keeps a second shared write off the hot path.
@@ -126,7 +139,7 @@ impl Holding {
     }
 
     pub fn discard(&mut self) {
-        (self.interval, self.preferred_slot, self.wants_lease) = (None, None, false);
-        (self.epoch, self.born) = (self.epoch + 1, Instant::now());
+        (self.interval, self.preferred_slot, self.correction, self.born) = (None, None, None, Instant::now());
+        self.refills.discard();
     }
 }

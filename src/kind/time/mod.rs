@@ -4,9 +4,12 @@
 //! issues only IDs with that slot and a tick in that interval. Leases never overlap, so no clock,
 //! however wrong, can make an ID repeat. The clock only chooses among ticks that the process owns.
 //!
-//! This file draws IDs, `holding.rs` keeps the process's interval, and `slots.rs` leases it.
+//! This file draws IDs, and `holding.rs` keeps the process's interval. `refill.rs` renews that, `clocks.rs`
+//! decides where a new one may lie, and `slots.rs` claims it.
 
+mod clocks;
 mod holding;
+mod refill;
 mod slots;
 
 use std::sync::Arc;
@@ -14,16 +17,15 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
-use super::fingerprint::Fingerprint;
-use crate::buffer::{Want, Words};
+use super::title::Title;
+use crate::buffer::sync::{Condvar, Mutex, lock};
+use crate::buffer::{Refilled, Want, Words};
 use crate::config::{Layout, Profile, utc};
 use crate::error::{Error, ErrorKind, Result};
 use crate::observe::SequenceStats;
-use crate::os::sync::{Mutex, lock};
 use crate::os::{Clock, PerProcess, random};
 use crate::sequence::{Call, Context, Decoded, Sequence, Source};
 use holding::Holding;
-use slots::SlotSupply;
 
 /// A count starts at random below this, so that `id % 1024` is even at one draw a tick too.
 const RANDOM_COUNTS: u64 = 1024;
@@ -31,26 +33,23 @@ const RANDOM_COUNTS: u64 = 1024;
 const FURTHEST_FLOOR: Duration = Duration::from_secs(60);
 
 pub struct Time {
-    timeline: Arc<Timeline>,
-    /// Has no IDs in its buffer. Its refills lease time, and callers wait in it for them.
-    leases: Sequence,
-}
-
-/// What the draws and the leases share.
-struct Timeline {
     /// The last ID issued. A forked child keeps it, so that its IDs lie above those before the fork.
     last: AtomicU64,
     local: PerProcess<Local>,
     clock: Clock,
     layout: Layout,
     last_tick: u64,
+    /// How long an outage this process is to outlast, and how long one that leases ahead would.
     runway: Duration,
+    runway_of_others: Duration,
+    title: Title,
 }
 
 struct Local {
-    /// Until this Unix time, draws count on from `last`. It is 0 unless `last` is in a tick of ours.
+    /// Until the host's clock reads this, draws count on from `last`. It is 0 unless `last` is in a tick of ours.
     tick_ends_ms: AtomicU64,
     holding: Mutex<Holding>,
+    answered: Condvar,
 }
 
 enum Progress {
@@ -61,57 +60,57 @@ enum Progress {
     NeedsPause(Duration),
 }
 
-impl Timeline {
-    fn local(&self) -> &Local {
-        self.local.get_or_make(|| Local { tick_ends_ms: AtomicU64::new(0), holding: Mutex::new(Holding::new()) })
-    }
-
-    /// The latest tick that this process has no more use for: it is past, or has been issued from.
-    fn spent_tick(&self, holding: &Holding, now_ms: u64) -> u64 {
-        let issued = self.layout.tick_of(self.last.load(Relaxed));
-        self.layout.tick_at(now_ms).saturating_sub(1).max(issued).max(holding.floor_tick)
-    }
-}
-
 impl Time {
-    pub fn new(context: &Arc<Context>, name: &str, profile: &Profile, layout: &Layout) -> Self {
-        let timeline = Arc::new(Timeline {
+    pub fn new(context: &Arc<Context>, name: &str, profile: &Arc<Profile>, layout: &Layout) -> Self {
+        Self {
             last: AtomicU64::new(0),
             local: PerProcess::default(),
             clock: context.clock.clone(),
             layout: layout.clone(),
             last_tick: layout.last_tick(profile.leasing.max_id),
             runway: if profile.leasing.lease_ahead { profile.leasing.runway } else { Duration::ZERO },
-        });
-        let supply = SlotSupply { timeline: timeline.clone(), fingerprint: Fingerprint::new(name, profile) };
-        Self { timeline, leases: super::inner(context, name, profile.leasing.clone(), supply) }
+            runway_of_others: profile.leasing.runway,
+            title: Title::new(name, profile),
+        }
+    }
+
+    fn local(&self) -> &Local {
+        self.local.get_or_make(|| Local {
+            tick_ends_ms: AtomicU64::new(0),
+            holding: Mutex::new(Holding::new()),
+            answered: Condvar::new(),
+        })
+    }
+
+    /// The latest tick that this process has no more use for: it is past, or has been issued from.
+    fn spent_tick(&self, holding: &Holding, host_ms: u64) -> u64 {
+        let (issued, now_ms) = (self.layout.tick_of(self.last.load(Relaxed)), host_ms - holding.correction_at(host_ms));
+        self.layout.tick_at(now_ms).saturating_sub(1).max(issued).max(holding.floor_tick)
     }
 
     /// The slow path, for when the clock has moved on or the tick's counts are used up.
-    fn begin_tick(&self, sequence: &Sequence) -> Result<Progress> {
-        let (timeline, layout) = (&*self.timeline, &self.timeline.layout);
-        let local = timeline.local();
-        let mut holding = lock(&local.holding);
+    fn begin_tick(&self, sequence: &Sequence, holding: &mut Holding) -> Result<Progress> {
         sequence.context().ensure_open()?;
-        let (now_ms, last) = (timeline.clock.unix_ms(), timeline.last.load(Relaxed));
+        let (local, layout) = (self.local(), &self.layout);
+        let (host_ms, last) = (self.clock.unix_ms(), self.last.load(Relaxed));
         let is_full = last & layout.last_count() == layout.last_count();
-        if now_ms < local.tick_ends_ms.load(Relaxed) && !is_full {
+        if host_ms < local.tick_ends_ms.load(Relaxed) && !is_full {
             return Ok(Progress::Begun);
         }
-        let wanted = timeline.spent_tick(&holding, now_ms) + 1;
-        if wanted > timeline.last_tick {
-            let end = utc(layout.start_of(timeline.last_tick + 1));
+        let (spent, correction_ms) = (self.spent_tick(holding, host_ms), holding.correction_at(host_ms));
+        if spent >= self.last_tick {
+            let end = utc(layout.start_of(self.last_tick + 1));
             let error = Error::new(ErrorKind::Exhausted, format_args!("its bits of time end at {end}"));
             return Err(error.with_fix("a layout lasts longer with more time bits, a longer tick or a later epoch"));
         }
-        if holding.note_draw() {
-            sequence.watch();
-        }
-        let Some((slot, tick)) = holding.first_from(wanted) else {
-            holding.wants_lease = true;
+        let Some((slot, tick)) = holding.first_from(spent + 1) else {
+            holding.refills.in_use = true;
             return Ok(Progress::NeedsLease);
         };
-        if tick > layout.tick_at(now_ms)
+        let is_short = holding.ticks_after(spent) * layout.tick_ms < holding.reach_ms(self.runway) * 2 / 3;
+        holding.refills.in_use |= is_short && holding.interval().is_some_and(|(_, ticks)| ticks.end < self.last_tick);
+        self.refill_if_due(sequence, holding);
+        if tick > layout.tick_at(host_ms - correction_ms)
             && let Err(pause) = holding.borrow_tick(Duration::from_millis(layout.tick_ms))
         {
             return Ok(Progress::NeedsPause(pause));
@@ -120,10 +119,10 @@ impl Time {
         let runs_on = is_full && tick == layout.tick_of(last) + 1;
         let count = if runs_on { 0 } else { (random::mix(holding.seed ^ tick) % RANDOM_COUNTS) & layout.last_count() };
         let id = layout.id(tick, slot, count);
-        let replaced = timeline.last.swap(id, Relaxed);
+        let replaced = self.last.swap(id, Relaxed);
         assert!(id > replaced, "a time-ordered ID was about to fall");
         holding.begin_run(id, replaced);
-        local.tick_ends_ms.store(layout.start_of(tick + 1), Release);
+        local.tick_ends_ms.store(layout.start_of(tick + 1).saturating_add(correction_ms), Release);
         Ok(Progress::Issued(id))
     }
 
@@ -145,32 +144,37 @@ impl Source for Time {
     /// So the next count is safe to issue, even if another thread has begun a later tick meanwhile.
     #[inline]
     fn take(&self) -> Option<u64> {
-        let timeline = &*self.timeline;
-        if timeline.clock.unix_ms() >= timeline.local.get()?.tick_ends_ms.load(Acquire) {
+        if self.clock.unix_ms() >= self.local.get()?.tick_ends_ms.load(Acquire) {
             return None;
         }
-        let last_count = timeline.layout.last_count();
+        let last_count = self.layout.last_count();
         let count_on = |last: u64| (last & last_count != last_count).then_some(last + 1);
-        timeline.last.fetch_update(Relaxed, Relaxed, count_on).ok().map(|last| last + 1)
+        self.last.fetch_update(Relaxed, Relaxed, count_on).ok().map(|last| last + 1)
     }
 
     /// Java's `View.countWithinTick` is a second copy of `take`.
     fn words(&self) -> Option<Words> {
-        let Timeline { last, layout, .. } = &*self.timeline;
-        let tick_ends_ms = self.timeline.local().tick_ends_ms.as_ptr();
-        Some(Words::Time { tick_ends_ms, last: last.as_ptr(), last_count: layout.last_count() })
+        let tick_ends_ms = self.local().tick_ends_ms.as_ptr();
+        Some(Words::Time { tick_ends_ms, last: self.last.as_ptr(), last_count: self.layout.last_count() })
     }
 
     fn next(&self, call: &Call<'_>) -> Result<u64> {
+        let with_name = |error| call.sequence.with_name(error);
         loop {
             if let Some(id) = self.take() {
                 return Ok(id);
             }
-            match self.begin_tick(call.sequence).map_err(|error| call.sequence.with_name(error))? {
+            let mut holding = lock(self.state());
+            match self.begin_tick(call.sequence, &mut holding).map_err(with_name)? {
                 Progress::Issued(id) => return Ok(id),
                 Progress::Begun => {}
-                Progress::NeedsLease => drop(self.leases.request(Want::Refill, call)?),
-                Progress::NeedsPause(pause) => Self::pause(call, pause)?,
+                Progress::NeedsLease => {
+                    self.await_answer(call.sequence, holding, Want::Ids(1), call.deadline()).map_err(with_name)?;
+                }
+                Progress::NeedsPause(pause) => {
+                    drop(holding);
+                    Self::pause(call, pause)?;
+                }
             }
         }
     }
@@ -178,7 +182,7 @@ impl Source for Time {
     /// A count that cannot be met in time is refused before it has used up everyone's borrowed second.
     fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
         let time = call.sequence.context().generator_settings.timeout + holding::MOST_BORROWED;
-        let most = self.timeline.layout.ids_in(time);
+        let most = self.layout.ids_in(time);
         if ids.len() as u64 > most {
             let error = Error::invalid(format_args!("its layout has room for at most {most} IDs within timeout"));
             return Err(call.sequence.with_name(error.with_fix("draw fewer at once")));
@@ -187,7 +191,7 @@ impl Source for Time {
     }
 
     fn advance(&self, call: &Call<'_>, floor: u64) -> Result<()> {
-        let Timeline { layout, clock, .. } = &*self.timeline;
+        let Self { layout, clock, .. } = self;
         let floor_ms = layout.start_of(layout.tick_of(floor));
         if floor_ms > clock.unix_ms() + FURTHEST_FLOOR.as_millis() as u64 {
             let error = Error::invalid(format_args!("the floor {floor} lies in the future, at {}", utc(floor_ms)));
@@ -195,15 +199,16 @@ impl Source for Time {
                 .sequence
                 .with_name(error.with_fix("use the bits and epoch that made it, or an earlier epoch")));
         }
-        self.leases.request(Want::Floor(floor), call)?;
-        let local = self.timeline.local();
-        let _no_tick_begins = lock(&local.holding);
-        local.tick_ends_ms.store(0, Release);
+        let holding = lock(self.state());
+        let raise = |()| self.await_answer(call.sequence, holding, Want::Floor(floor), call.deadline());
+        call.sequence.context().ensure_open().and_then(raise).map_err(|error| call.sequence.with_name(error))?;
+        let _no_tick_begins = lock(self.state());
+        self.local().tick_ends_ms.store(0, Release);
         Ok(())
     }
 
     fn decode(&self, _: &Sequence, id: u64) -> Result<Decoded> {
-        let layout = &self.timeline.layout;
+        let layout = &self.layout;
         if id > layout.last_id() {
             return Err(Error::invalid(format_args!("{id} has more bits than its layout")));
         }
@@ -212,49 +217,47 @@ impl Source for Time {
         Ok(Decoded { time: Some(utc(unix_ms)), unix_ms: Some(unix_ms), slot, count, ..Decoded::default() })
     }
 
-    fn counters(&self) -> Vec<Sequence> {
-        vec![self.leases.clone()]
-    }
-
-    fn discard(&self) {
-        if let Some(local) = self.timeline.local.get() {
+    fn discard(&self, sequence: &Sequence) {
+        if let Some(local) = self.local.get() {
             let mut holding = lock(&local.holding);
+            if sequence.context().is_closed() {
+                self.release_waiters(&mut holding);
+            }
             holding.discard();
             local.tick_ends_ms.store(0, Release);
         }
     }
 
-    fn stats(&self) -> Option<SequenceStats> {
-        let (stats, timeline) = (self.leases.stats()?, &*self.timeline);
-        let (layout, holding) = (&timeline.layout, lock(&timeline.local().holding));
-        let spent = timeline.spent_tick(&holding, timeline.clock.unix_ms());
+    fn refill(&self, sequence: &Sequence) -> Result<Option<Error>> {
+        self.run_refill(sequence)
+    }
+
+    fn abandon_refill(&self, sequence: &Sequence, error: &Error) {
+        Refilled::abandon_refill(self, sequence, error);
+    }
+
+    fn stats(&self, sequence: &Sequence) -> Option<SequenceStats> {
+        let (layout, holding) = (&self.layout, lock(&self.local.get()?.holding));
+        let spent = self.spent_tick(&holding, self.clock.unix_ms());
         let (ticks_left, ids_in) = (holding.ticks_after(spent), |ticks: u64| ticks << layout.count_bits);
         Some(SequenceStats {
-            issued: holding.issued(timeline.last.load(Relaxed)),
+            issued: holding.issued(self.last.load(Relaxed)),
             live: ids_in(ticks_left),
             mark: holding.interval().map(|(slot, ticks)| layout.id(ticks.end, slot, layout.last_count())),
-            range_left: Some(ids_in(timeline.last_tick.saturating_sub(spent))),
+            range_left: Some(ids_in(self.last_tick.saturating_sub(spent))),
             step: ids_in(holding.last_lease_ticks),
             rate: holding.rate,
             runway_seconds: Some((ticks_left * layout.tick_ms) as f64 / 1000.0),
-            ..stats
+            ..holding.refills.stats(sequence.name())
         })
     }
 
-    /// Renews the interval in the background, for as long as the sequence is in use.
-    fn check(&self) -> bool {
-        let timeline = &*self.timeline;
-        let mut holding = lock(&timeline.local().holding);
-        if !holding.stays_watched(timeline.last.load(Relaxed), timeline.runway) {
-            return false;
-        }
-        let ticks_left = holding.ticks_after(timeline.spent_tick(&holding, timeline.clock.unix_ms()));
-        let is_short = Duration::from_millis(ticks_left * timeline.layout.tick_ms) < holding.reserve(timeline.runway);
-        if is_short && holding.interval().is_some_and(|(_, ticks)| ticks.end < timeline.last_tick) {
-            holding.wants_lease = true;
-            drop(holding);
-            self.leases.buffer().refill_in_background(&self.leases);
-        }
-        true
+    /// Follows the rate, and retries a renewal that has failed.
+    fn check(&self, sequence: &Sequence) -> bool {
+        let mut holding = lock(self.state());
+        let was_drawn_from = holding.measure(self.last.load(Relaxed));
+        let awaits_retry = self.refill_if_due(sequence, &mut holding).is_some();
+        holding.refills.is_watched = was_drawn_from || awaits_retry;
+        holding.refills.is_watched
     }
 }

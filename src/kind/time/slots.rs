@@ -1,124 +1,124 @@
-//! Leases an interval of time: more of the slot that the process holds, or else a free one.
+//! The slots' marks: finding a free one, and claiming an interval of it.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::ops::RangeInclusive;
+use std::time::Instant;
 
-use super::Timeline;
-use crate::config::utc;
 use crate::error::{Error, Result, Scope};
-use crate::kind::fingerprint::Fingerprint;
-use crate::kind::{claim_on, label};
-use crate::lease::Claim;
+use crate::kind::{claim_on, label, read_of};
+use crate::lease::{Claim, Lease};
 use crate::name::own_mark;
 use crate::os::random;
-use crate::os::sync::lock;
-use crate::sequence::{Context, Supply};
-use crate::store::{Grant, Store};
+use crate::store::Store;
 
 /// A prime above any number of slots, so that its multiples visit each slot once, out of order.
 const STRIDE: u128 = (1 << 89) - 1;
-/// Marks only rise, so a search is repeated this seldom only in case somebody has deleted one.
-const SEARCH_AGAIN_AFTER: Duration = Duration::from_secs(10);
+/// How many marks the first request of a search reads, and each later one.
+const FIRST_BATCH: usize = 32;
+const LATER_BATCHES: usize = 1024;
 
-pub struct SlotSupply {
-    pub timeline: Arc<Timeline>,
-    pub fingerprint: Fingerprint,
+/// The slots of one sequence, as one lease sees them.
+pub struct Slots<'a> {
+    pub store: &'a dyn Store,
+    pub sequence: &'a str,
+    pub deadline: Instant,
+    /// How many ticks an interval has, and the last that there is.
+    pub ticks: u64,
+    pub last_tick: u64,
+    /// The slot to try first. A claim that fails leaves its slot here, since trying the same again
+    /// takes no second slot if the claim did get through.
+    pub preferred: Option<u64>,
+    pub has_lost_a_claim: bool,
+    pub warning: Option<Error>,
 }
 
-enum Slot {
-    Leased(Option<Error>),
-    HeldUntil(u64),
+pub enum Search {
+    Leased(u64, Lease),
+    Held(Held),
 }
 
-impl Supply for SlotSupply {
-    /// The buffer's claim is for no IDs. It goes to the mark that `advance` raises.
-    fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
-        let (Timeline { layout, clock, last_tick, .. }, store) = (&*self.timeline, &*context.store);
-        let lowest_id = layout.id(layout.tick_at(clock.unix_ms()).min(*last_tick), 0, 0);
-        self.fingerprint.verify(store, claim.create, lowest_id, None, deadline)?;
-        let floor = store.grant(&claim_on(&own_mark(claim.name, label::FLOOR), claim.floor, 0), deadline)?;
-
-        let mut holding = lock(&self.timeline.local().holding);
-        holding.floor_tick = holding.floor_tick.max(layout.tick_of(floor.start));
-        let (wants_lease, epoch) = (holding.wants_lease, holding.epoch);
-        drop(holding);
-        let warning = if wants_lease { self.lease(store, claim.name, epoch, deadline)? } else { None };
-        Ok(Grant::new(floor.start, warning.or(floor.warning)))
-    }
+/// Of slots that are held, the one that frees first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Held {
+    /// Its last tick that is leased.
+    pub until: u64,
+    pub slot: u64,
 }
 
-impl SlotSupply {
-    /// Returns the store's warning, if it gave one. `epoch` is that in which the lease was wanted.
-    fn lease(&self, store: &dyn Store, sequence: &str, epoch: u64, deadline: Instant) -> Result<Option<Error>> {
-        let timeline = &*self.timeline;
-        let holding = lock(&timeline.local().holding);
-        let (preferred, spent) = (holding.preferred_slot, timeline.spent_tick(&holding, timeline.clock.unix_ms()));
-        let all_held = holding.all_held.filter(|&(found, until)| until > spent && found.elapsed() < SEARCH_AGAIN_AFTER);
-        drop(holding);
-
-        let (first, last) = timeline.layout.slots().into_inner();
-        let (count, from) = (u128::from(last - first + 1), u128::from(random::number()));
-        let search = (0..count).map(|step| first + ((from + step * (STRIDE % count)) % count) as u64);
-        // Each claim must have time to be answered, or the store would be taken for silent.
-        let stop_searching = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 2;
-        let mut earliest = all_held.map_or(u64::MAX, |(_, until)| until);
-        for slot in preferred.into_iter().chain(search.take_while(|_| all_held.is_none())) {
-            match self.try_slot(store, sequence, slot, epoch, deadline)? {
-                Slot::Leased(warning) => return Ok(warning),
-                Slot::HeldUntil(tick) => earliest = earliest.min(tick),
+impl Slots<'_> {
+    /// Leases the ticks after `spent`, in any of `slots` whose mark is not above that.
+    pub fn search(&mut self, slots: RangeInclusive<u64>, spent: u64) -> Result<Search> {
+        if let Some(slot) = self.preferred.filter(|slot| slots.contains(slot))
+            && let leased @ Search::Leased(..) = self.take(slot, spent)?
+        {
+            return Ok(leased);
+        }
+        let (count, from) = (u128::from(slots.end() - slots.start() + 1), u128::from(random::number()));
+        let mut order = (0..count).map(|step| slots.start() + ((from + step * (STRIDE % count)) % count) as u64);
+        // Each request must have time to be answered, or the store would be taken for silent.
+        let stop = Instant::now() + self.deadline.saturating_duration_since(Instant::now()) / 2;
+        let (mut earliest, mut size) = (Held { until: u64::MAX, slot: *slots.start() }, FIRST_BATCH);
+        loop {
+            let batch: Vec<u64> = order.by_ref().take(std::mem::replace(&mut size, LATER_BATCHES)).collect();
+            if batch.is_empty() {
+                return Ok(Search::Held(earliest));
             }
-            if Instant::now() >= stop_searching {
-                return Err(self.no_free_slot("every slot that there was time to try is", earliest));
-            }
-        }
-        if all_held.is_none() {
-            lock(&timeline.local().holding).all_held = Some((Instant::now(), earliest));
-        }
-        Err(self.no_free_slot(&format!("all {count} of its slots are"), earliest))
-    }
-
-    /// One claim both reads the slot and takes it: it fits only if the slot's mark is past, or is
-    /// the end of our own interval.
-    fn try_slot(&self, store: &dyn Store, sequence: &str, slot: u64, epoch: u64, deadline: Instant) -> Result<Slot> {
-        let timeline = &*self.timeline;
-        let holding = lock(&timeline.local().holding);
-        let spent = timeline.spent_tick(&holding, timeline.clock.unix_ms());
-        let floor =
-            holding.interval().filter(|&(held, _)| held == slot).map_or(spent, |(_, ticks)| ticks.end.max(spent));
-        // Half as much again as the reserve, so that the next renewal is not due at once.
-        let ticks = (holding.reserve(timeline.runway).as_millis() as u64 * 3 / 2).div_ceil(timeline.layout.tick_ms);
-        let end = (spent + ticks).min(timeline.last_tick);
-        drop(holding);
-        if end <= floor {
-            return Ok(Slot::Leased(None));
-        }
-
-        let name = own_mark(sequence, format_args!("{}{slot}", label::SLOT));
-        let claim = Claim { least: end - floor, max_id: end, ..claim_on(&name, floor, end - floor) };
-        let outcome =
-            store.grant(&claim, deadline).and_then(|grant| Ok((claim.checked_lease(grant.start)?, grant.warning)));
-        let mut holding = lock(&timeline.local().holding);
-        match outcome {
-            Ok((ticks, _)) if ticks.is_empty() => Ok(Slot::HeldUntil(ticks.end)),
-            Ok((ticks, warning)) => {
-                if holding.epoch == epoch {
-                    holding.add(slot, ticks);
+            for seen in self.read(&batch)? {
+                match if seen.until <= spent { self.take(seen.slot, spent)? } else { Search::Held(seen) } {
+                    Search::Held(held) => earliest = earliest.min(held),
+                    leased => return Ok(leased),
                 }
-                Ok(Slot::Leased(warning))
+                if Instant::now() >= stop && seen.until <= spent {
+                    break;
+                }
             }
-            Err(error) => {
-                // Trying the same slot again takes no second one, if the claim did get through.
-                holding.preferred_slot = (error.scope() != Scope::Name).then_some(slot);
-                holding.note_failed_claim();
-                Err(error)
+            if Instant::now() >= stop {
+                return Ok(Search::Held(earliest));
             }
         }
     }
 
-    fn no_free_slot(&self, which: &str, earliest: u64) -> Error {
-        let frees_ms = self.timeline.layout.start_of(earliest.saturating_add(1));
-        let seconds = frees_ms.saturating_sub(self.timeline.clock.unix_ms()) as f64 / 1000.0;
-        let cause = format!("{which} held; the first frees in {seconds:.1} s, at {}", utc(frees_ms));
-        Error::unavailable(cause).with_scope(Scope::Name).with_fix("check this host's clock, or allow more slots")
+    /// Leases a whole interval after `tick`, if the slot's mark is not above that.
+    pub fn take(&mut self, slot: u64, tick: u64) -> Result<Search> {
+        self.take_between(slot, Lease { start: tick, end: self.reach_from(tick) })
+    }
+
+    /// The last tick of an interval that begins after `tick`.
+    pub fn reach_from(&self, tick: u64) -> u64 {
+        tick.saturating_add(self.ticks).min(self.last_tick)
+    }
+
+    /// Leases exactly `ticks`, or nothing.
+    pub fn take_between(&mut self, slot: u64, ticks: Lease) -> Result<Search> {
+        if ticks.end <= ticks.start {
+            return Ok(Search::Held(Held { until: ticks.start, slot }));
+        }
+        let name = self.mark_of(slot);
+        let claim = Claim { least: ticks.len(), max_id: ticks.end, ..claim_on(&name, ticks.start, ticks.len()) };
+        let outcome = self.store.grant(&claim, self.deadline);
+        let outcome = outcome.and_then(|grant| Ok((claim.checked_lease(grant.start)?, grant.warning)));
+        self.preferred = outcome.as_ref().is_err_and(|error| error.scope() != Scope::Name).then_some(slot);
+        let (leased, warning) = outcome.inspect_err(|_| self.has_lost_a_claim = true)?;
+        self.warning = self.warning.take().or(warning);
+        Ok(if leased.is_empty() {
+            Search::Held(Held { until: leased.end, slot })
+        } else {
+            Search::Leased(slot, leased)
+        })
+    }
+
+    /// A slot whose mark cannot be read is left out, unless all are.
+    fn read(&self, slots: &[u64]) -> Result<Vec<Held>> {
+        let names: Vec<String> = slots.iter().map(|&slot| self.mark_of(slot)).collect();
+        let reads: Vec<Claim<'_>> = names.iter().map(|name| read_of(name)).collect();
+        let marks = self.store.read_each(&reads, self.deadline)?;
+        if marks.iter().all(Result::is_err) {
+            marks[0].clone()?;
+        }
+        let held = |(mark, &slot): (Result<Option<u64>>, _)| Some(Held { until: mark.ok()?.unwrap_or(0), slot });
+        Ok(marks.into_iter().zip(slots).filter_map(held).collect())
+    }
+
+    fn mark_of(&self, slot: u64) -> String {
+        own_mark(self.sequence, format_args!("{}{slot}", label::SLOT))
     }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Agreement;
 use super::poll::Poll;
+use super::queue::Queue;
 use super::quorum::Quorum;
 use super::round::{self, Overtaken, Round};
 use crate::error::{Error, Result, Scope};
@@ -19,25 +20,35 @@ const RECENTLY: Duration = Duration::from_millis(50);
 const RISKED_PART: u64 = 1000;
 
 impl Agreement {
-    pub(super) fn win_a_round(&self, poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<Lease> {
-        let (mut claim, mut lost_rounds, mut echoes) = (*claim, 0, 0);
-        let mut leader = if self.should_look_first(poll, &claim) { self.look(poll, &mut claim)? } else { None };
+    /// Gives the lease, and how many IDs the rounds before it burnt.
+    pub(super) fn win_a_round(&self, poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<(Lease, u64)> {
+        let (mut claim, mut lost_rounds, mut echoes, mut burnt) = (*claim, 0, 0, 0);
+        let (mut queue, mut leader) = (Queue::new(poll, &claim, self.uses_real_time()), None);
+        if self.should_look_first(poll, &claim) {
+            leader = self.look(poll, &mut claim, &mut queue)?;
+            if claim.role.is_sealed_at(claim.floor) {
+                return Ok((claim.lease_from(claim.floor), 0));
+            }
+        }
         loop {
             let began = Instant::now();
-            let lost = match round::run(poll, &claim, leader.unwrap_or(0), lost_rounds == 0)? {
-                Round::Won(lease) => return Ok(lease),
+            let lost = match round::run(poll, &claim, leader.unwrap_or(0), &queue, lost_rounds == 0)? {
+                Round::Won(lease) => return Ok((lease, burnt)),
                 Round::Lost(lost) => lost,
             };
-            lost_rounds += 1;
+            (lost_rounds, poll.counts_lag) = (lost_rounds + 1, false);
             claim.floor = lost.mark.max(lost.proposal.end);
             // Any round can show it, since the first may have been lost to a crossed claim.
-            if Self::proposer_is_behind(poll, claim.name, &lost)? {
+            if Self::proposer_is_behind(poll, &claim, &lost)? {
                 // The next round raises it. The store that is ahead proposes, or else busy nodes
                 // that use only that store could overtake every round.
                 if leader.is_none() {
                     self.members[lost.proposer].count_repair(claim.name);
                 }
                 (leader, claim.floor) = (Some(lost.by), lost.mark);
+                poll.stores().for_each(|store| queue.note_mark(store, lost.mark));
+            } else {
+                burnt += lost.proposal.len();
             }
             let round_time = began.elapsed();
             if lost.mark == lost.proposal.end {
@@ -62,36 +73,40 @@ impl Agreement {
     /// turns out not to fit. Only small claims in quick succession take that risk, to save the reads.
     fn should_look_first(&self, poll: &Poll<'_>, claim: &Claim<'_>) -> bool {
         let is_large = claim.count > claim.max_id.saturating_sub(claim.floor) / RISKED_PART;
-        claim.count > 0 && (is_large || (self.uses_real_time && !poll.all_answered_within(RECENTLY)))
+        claim.count > 0 && (is_large || (self.uses_real_time() && !poll.all_answered_within(RECENTLY)))
     }
 
     /// Raises the claim's floor to the highest mark. If the first store is behind, gives the store
     /// that should propose in its place.
-    fn look(&self, poll: &mut Poll<'_>, claim: &mut Claim<'_>) -> Result<Option<usize>> {
-        // The first store is read last: it proposes, so it is then below no other unless it has missed a lease.
-        let marks = poll.stores().rev().map(|store| Ok((poll.read(store, claim.name)?, store)));
-        let marks: Vec<(Option<u64>, usize)> = marks.collect::<Result<_>>()?;
-        let (Some(&(Some(highest), ahead)), Some(&(first, _))) = (marks.iter().max(), marks.last()) else {
+    fn look(&self, poll: &mut Poll<'_>, claim: &mut Claim<'_>, queue: &mut Queue) -> Result<Option<usize>> {
+        // A claim, unlike a mere read, fails where the lease would.
+        let marks = poll.step_of_all(|turn| Ok(turn.grant(&claim.as_read())?.map(|grant| grant.start)))?;
+        let Some((Some(highest), ahead)) = marks.iter().map(|&(store, mark)| (mark, store)).max() else {
             return Ok(None);
         };
+        marks.iter().for_each(|&(store, mark)| queue.note_mark(store, mark.unwrap_or(0)));
         claim.floor = claim.floor.max(highest);
-        let is_behind = first < Some(highest) && poll.takes_part(0);
+        // It may have been read just before another node's lease, and the others just after.
+        let seems_behind = !marks.contains(&(0, Some(highest))) && !claim.role.is_sealed_at(highest);
+        let is_behind = seems_behind && poll.read(0, claim)? < Some(highest) && poll.takes_part(0);
         if is_behind {
             self.members[0].count_repair(claim.name);
+            queue.note_mark(0, highest);
         }
         Ok(is_behind.then_some(ahead))
     }
 
     /// Tells a proposer that has missed or forgotten leases from one whose claims merely crossed
     /// another node's. In the second case it has proposed that node's lease since, and is not below it.
-    fn proposer_is_behind(poll: &mut Poll<'_>, name: &str, lost: &Overtaken) -> Result<bool> {
-        Ok(poll.read(lost.proposer, name)?.is_some_and(|mark| mark < lost.mark || mark == lost.proposal.end))
+    fn proposer_is_behind(poll: &mut Poll<'_>, claim: &Claim<'_>, lost: &Overtaken) -> Result<bool> {
+        Ok(poll.read(lost.proposer, claim)?.is_some_and(|mark| mark < lost.mark || mark == lost.proposal.end))
     }
 
-    /// IDs to skip before the next proposal. Nodes of version 1.0.0 claim from a ledger with no
-    /// ceiling, so busy ones keep it a few leases ahead of its front store, and of every proposal.
-    /// A pause would use the head start up, so only every fourth of these rounds pauses. They begin
-    /// late, since a crowd of new nodes gains nothing by them.
+    /// IDs to skip before the next proposal. Nodes of the first release claim from a ledger with no
+    /// ceiling, so busy ones keep it a few leases ahead of its front store, and of every proposal. A
+    /// node that keeps losing to them therefore jumps ahead. They would catch up while it paused, so
+    /// three rounds in four jump and the fourth pauses. Jumps begin late, since they do not help
+    /// against a crowd of new nodes.
     fn head_start(&self, claim: &Claim<'_>, lost_rounds: u32) -> u64 {
         let is_due = self.quorum == Quorum::Ledger && lost_rounds >= 6 && lost_rounds % 4 != 1;
         let leases = if is_due { HEAD_START_LEASES } else { 0 };
@@ -101,7 +116,7 @@ impl Agreement {
     /// Nodes that keep crossing each other's claims spread out. A round's own length sets the scale,
     /// since it grows with the distance to the stores and with the crowd.
     fn pause(&self, lost_rounds: u32, round_time: Duration, time_left: Duration) {
-        if lost_rounds >= 2 && self.uses_real_time {
+        if lost_rounds >= 2 && self.uses_real_time() {
             let longest = time_left / 4;
             thread::sleep((round_time * (1 << (lost_rounds - 1).min(5))).min(longest).mul_f64(random::fraction()));
         }

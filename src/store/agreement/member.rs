@@ -5,7 +5,7 @@ use std::ops::Bound::{Excluded, Unbounded};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, ErrorKind, Result, Scope};
-use crate::lease::Claim;
+use crate::lease::{Claim, Role};
 use crate::observe::StoreHealth;
 use crate::os::PerProcess;
 use crate::os::sync::{Mutex, MutexGuard, lock};
@@ -26,13 +26,15 @@ struct State {
     /// Since when the periodic check has found it silent, and when it last did.
     silence: Option<(Instant, Instant)>,
     /// The name that it was last asked about and failed on.
-    failed_name: Option<String>,
+    failed_name: Option<(String, Role)>,
     failures: u64,
     repairs: u64,
     /// The ends of leases that it had no part in, by name.
-    missed: BTreeMap<String, u64>,
+    missed: BTreeMap<String, (u64, Role)>,
     /// Missed marks are handed over in turn, so that one locked row cannot hold up the rest.
     last_handed: String,
+    /// By name, how often in a row a claim has waited in vain for other nodes' claims to reach it.
+    vain_waits: BTreeMap<String, u8>,
 }
 
 /// A store that is down, or in which the name's row is locked, takes the mark once that is over. One
@@ -49,14 +51,26 @@ impl Member {
     pub fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         let grant = self.store.grant(claim, deadline);
         let grant = self.note(grant.and_then(|grant| claim.checked_lease(grant.start).map(|_| grant)));
-        let grant = grant.inspect_err(|_| self.state().failed_name = Some(claim.name.to_owned()))?;
+        let grant = grant.inspect_err(|_| self.note_failed_name(claim))?;
         let mut state = self.state();
-        if state.missed.get(claim.name).is_some_and(|&missed| missed <= grant.start) {
+        if state.missed.get(claim.name).is_some_and(|&(missed, _)| missed <= grant.start) {
             state.missed.remove(claim.name);
             // Above the floor, it is another node that has raised the store.
             state.repairs += u64::from(grant.start == claim.floor);
         }
         Ok(grant)
+    }
+
+    pub fn read_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<Option<u64>>>> {
+        self.note_batch(claims, self.store.read_each(claims, deadline))
+    }
+
+    pub fn raise_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<()>>> {
+        self.note_batch(claims, self.store.raise_each(claims, deadline))
+    }
+
+    pub fn unix_ms(&self, deadline: Instant) -> Result<Option<u64>> {
+        self.note(self.store.unix_ms(deadline))
     }
 
     pub fn probe(&self, deadline: Instant) -> Result<()> {
@@ -82,10 +96,22 @@ impl Member {
         state.repairs += u64::from(!state.missed.contains_key(name));
     }
 
-    pub fn note_missed(&self, name: &str, mark: u64) {
+    pub fn note_missed(&self, claim: &Claim<'_>, mark: u64) {
         let mut state = self.state();
-        let missed = state.missed.entry(name.to_owned()).or_default();
+        let (missed, _) = state.missed.entry(claim.name.to_owned()).or_insert((0, claim.role));
         *missed = mark.max(*missed);
+    }
+
+    pub fn vain_waits(&self, name: &str) -> u8 {
+        self.state().vain_waits.get(name).copied().unwrap_or(0)
+    }
+
+    pub fn count_vain_wait(&self, name: &str) {
+        *self.state().vain_waits.entry(name.to_owned()).or_default() += 1;
+    }
+
+    pub fn forget_vain_waits(&self, name: &str) {
+        self.state().vain_waits.remove(name);
     }
 
     /// Finds out whether a store that was down is back, and hands it missed marks for about `time`.
@@ -110,13 +136,13 @@ impl Member {
             // and which would make a new, empty folder in the place of one that has vanished.
             let failed_name = self.state().failed_name.clone();
             match failed_name {
-                Some(name) => drop(self.grant(&Claim::read(&name), began + time)),
+                Some((name, role)) => drop(self.grant(&Claim::read(&name).with_role(role), began + time)),
                 None => drop(self.probe(began + time)),
             }
         }
-        for (name, mark) in (0..missed).map_while(|_| self.next_missed()) {
+        for (name, (mark, role)) in (0..missed).map_while(|_| self.next_missed()) {
             // Each gets the whole time, so that a long list cannot make a healthy store look down.
-            match self.grant(&Claim::new(&name, mark, 0), Instant::now() + time) {
+            match self.grant(&Claim::new(&name, mark, 0).with_role(role), Instant::now() + time) {
                 Err(error) if error.scope() != Scope::Name => return,
                 Err(error) if !will_take_the_mark_later(&error) => drop(self.state().missed.remove(&name)),
                 _ => {}
@@ -137,12 +163,23 @@ impl Member {
         }
     }
 
-    fn next_missed(&self) -> Option<(String, u64)> {
+    fn next_missed(&self) -> Option<(String, (u64, Role))> {
         let mut state = self.state();
         let mut later = state.missed.range::<String, _>((Excluded(&state.last_handed), Unbounded));
         let (name, mark) = later.next().or(state.missed.first_key_value()).map(|(name, mark)| (name.clone(), *mark))?;
         state.last_handed.clone_from(&name);
         Some((name, mark))
+    }
+
+    fn note_batch<T>(&self, claims: &[Claim<'_>], outcome: Result<Vec<Result<T>>>) -> Result<Vec<Result<T>>> {
+        let answers = self.note(outcome).inspect_err(|_| self.note_failed_name(&claims[0]))?;
+        assert_eq!(answers.len(), claims.len(), "a store must answer each claim of a batch");
+        self.state().failures += u64::from(answers.iter().any(Result::is_err));
+        Ok(answers)
+    }
+
+    fn note_failed_name(&self, claim: &Claim<'_>) {
+        self.state().failed_name = Some((claim.name.to_owned(), claim.role));
     }
 
     /// A store that refuses one name has answered, and so is up.

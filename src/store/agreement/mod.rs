@@ -2,20 +2,24 @@
 //!
 //! `round.rs` has the rule that makes a lease safe. `contest.rs` repeats rounds until one is won.
 
+mod attendance;
 mod contest;
+mod each;
 mod member;
 mod once;
+mod patience;
 mod poll;
+mod queue;
 mod quorum;
 mod round;
 mod twins;
 
+use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
 use super::{Grant, Store};
-use crate::error::{ErrorKind, Result};
-use crate::lease::Claim;
-use crate::name;
+use crate::error::{Error, ErrorKind, Result};
+use crate::lease::{Claim, Role};
 use crate::observe::Health;
 use member::Member;
 use poll::Poll;
@@ -27,8 +31,9 @@ pub struct Agreement {
     members: Vec<Member>,
     quorum: Quorum,
     twins: TwinWatch,
-    /// False in the simulation, whose histories must not depend on real time.
-    uses_real_time: bool,
+    /// Only in the simulation, whose histories must not depend on real time or on threads. It counts the
+    /// steps, and so decides in which order each step asks the stores.
+    simulated_steps: Option<AtomicU64>,
 }
 
 /// A front store with a ledger behind it, as [`Agreement::new`] makes.
@@ -53,13 +58,22 @@ impl Agreement {
     }
 
     fn of(members: Vec<Member>, quorum: Quorum) -> Self {
-        Self { members, quorum, twins: TwinWatch::default(), uses_real_time: true }
+        Self { members, quorum, twins: TwinWatch::default(), simulated_steps: None }
     }
 
     /// For the simulation, in which no real time passes.
     #[doc(hidden)]
     pub fn without_pauses(self) -> Self {
-        Self { uses_real_time: false, ..self }
+        Self { simulated_steps: Some(AtomicU64::new(0)), ..self }
+    }
+
+    fn uses_real_time(&self) -> bool {
+        self.simulated_steps.is_none()
+    }
+
+    fn poll_for(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Poll<'_>> {
+        self.twins.fail_if_found()?;
+        Poll::of_stores_that_are_up(self, deadline, |turn| turn.grant(&claim.as_read()))
     }
 }
 
@@ -69,28 +83,38 @@ impl Store for Agreement {
     }
 
     fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
-        self.twins.fail_if_found()?;
-        let mut poll = Poll::of_stores_that_are_up(&self.members, self.quorum, claim.name, deadline)?;
-        if name::is_fingerprint(claim.name) {
-            // A store that misses it gets it at a later lease, and not by the raise that other marks get.
-            return once::agree(&mut poll, claim).map(|value| Grant::new(value, None));
+        let mut poll = self.poll_for(claim, deadline)?;
+        match claim.role {
+            // A store that misses one of these gets it at a later lease, and not by the raise that other marks get.
+            Role::Fingerprint => once::agree(&mut poll, claim).map(|value| Grant::new(value, None)),
+            Role::Seal => Self::seal_each(&mut poll, claim),
+            Role::Sequence | Role::Own => {
+                let (lease, skipped) = self.win_a_round(&mut poll, claim)?;
+                assert_eq!(claim.lease_from(lease.start), lease, "the caller would take more than was granted");
+                Ok(Grant { skipped, ..poll.into_grant(claim, lease) })
+            }
         }
-        let lease = self.win_a_round(&mut poll, claim)?;
-        assert_eq!(claim.lease_from(lease.start), lease, "the caller would take more than was granted");
-        Ok(poll.into_grant(claim.name, lease))
+    }
+
+    fn read_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<Option<u64>>>> {
+        self.read_in_each(claims, deadline)
+    }
+
+    fn raise_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<()>>> {
+        self.raise_in_each(claims, deadline)
+    }
+
+    fn unix_ms(&self, deadline: Instant) -> Result<Option<u64>> {
+        self.middle_clock(deadline)
     }
 
     /// A store that is down or lost is no failure while enough others answer. One that refuses our
     /// credentials or settings is, because that never mends itself.
     fn probe(&self, deadline: Instant) -> Result<()> {
-        let mut poll = Poll::of_all_stores(&self.members, self.quorum, deadline);
-        for index in 0..self.members.len() {
-            match poll.probe(index) {
-                Err(error) if error.kind() == ErrorKind::Config && !error.may_be_a_lost_store() => return Err(error),
-                _ => {}
-            }
-        }
-        poll.require_enough()
+        let mut poll = Poll::of_all_stores(self, deadline);
+        let outcome = poll.step_of_all(|turn| turn.member.probe(turn.deadline()));
+        let is_a_refusal = |error: &&Error| error.kind() == ErrorKind::Config && !error.may_be_a_lost_store();
+        poll.attendance.absent.iter().flatten().find(is_a_refusal).map_or(outcome.map(drop), |error| Err(error.clone()))
     }
 
     fn describe(&self) -> String {
@@ -106,7 +130,7 @@ impl Store for Agreement {
     fn maintain(&self, deadline: Instant) {
         let time_for_each = deadline.saturating_duration_since(Instant::now());
         self.members.iter().for_each(|member| member.store.maintain(deadline));
-        self.members.iter().for_each(|member| member.catch_up(time_for_each, self.uses_real_time));
+        self.members.iter().for_each(|member| member.catch_up(time_for_each, self.uses_real_time()));
     }
 
     fn health(&self) -> Health {

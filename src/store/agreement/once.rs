@@ -4,7 +4,7 @@
 //! answers holds it, and they are enough. Any two sets of enough stores have one in common, so two
 //! values cannot both count.
 
-use super::poll::{Answer, Poll};
+use super::poll::Poll;
 use crate::error::{Error, Result, Scope};
 use crate::lease::Claim;
 use crate::name::is_whole_fingerprint;
@@ -13,8 +13,10 @@ use crate::store::unknown_sequence;
 /// `claim` reads the mark, or offers its `count` to a mark of 0. Gives what a lone store would: the
 /// value that was there, or 0 if there was none.
 pub fn agree(poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<u64> {
-    let held = poll.stores().map(|store| Ok(poll.read(store, claim.name)?.unwrap_or(0)));
-    let held: Vec<u64> = held.collect::<Result<_>>()?;
+    let mut held = vec![0; poll.stores().len()];
+    for (store, value) in poll.step_of_all(|turn| turn.read(claim))? {
+        held[store] = value.unwrap_or(0);
+    }
     let found = held.iter().copied().find(|&value| is_whole_fingerprint(value));
     let value = found.unwrap_or(claim.lease_from(0).end);
     if value == 0 {
@@ -24,19 +26,22 @@ pub fn agree(poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<u64> {
     if held.iter().any(|&other| is_a_rival(other)) {
         return Err(dispute());
     }
-    let mut is_held_somewhere = found.is_some();
-    for store in poll.stores().filter(|&store| held[store] != value) {
-        // It fits only while the store holds no more than it did.
+    // It fits only while the store holds no more than it did.
+    let offer = |store: usize| {
         let rise = value - held[store];
-        match poll.ask(store, &Claim { least: rise, max_id: value, ..Claim::new(claim.name, held[store], rise) })? {
-            Answer::Start(other) if is_a_rival(other) && is_held_somewhere => return Err(dispute()),
-            // Another node came first, and ours has been written nowhere.
-            Answer::Start(other) if is_a_rival(other) => return Ok(other),
-            Answer::Start(_) => is_held_somewhere = true,
-            Answer::Lacks | Answer::Absent => {}
+        Claim { floor: held[store], count: rise, least: rise, max_id: value, create: true, ..*claim }
+    };
+    let mut lacking = poll.stores().filter(|&store| held[store] != value);
+    if found.is_none() {
+        // One store is asked alone, so that of two nodes that race, the loser has written nothing.
+        match lacking.find_map(|store| poll.ask(store, &offer(store)).transpose()).transpose()? {
+            Some(other) if is_a_rival(other) => return Ok(other),
+            _ => {}
         }
     }
-    Ok(found.unwrap_or(0))
+    let grants = poll.step(lacking, |turn| turn.member.grant(&offer(turn.store), turn.deadline()))?;
+    poll.compare_times();
+    if grants.iter().any(|(_, grant)| is_a_rival(grant.start)) { Err(dispute()) } else { Ok(found.unwrap_or(0)) }
 }
 
 fn dispute() -> Error {

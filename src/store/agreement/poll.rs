@@ -1,101 +1,166 @@
-//! Asks the stores on behalf of one claim: who takes part, how long each may take, and what the
-//! caller is told when too few answer.
+//! Asks the stores on behalf of one claim, one of them alone or several side by side.
 
+use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::Agreement;
+use super::attendance::Attendance;
 use super::member::{Member, will_take_the_mark_later};
-use super::quorum::Quorum;
+use super::patience::Patience;
 use crate::error::{Error, ErrorKind, Result, Scope};
-use crate::lease::{Claim, Lease};
-use crate::name::split_mark;
+use crate::lease::{Claim, Lease, Role};
+use crate::os::{self, random};
 use crate::store::{Grant, unknown_sequence};
 
 pub struct Poll<'a> {
-    members: &'a [Member],
-    quorum: Quorum,
-    deadline: Instant,
-    /// A quarter of the claim's time.
-    share: Duration,
-    /// For each store that takes no further part in this claim, why.
-    absent: Vec<Option<Error>>,
+    agreement: &'a Agreement,
+    pub attendance: Attendance,
+    patience: Patience,
+    /// False once claims have crossed: a store then lags because other nodes keep it busy.
+    pub counts_lag: bool,
     /// For each store, the range that it last granted to this claim, in a round that was lost.
     granted: Vec<Lease>,
-    /// A new period or slot of a sequence must not fail for want of the front store.
-    is_own_mark: bool,
     warning: Option<Error>,
 }
 
-pub enum Answer {
-    Start(u64),
-    /// It has no mark under the name, and was told to create none.
-    Lacks,
-    Absent,
+/// One store's turn in a step.
+pub struct Turn<'a> {
+    pub store: usize,
+    pub member: &'a Member,
+    time: Duration,
+    last_moment: Instant,
+    /// When the last request was sent. A turn may have waited for other nodes before that.
+    asked_at: Cell<Instant>,
+}
+
+impl Turn<'_> {
+    /// For a request that is sent now.
+    pub fn deadline(&self) -> Instant {
+        self.asked_at.set(Instant::now());
+        self.last_moment.min(self.asked_at.get() + self.time)
+    }
+
+    /// `None` if the store has no mark under the name, and was told to create none.
+    pub fn grant(&self, claim: &Claim<'_>) -> Result<Option<Grant>> {
+        match self.member.grant(claim, self.deadline()) {
+            Err(error) if error.kind() == ErrorKind::UnknownSequence && !claim.create => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    pub fn read(&self, claim: &Claim<'_>) -> Result<Option<u64>> {
+        self.member.read_each(&[claim.as_read()], self.deadline())?.remove(0)
+    }
 }
 
 impl<'a> Poll<'a> {
-    pub fn of_all_stores(members: &'a [Member], quorum: Quorum, deadline: Instant) -> Self {
-        let share = deadline.saturating_duration_since(Instant::now()) / 4;
-        // A silent store is given up on just before the caller gives up, who can then be told its name.
-        let deadline = deadline - share / 8;
-        let (absent, granted) = (vec![None; members.len()], vec![Lease::default(); members.len()]);
-        Self { members, quorum, deadline, share, absent, granted, is_own_mark: false, warning: None }
+    pub fn of_all_stores(agreement: &'a Agreement, deadline: Instant) -> Self {
+        let count = agreement.members.len();
+        Self {
+            agreement,
+            attendance: Attendance { quorum: agreement.quorum, absent: vec![None; count] },
+            patience: Patience::until(deadline, count),
+            counts_lag: true,
+            granted: vec![Lease::default(); count],
+            warning: None,
+        }
     }
 
-    /// Skips the stores that are known to be down. If the rest are too few, it first sees whether
-    /// enough are back, because a proposal that cannot win only burns IDs.
-    pub fn of_stores_that_are_up(members: &'a [Member], quorum: Quorum, name: &str, deadline: Instant) -> Result<Self> {
-        let absent = members.iter().map(Member::why_down).collect();
-        let mut poll = Self {
-            absent,
-            is_own_mark: split_mark(name).1.is_some(),
-            ..Self::of_all_stores(members, quorum, deadline)
-        };
-        for store in poll.stores() {
-            if !poll.has_enough() && !poll.takes_part(store) && quorum.counts(members.len(), store) {
-                let read = members[store].grant(&Claim::read(name), poll.deadline_for_a_down_store(store));
-                poll.absent[store] = read.err().filter(|error| error.kind() != ErrorKind::UnknownSequence);
+    /// Skips the stores that are known to be down. If the rest are too few, it first sees by `test`
+    /// whether enough are back, because a proposal that cannot win only burns IDs.
+    pub fn of_stores_that_are_up<T>(
+        agreement: &'a Agreement,
+        deadline: Instant,
+        test: impl Fn(&Turn<'_>) -> Result<T>,
+    ) -> Result<Self> {
+        let mut poll = Self::of_all_stores(agreement, deadline);
+        poll.attendance.absent = agreement.members.iter().map(Member::why_down).collect();
+        for store in poll.stores().filter(|&store| agreement.quorum.counts(agreement.members.len(), store)) {
+            if !poll.attendance.has_enough() && !poll.takes_part(store) {
+                let time = poll.patience.time_for_a_down_store(store, &poll.attendance);
+                poll.attendance.absent[store] = test(&poll.turn_of(store, time)).err();
             }
         }
-        poll.require_enough().map(|()| poll)
+        poll.attendance.require_enough().map(|()| poll)
+    }
+
+    /// Has each of `stores` that takes part take its turn, side by side, and gives the answers of those
+    /// that did not fail. Fails only if the claim cannot go on without those that did.
+    pub fn step<T: Send>(
+        &mut self,
+        stores: impl IntoIterator<Item = usize>,
+        request: impl Fn(&Turn<'_>) -> Result<T> + Sync,
+    ) -> Result<Vec<(usize, T)>> {
+        let stores = stores.into_iter().filter(|&store| self.takes_part(store));
+        let turns = self.times_for(stores);
+        let (mut answers, mut cut_short) = (Vec::new(), Vec::new());
+        for (&(store, time), (took, outcome)) in turns.iter().zip(self.run(&turns, &request)?) {
+            if self.counts_lag {
+                self.patience.note_time(store, took);
+            }
+            // A socket's timer can end a little early.
+            if outcome.is_err() && took >= time.mul_f32(0.9) && time <= self.patience.quarter {
+                cut_short.push(store);
+            }
+            self.note(store, outcome, &mut answers)?;
+        }
+        if !self.attendance.has_enough() && self.time_left() > self.patience.quarter / 4 {
+            // Each had little time, since the others might have done without it. Now they cannot.
+            let turns = self.times_for(cut_short);
+            for (&(store, _), (_, outcome)) in turns.iter().zip(self.run(&turns, &request)?) {
+                self.note(store, outcome, &mut answers)?;
+            }
+        }
+        self.attendance.require_enough().map(|()| answers)
+    }
+
+    /// Says that every store has had the same request, in one step or in two.
+    pub fn compare_times(&mut self) {
+        self.patience.compare_times(&self.attendance);
+    }
+
+    /// A [`Poll::step`] of all stores.
+    pub fn step_of_all<T: Send>(&mut self, request: impl Fn(&Turn<'_>) -> Result<T> + Sync) -> Result<Vec<(usize, T)>> {
+        self.step(self.stores(), request).inspect(|_| self.compare_times())
+    }
+
+    /// Gives the start of the lease, or `None` if the store lacks the name or is absent.
+    pub fn ask(&mut self, store: usize, claim: &Claim<'_>) -> Result<Option<u64>> {
+        let grant = self.step([store], |turn| turn.grant(claim))?.pop().and_then(|(_, grant)| grant);
+        Ok(grant.map(|grant| self.start_of(grant)))
+    }
+
+    /// Gives the claim's mark, or `None` if the store lacks it or is absent.
+    pub fn read(&mut self, store: usize, claim: &Claim<'_>) -> Result<Option<u64>> {
+        Ok(self.step([store], |turn| turn.read(claim))?.pop().and_then(|(_, mark)| mark))
+    }
+
+    /// Keeps the store's warning for the caller.
+    pub fn start_of(&mut self, grant: Grant) -> u64 {
+        self.warning = self.warning.take().or(grant.warning);
+        grant.start
     }
 
     pub fn stores(&self) -> Range<usize> {
-        0..self.members.len()
+        0..self.agreement.members.len()
     }
 
-    pub fn probe(&mut self, store: usize) -> Result<()> {
-        let outcome = self.members[store].probe(self.deadline_for(store));
-        self.absent[store] = outcome.clone().err();
-        outcome
+    pub fn member(&self, store: usize) -> &'a Member {
+        &self.agreement.members[store]
     }
 
-    /// Fails only if the claim cannot go on without this store.
-    pub fn ask(&mut self, store: usize, claim: &Claim<'_>) -> Result<Answer> {
-        if !self.takes_part(store) {
-            return Ok(Answer::Absent);
-        }
-        match self.members[store].grant(claim, self.deadline_for(store)) {
-            Ok(Grant { start, warning, .. }) => {
-                self.warning = self.warning.take().or(warning);
-                Ok(Answer::Start(start))
-            }
-            Err(error) if error.kind() == ErrorKind::UnknownSequence && !claim.create => Ok(Answer::Lacks),
-            // What the front store held before it was damaged may have been the only record of
-            // leases that the ledger has lost. Mirrors have a majority to go by.
-            Err(error) if error.kind() == ErrorKind::Corrupt && self.quorum == Quorum::Ledger => Err(error),
-            Err(error) => {
-                self.absent[store] = Some(error);
-                self.require_enough().map(|()| Answer::Absent)
-            }
-        }
+    pub fn takes_part(&self, store: usize) -> bool {
+        self.attendance.takes_part(store)
     }
 
-    pub fn read(&mut self, store: usize, name: &str) -> Result<Option<u64>> {
-        Ok(match self.ask(store, &Claim::read(name))? {
-            Answer::Start(mark) => Some(mark),
-            Answer::Lacks | Answer::Absent => None,
-        })
+    pub fn all_answered_within(&self, time: Duration) -> bool {
+        self.stores().all(|store| !self.takes_part(store) || self.member(store).answered_within(time))
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.patience.deadline().saturating_duration_since(Instant::now())
     }
 
     pub fn note_granted(&mut self, store: usize, range: Lease) {
@@ -110,105 +175,76 @@ impl<'a> Poll<'a> {
         if has_begun { Lease { start: so_far.end.min(lease.end), ..lease } } else { lease }
     }
 
-    pub fn member(&self, store: usize) -> &Member {
-        &self.members[store]
-    }
-
-    pub fn time_left(&self) -> Duration {
-        self.deadline.saturating_duration_since(Instant::now())
-    }
-
     /// Notes which stores have missed the lease, and warns of the first.
-    pub fn into_grant(self, name: &str, lease: Lease) -> Grant {
-        assert!(self.has_enough(), "too few stores granted a lease");
-        for (member, why) in self.members.iter().zip(&self.absent) {
-            if why.as_ref().is_some_and(will_take_the_mark_later) {
-                member.note_missed(name, lease.end);
+    pub fn into_grant(self, claim: &Claim<'_>, lease: Lease) -> Grant {
+        assert!(self.attendance.has_enough(), "too few stores granted a lease");
+        self.note_missed(&self.attendance, claim, lease.end);
+        Grant::new(lease.start, self.attendance.first_failure().or(self.warning.as_ref()).cloned())
+    }
+
+    pub fn note_missed(&self, attendance: &Attendance, claim: &Claim<'_>, mark: u64) {
+        for (member, why) in self.agreement.members.iter().zip(&attendance.absent) {
+            if why.as_ref().is_some_and(will_take_the_mark_later) && !claim.role.is_sealed_at(mark) {
+                member.note_missed(claim, mark);
             }
         }
-        Grant::new(lease.start, self.absent.into_iter().flatten().next().or(self.warning))
     }
 
-    pub fn can_tell_a_new_name(&self) -> bool {
-        self.is_own_mark || self.quorum.can_tell_a_new_name(self.members.len(), |store| self.takes_part(store))
+    /// A new period or slot of a sequence must not fail for want of the front store.
+    pub fn can_tell_a_new_name(&self, role: Role) -> bool {
+        role.is_own() || self.attendance.can_tell_a_new_name()
     }
 
-    pub fn nobody_has_the_name(&self) -> Error {
-        let Some(cause) = self.absent.iter().flatten().next().filter(|_| !self.can_tell_a_new_name()) else {
-            return unknown_sequence();
-        };
-        self.members.iter().for_each(Member::ask_again_soon);
+    /// Why a name that no store of `attendance` has may exist all the same, if it may.
+    pub fn doubt_about_a_new_name(&self, attendance: &Attendance, role: Role) -> Option<Error> {
+        let cause = attendance.first_failure().filter(|_| !role.is_own() && !attendance.can_tell_a_new_name())?;
+        self.agreement.members.iter().for_each(Member::ask_again_soon);
         let doubt = cause.clone().at("the ledger lacks this sequence, and the front store cannot say if it is new");
-        if cause.scope() == Scope::Name { doubt } else { Error::unavailable(doubt).with_scope(Scope::Name) }
+        Some(if cause.scope() == Scope::Name { doubt } else { Error::unavailable(doubt).with_scope(Scope::Name) })
     }
 
-    pub fn require_enough(&self) -> Result<()> {
-        if self.has_enough() { Ok(()) } else { Err(self.too_few()) }
+    pub fn nobody_has_the_name(&self, role: Role) -> Error {
+        self.doubt_about_a_new_name(&self.attendance, role).unwrap_or_else(unknown_sequence)
     }
 
-    pub fn all_answered_within(&self, time: Duration) -> bool {
-        self.stores().all(|store| !self.takes_part(store) || self.members[store].answered_within(time))
+    fn times_for(&self, stores: impl IntoIterator<Item = usize>) -> Vec<(usize, Duration)> {
+        stores.into_iter().map(|store| (store, self.patience.time_for(store, &self.attendance))).collect()
     }
 
-    pub fn takes_part(&self, store: usize) -> bool {
-        self.absent[store].is_none()
+    fn turn_of(&self, store: usize, time: Duration) -> Turn<'a> {
+        let (last_moment, asked_at) = (self.patience.deadline(), Cell::new(Instant::now()));
+        Turn { store, member: self.member(store), time, last_moment, asked_at }
     }
 
-    fn has_enough(&self) -> bool {
-        self.would_be_enough_but_for(|_| false)
-    }
-
-    /// Whether there would be enough stores if the failures that are `excused` went away.
-    fn would_be_enough_but_for(&self, excused: impl Fn(&Error) -> bool) -> bool {
-        self.quorum.is_met(self.members.len(), |store| self.absent[store].as_ref().is_none_or(&excused))
-    }
-
-    /// Each of several may be the one that is back, so none gets more than its share.
-    fn deadline_for_a_down_store(&self, store: usize) -> Instant {
-        let is_needed = !self.quorum.is_met(self.members.len(), |other| other != store);
-        if is_needed { self.deadline } else { self.deadline.min(Instant::now() + self.share) }
-    }
-
-    /// A silent store must leave the others time. One that only stands in for an absent store gets
-    /// half, so that there is time to find that one back.
-    fn deadline_for(&self, store: usize) -> Instant {
-        let count = self.members.len();
-        if !self.quorum.is_met(count, |other| other != store) {
-            return self.deadline;
-        }
-        let is_spare = self.quorum.is_met(count, |other| other != store && self.takes_part(other));
-        self.deadline.min(Instant::now() + self.share * if is_spare { 1 } else { 2 })
-    }
-
-    /// The error is as mild, in kind and in scope, as the mildest way back to enough stores.
-    fn too_few(&self) -> Error {
-        let count = self.members.len();
-        let counted = self.stores().filter(|&store| self.quorum.counts(count, store));
-        let failures: Vec<&Error> = counted.filter_map(|store| self.absent[store].as_ref()).collect();
-        if let [only] = failures[..] {
-            return only.clone();
-        }
-        let is_passing = |error: &Error| error.kind() == ErrorKind::Unavailable;
-        let lasting = failures.iter().find(|error| !is_passing(error));
-        let lasting = lasting.filter(|_| !self.would_be_enough_but_for(is_passing));
-        let scope = if self.would_be_enough_but_for(|error| error.scope() == Scope::Name) {
-            Scope::Name
-        } else if self.would_be_enough_but_for(|error| error.scope() != Scope::Store) {
-            Scope::Connection
-        } else {
-            Scope::Store
+    /// Gives how long each turn took, and its outcome. Fails only if a store panics.
+    fn run<T: Send>(
+        &self,
+        turns: &[(usize, Duration)],
+        request: &(impl Fn(&Turn<'_>) -> Result<T> + Sync),
+    ) -> Result<Vec<(Duration, Result<T>)>> {
+        let timed = |&(store, time): &(usize, Duration)| {
+            let turn = self.turn_of(store, time);
+            let outcome = request(&turn);
+            (turn.asked_at.get().elapsed(), outcome)
         };
-        let causes = failures.iter().map(|error| error.cause()).collect::<Vec<_>>().join("; ");
-        let cause =
-            format!("a lease needs {} of {count} stores, but {} failed: {causes}", count / 2 + 1, failures.len());
-        let error = match lasting {
-            Some(error) => Error::new(error.kind(), cause),
-            None if self.would_be_enough_but_for(Error::is_crowded) => Error::crowded(cause),
-            None => Error::unavailable(cause),
+        let Some(steps) = &self.agreement.simulated_steps else {
+            return os::side_by_side(turns, |turn| Ok(timed(turn))).into_iter().collect();
         };
-        match failures.iter().find_map(|error| error.fix()) {
-            Some(fix) => error.with_scope(scope).with_fix(fix),
-            None => error.with_scope(scope),
-        }
+        // Requests that are sent together arrive in any order.
+        let first = random::mix(steps.fetch_add(1, Relaxed)) as usize % turns.len().max(1);
+        let mut outcomes: Vec<_> = turns[first..].iter().chain(&turns[..first]).map(timed).collect();
+        outcomes.rotate_right(first);
+        Ok(outcomes)
+    }
+
+    fn note<T>(&mut self, store: usize, outcome: Result<T>, answers: &mut Vec<(usize, T)>) -> Result<()> {
+        self.attendance.absent[store] = None;
+        outcome.map(|answer| answers.push((store, answer))).or_else(|error| self.attendance.note_failure(store, error))
+    }
+}
+
+impl Drop for Poll<'_> {
+    fn drop(&mut self) {
+        self.patience.keep_for_the_next_claim();
     }
 }

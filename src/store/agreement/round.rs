@@ -6,8 +6,11 @@
 //! A store that remembers never grants two ranges that overlap (see `lease.rs`), and any two sets of
 //! enough stores have a store in common. So two leases overlap only if every store that granted
 //! both forgot in between. A store that is behind is raised by the same claim that asks it.
+//!
+//! A seal is the exception: a round that meets one ends with no IDs, and raises no store to it.
 
-use super::poll::{Answer, Poll};
+use super::poll::Poll;
+use super::queue::Queue;
 use crate::error::Result;
 use crate::lease::{Claim, Lease};
 
@@ -24,44 +27,60 @@ pub struct Overtaken {
     pub mark: u64,
 }
 
-/// Fails as soon as too few stores are left. `leader` is asked first.
-pub fn run(poll: &mut Poll<'_>, claim: &Claim<'_>, leader: usize, is_first_round: bool) -> Result<Round> {
+/// Fails as soon as too few stores are left. `leader` is asked first, and then the others side by side.
+pub fn run(
+    poll: &mut Poll<'_>,
+    claim: &Claim<'_>,
+    leader: usize,
+    queue: &Queue,
+    is_first_round: bool,
+) -> Result<Round> {
     let (proposer, proposal, lacking) = propose(poll, claim, leader)?;
+    if claim.role.is_sealed_at(proposal.start) && claim.floor < proposal.start {
+        return Ok(Round::Won(proposal));
+    }
     poll.note_granted(proposer, proposal);
-    let mut lease = proposal;
     // Every store is asked, even once enough have granted: those may include one that has forgotten,
     // and then only the last one knows better.
-    for store in poll.stores().filter(|&store| store != proposer) {
-        let rest = poll.yet_to_grant(store, lease);
-        let Answer::Start(mark) = poll.ask(store, &exactly(rest, claim))? else { continue };
+    let others = poll.stores().filter(|&store| store != proposer);
+    let rest: Vec<Lease> = poll.stores().map(|store| poll.yet_to_grant(store, proposal)).collect();
+    let grants = poll.step(others, |turn| {
+        queue.wait(turn, claim, proposal)?;
+        turn.member.grant(&exactly(rest[turn.store], claim), turn.deadline())
+    })?;
+    poll.compare_times();
+
+    let mut highest = None;
+    for (store, grant) in grants {
         if lacking.contains(&store) {
             poll.member(store).count_repair(claim.name);
         }
-        if mark == rest.start {
-            poll.note_granted(store, lease);
-        } else {
-            // A lease of no IDs needs no agreement. One more round only raises the stores asked so far.
-            if is_first_round || !proposal.is_empty() {
-                return Ok(Round::Lost(Overtaken { proposal, proposer, by: store, mark }));
-            }
-            lease = Lease { start: mark, end: mark };
+        match poll.start_of(grant) {
+            mark if mark == rest[store].start => poll.note_granted(store, proposal),
+            mark => highest = highest.max(Some((mark, store))),
         }
     }
-    Ok(Round::Won(lease))
+    Ok(match highest {
+        None => Round::Won(proposal),
+        // A lease of no IDs needs no agreement. One more round only raises the stores that are behind.
+        Some((mark, _)) if claim.role.is_sealed_at(mark) || (proposal.is_empty() && !is_first_round) => {
+            Round::Won(Lease { start: mark, end: mark })
+        }
+        Some((mark, by)) => Round::Lost(Overtaken { proposal, proposer, by, mark }),
+    })
 }
 
 /// The first store that has the name, or may create it, proposes. Also gives those that lack it.
 fn propose(poll: &mut Poll<'_>, claim: &Claim<'_>, leader: usize) -> Result<(usize, Lease, Vec<usize>)> {
     let mut lacking = Vec::new();
     for store in [leader].into_iter().chain(poll.stores().filter(|&store| store != leader)) {
-        let create = claim.create && poll.can_tell_a_new_name();
+        let create = claim.create && poll.can_tell_a_new_name(claim.role);
         match poll.ask(store, &Claim { create, ..*claim })? {
-            Answer::Start(start) => return Ok((store, claim.lease_from(start), lacking)),
-            Answer::Lacks => lacking.push(store),
-            Answer::Absent => {}
+            Some(start) => return Ok((store, claim.lease_from(start), lacking)),
+            None => lacking.extend(poll.takes_part(store).then_some(store)),
         }
     }
-    Err(poll.nobody_has_the_name())
+    Err(poll.nobody_has_the_name(claim.role))
 }
 
 /// The claim that gets `lease` or nothing. Without the ceiling, a claim that was overtaken would

@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use super::poll::{Answer, Poll};
+use super::poll::Poll;
 use crate::error::{Error, Result, Scope};
 use crate::lease::Claim;
 use crate::os::PerProcess;
@@ -49,9 +49,9 @@ fn move_as_one(poll: &mut Poll<'_>, pair: [usize; 2], claim: &Claim<'_>) -> Resu
     for turn in 0..MOST_TRIES {
         let Some(&count) = ODD_STEPS.get(followed) else { break };
         let claim = Claim { count, least: count, ..*claim };
-        let Answer::Start(start) = poll.ask(pair[turn % 2], &claim)? else { break };
+        let Some(start) = poll.ask(pair[turn % 2], &claim)? else { break };
         let lease = claim.lease_from(start);
-        match poll.read(pair[1 - turn % 2], claim.name)?.filter(|_| !lease.is_empty()).cmp(&Some(lease.end)) {
+        match poll.read(pair[1 - turn % 2], &claim)?.filter(|_| !lease.is_empty()).cmp(&Some(lease.end)) {
             Ordering::Less => break,
             Ordering::Equal => followed += 1,
             Ordering::Greater => {}

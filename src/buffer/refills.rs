@@ -1,0 +1,136 @@
+//! What the refills of one sequence keep under its lock: who waits, and how the last ones went.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result};
+use crate::observe::SequenceStats;
+
+/// What a caller waits for.
+#[derive(Clone, Copy, Debug)]
+pub enum Want {
+    /// This many contiguous IDs.
+    Ids(u64),
+    /// That the mark be raised to this, for `advance`.
+    Floor(u64),
+}
+
+pub struct Waiter {
+    pub ticket: u64,
+    pub want: Want,
+}
+
+/// A sequence has one refill under way at a time.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Stage {
+    #[default]
+    Idle,
+    /// Holds the event's number, by which a caller that starts to wait promotes it.
+    Prefetch(u64),
+    Underway,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Counters {
+    pub stalls: u64,
+    pub stall_time: Duration,
+    pub leases: u64,
+    pub lease_time: Duration,
+    pub lease_failures: u64,
+}
+
+#[derive(Default)]
+pub struct Refills {
+    pub waiters: VecDeque<Waiter>,
+    /// By ticket, until the waiter wakes and collects it.
+    pub answers: Vec<(u64, Result<u64>)>,
+    pub next_ticket: u64,
+    pub stage: Stage,
+    /// Set by a draw. A sequence that is not in use leases nothing.
+    pub in_use: bool,
+    /// Whether the periodic check visits this sequence.
+    pub is_watched: bool,
+    /// Whether a discard has come since the claim under way was sent. Its lease must then be dropped.
+    pub was_discarded: bool,
+    pub failures_in_a_row: u32,
+    pub retry_at: Option<Instant>,
+    pub last_error: Option<Error>,
+    /// The last error is a refusal that no waiter got, so the next caller that may not wait gets it.
+    pub refusal_is_unreported: bool,
+    /// Whether the last claim failed in a way that keeps a thread busy, and is likely to again.
+    pub may_hang: bool,
+    pub counters: Counters,
+}
+
+impl Refills {
+    /// `last_error` stays, for the statistics.
+    pub fn forget_failures(&mut self) {
+        (self.failures_in_a_row, self.retry_at) = (0, None);
+        (self.refusal_is_unreported, self.may_hang) = (false, false);
+    }
+
+    pub fn count_lease(&mut self, time: Duration) {
+        self.forget_failures();
+        self.counters.leases += 1;
+        self.counters.lease_time += time;
+    }
+
+    /// Callers that wait go on waiting.
+    pub fn discard(&mut self) {
+        (self.in_use, self.was_discarded) = (self.has_drawers(), true);
+    }
+
+    /// Whether anybody waits for IDs.
+    pub fn has_drawers(&self) -> bool {
+        self.waiters.iter().any(|waiter| matches!(waiter.want, Want::Ids(_)))
+    }
+
+    /// The highest floor that a waiting `advance` asks for.
+    pub fn wanted_floor(&self) -> Option<u64> {
+        let floor = |waiter: &Waiter| if let Want::Floor(floor) = waiter.want { Some(floor) } else { None };
+        self.waiters.iter().filter_map(floor).max()
+    }
+
+    pub fn collect_answer(&mut self, ticket: u64) -> Option<Result<u64>> {
+        let place = self.answers.iter().position(|(answered, _)| *answered == ticket)?;
+        let (_, answer) = self.answers.swap_remove(place);
+        if self.answers.is_empty() {
+            // Frees the list's memory: there may be very many sequences, most of them idle.
+            self.answers = Vec::new();
+        }
+        Some(answer)
+    }
+
+    /// The statistics that do not depend on what the sequence holds.
+    pub fn stats(&self, name: &str) -> SequenceStats {
+        let counters = self.counters;
+        SequenceStats {
+            name: name.to_owned(),
+            waiting: self.waiters.len() as u64,
+            refilling: self.stage != Stage::Idle,
+            stalls: counters.stalls,
+            stall_seconds: counters.stall_time.as_secs_f64(),
+            leases: counters.leases,
+            lease_seconds: counters.lease_time.as_secs_f64(),
+            lease_failures: counters.lease_failures,
+            failing: self.failures_in_a_row > 0,
+            last_error: self.last_error.clone(),
+            ..SequenceStats::default()
+        }
+    }
+}
+
+/// All that a sequence keeps under its lock.
+pub trait WithRefills: Sized {
+    fn refills(&mut self) -> &mut Refills;
+
+    /// Goes through the waiters in order of arrival, and lets those go that `answer` answers.
+    fn answer_waiters(&mut self, mut answer: impl FnMut(&mut Self, &Waiter) -> Option<Result<u64>>) {
+        for waiter in std::mem::take(&mut self.refills().waiters) {
+            match answer(self, &waiter) {
+                Some(answer) => self.refills().answers.push((waiter.ticket, answer)),
+                None => self.refills().waiters.push_back(waiter),
+            }
+        }
+    }
+}

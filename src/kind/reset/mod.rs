@@ -1,0 +1,182 @@
+//! `reset`: a counter that starts again in each period.
+//!
+//! Each period has a mark of its own, so nobody ever sets a shared counter back, and nodes whose
+//! clocks differ only use different marks for a while. One reading of the clock gives both the date
+//! in the text and the period, so the two cannot disagree.
+
+mod numbers;
+mod period_mark;
+mod periods;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use arc_swap::ArcSwapOption;
+
+pub use period_mark::periods_to_raise;
+
+use super::counter::Counter;
+use super::title::Title;
+use crate::config::{Profile, Reset, Text};
+use crate::error::Result;
+use crate::observe::SequenceStats;
+use crate::os::PerProcess;
+use crate::os::sync::{Mutex, lock};
+use crate::sequence::{Call, Context, Decoded, Sequence, Source};
+use crate::text::Dates;
+use numbers::{Numbers, not_a_number, other_width};
+use period_mark::Terms;
+use periods::Periods;
+
+pub struct Resetting {
+    context: Arc<Context>,
+    name: String,
+    profile: Arc<Profile>,
+    reset: Reset,
+    numbers: Numbers,
+    terms: Arc<Terms>,
+    local: PerProcess<Local>,
+}
+
+#[derive(Default)]
+struct Local {
+    present: ArcSwapOption<Present>,
+    periods: Mutex<Periods>,
+}
+
+/// What draws need for as long as the dates in the text stay the same.
+struct Present {
+    dates: Dates,
+    counter: Arc<Counter>,
+    is_a_number: bool,
+}
+
+impl Resetting {
+    pub fn new(context: &Arc<Context>, name: &str, profile: &Arc<Profile>, text: &Text, reset: Reset) -> Self {
+        let numbers = Numbers::new(profile, text);
+        let terms = Terms {
+            title: Title::new(name, profile),
+            text: text.clone(),
+            max_id: profile.leasing.max_id,
+            width: numbers.width,
+            has_other_width: false.into(),
+        };
+        Self {
+            context: context.clone(),
+            name: name.to_owned(),
+            profile: profile.clone(),
+            reset,
+            numbers,
+            terms: Arc::new(terms),
+            local: PerProcess::default(),
+        }
+    }
+
+    fn with_present<T>(&self, call: &Call<'_>, work: impl FnOnce(&Present) -> Result<T>) -> Result<T> {
+        let local = self.local.get_or_make(Local::default);
+        match &*local.present.load() {
+            Some(present) if present.dates.hold_at(self.context.clock.unix_ms()) => work(present),
+            _ => work(&self.renew_present(local, call.sequence)),
+        }
+    }
+
+    #[cold]
+    fn renew_present(&self, local: &Local, sequence: &Sequence) -> Arc<Present> {
+        let mut periods = lock(&local.periods);
+        // Read under the lock, so that a slow thread cannot bring yesterday back.
+        let now = self.context.clock.unix_ms();
+        let (dates, (counter, was_idle)) =
+            (self.numbers.printer.dates_at(now), self.counter_for_a_draw(&mut periods, now));
+        let present = Arc::new(Present { is_a_number: self.numbers.is_a_number(&dates), dates, counter });
+        local.present.store(Some(present.clone()));
+        if was_idle {
+            sequence.watch();
+        }
+        present
+    }
+
+    /// Runs `draw`, which gives numbers, unless they could not be IDs.
+    fn with_numbers<T>(&self, call: &Call<'_>, draw: impl FnOnce(&Present) -> Result<T>) -> Result<T> {
+        self.with_present(call, |present| {
+            if !present.is_a_number {
+                return Err(call.sequence.with_name(not_a_number()));
+            }
+            // Only the lease behind the draw finds out.
+            let drawn = draw(present)?;
+            if self.terms.has_other_width.load(Relaxed) {
+                Err(call.sequence.with_name(other_width()))
+            } else {
+                Ok(drawn)
+            }
+        })
+    }
+
+    fn to_id(&self, present: &Present, n: u64) -> u64 {
+        self.numbers.id_of(&present.dates, n).expect("the largest number of the period fits, so a smaller one does")
+    }
+
+    fn to_text(&self, present: &Present, n: u64) -> String {
+        self.numbers.printer.print_between(&present.dates, n)
+    }
+}
+
+impl Source for Resetting {
+    fn next(&self, call: &Call<'_>) -> Result<u64> {
+        self.with_numbers(call, |present| present.counter.next(call).map(|n| self.to_id(present, n)))
+    }
+
+    fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
+        self.with_numbers(call, |present| {
+            present.counter.fill(call, ids)?;
+            ids.iter_mut().for_each(|id| *id = self.to_id(present, *id as u64) as i64);
+            Ok(())
+        })
+    }
+
+    fn next_text(&self, call: &Call<'_>) -> Result<String> {
+        self.with_present(call, |present| Ok(self.to_text(present, present.counter.next(call)?)))
+    }
+
+    fn texts(&self, call: &Call<'_>, room: &mut [i64]) -> Result<Vec<String>> {
+        self.with_present(call, |present| {
+            present.counter.fill(call, room)?;
+            Ok(room.iter().map(|&n| self.to_text(present, n as u64)).collect())
+        })
+    }
+
+    fn advance(&self, call: &Call<'_>, floor: u64) -> Result<()> {
+        self.with_present(call, |present| present.counter.advance(call, floor))
+    }
+
+    fn decode(&self, _: &Sequence, id: u64) -> Result<Decoded> {
+        self.numbers.n_of(&self.numbers.printer.dates_at(self.context.clock.unix_ms()), id).map(Decoded::of_counter)
+    }
+
+    fn counters(&self) -> Vec<Sequence> {
+        let places =
+            |local: &Local| lock(&local.periods).counters.values().map(|counter| counter.places().clone()).collect();
+        self.local.get().map_or_else(Vec::new, places)
+    }
+
+    fn discard(&self, _: &Sequence) {
+        if let Some(local) = self.local.get() {
+            let mut periods = lock(&local.periods);
+            periods.last_draw_ms = None;
+            local.present.store(None);
+        }
+    }
+
+    fn stats(&self, _: &Sequence) -> Option<SequenceStats> {
+        Some(self.stats_of(&mut lock(&self.local.get()?.periods), self.context.clock.unix_ms()))
+    }
+
+    fn check(&self, _: &Sequence) -> bool {
+        let Some(local) = self.local.get() else { return false };
+        let (mut periods, now) = (lock(&local.periods), self.context.clock.unix_ms());
+        if local.present.load().as_ref().is_some_and(|present| !present.dates.hold_at(now)) {
+            // It would keep its period's counter alive until the next draw.
+            local.present.store(None);
+        }
+        self.look_after(&mut periods, now)
+    }
+}

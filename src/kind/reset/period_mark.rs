@@ -1,0 +1,87 @@
+//! Leases from the mark of one period, above whatever a plain counter could have printed in it.
+//!
+//! A plain counter may have had the reset's format. It has then printed the dates of every period up to
+//! the seal, and may print later ones: from a buffer that it still holds, or in a zone that is ahead.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use crate::config::{Profile, Text};
+use crate::error::Result;
+use crate::kind::fingerprint::{self, refusal};
+use crate::kind::label;
+use crate::kind::seal::{Seen, require_above};
+use crate::kind::title::Title;
+use crate::lease::{Claim, Role};
+use crate::name::own_mark;
+use crate::sequence::{Context, Supply};
+use crate::store::Grant;
+
+/// Two zones are at most this far apart.
+const HOURS_AFTER_THE_SEAL: u64 = 26;
+const HOUR_MS: u64 = 3_600_000;
+
+/// What the marks of all periods share.
+pub struct Terms {
+    pub title: Title,
+    pub text: Text,
+    pub max_id: u64,
+    /// See `Numbers::width`.
+    pub width: Option<u64>,
+    /// Whether the last lease found another width stored.
+    pub has_other_width: AtomicBool,
+}
+
+pub struct PeriodMark {
+    pub terms: Arc<Terms>,
+    pub period: String,
+    /// The lowest ID of the period.
+    pub lowest_id: u64,
+}
+
+impl Supply for PeriodMark {
+    fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
+        let terms = &*self.terms;
+        let seen = terms.title.verify(context, claim.create, self.lowest_id, deadline)?;
+        // The node that sealed the name has checked only its own clock and `start`.
+        require_above(seen.floor.unwrap_or(0), self.lowest_id)?;
+        if let Some(ours) = terms.width {
+            let offer = || fingerprint::offer(&*context.store, &own_mark(claim.name, label::WIDTH), ours, deadline);
+            terms.has_other_width.store(seen.width.map_or_else(offer, Ok)? != ours, Relaxed);
+        }
+        let (name, floor) = (&own_mark(claim.name, &self.period), claim.floor.max(self.last_plain_number(&seen)?));
+        context.store.grant(&Claim { name, floor, create: true, role: Role::Own, ..*claim }, deadline)
+    }
+}
+
+impl PeriodMark {
+    /// The highest `{n}` that a plain counter may have printed with this period's date.
+    fn last_plain_number(&self, seen: &Seen) -> Result<u64> {
+        let Terms { text, max_id, .. } = &*self.terms;
+        let last_period = seen.sealed_ms.and_then(|ms| text.period_at(ms + HOURS_AFTER_THE_SEAL * HOUR_MS));
+        // A counter that has gone past the width cannot have had this format.
+        let last =
+            seen.floor.filter(|&last| last <= text.format.number.limit() && Some(&self.period) <= last_period.as_ref());
+        match last {
+            Some(last) if last >= *max_id => {
+                let cause = format!(
+                    "as a plain counter it may have printed numbers up to {last} for {}, and none is left above them",
+                    self.period
+                );
+                Err(refusal(cause, "raise max_id or the width of {n}, or use a new name"))
+            }
+            last => Ok(last.unwrap_or(0)),
+        }
+    }
+}
+
+/// The periods that follow a seal made at one of `times`. Released nodes do not read the time of the
+/// seal, so for them these periods' marks are raised to the last plain ID.
+pub fn periods_to_raise(profile: &Profile, last_plain_id: u64, times: [u64; 2]) -> BTreeSet<String> {
+    let text = profile.text.as_ref().filter(|_| last_plain_id <= profile.leasing.max_id);
+    let hours = times.into_iter().flat_map(|ms| (0..=HOURS_AFTER_THE_SEAL).map(move |hours| ms + hours * HOUR_MS));
+    hours.filter_map(|ms| text?.period_at(ms)).collect()
+}

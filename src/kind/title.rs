@@ -1,0 +1,115 @@
+//! A kind's title to a name: every lease first makes sure that the name has this kind's fingerprint and
+//! is sealed, and takes it over if it is not.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::fingerprint::{self, refusal};
+use super::marks::{claim_on, label};
+use super::seal::{Seal, Seen, require_above};
+use crate::config::{Kind, Profile};
+use crate::error::{Error, Result};
+use crate::lease::{Claim, MAX_ID};
+use crate::os::PerProcess;
+use crate::os::sync::{Mutex, lock};
+use crate::sequence::Context;
+
+/// With `order=strict` every draw is a lease, and looking each time would halve the rate.
+const TRUSTED_FOR: Duration = Duration::from_secs(1);
+
+pub struct Title {
+    sequence: String,
+    profile: Arc<Profile>,
+    fingerprint: u64,
+    verified: PerProcess<Mutex<Option<(Instant, Seen)>>>,
+}
+
+impl Title {
+    pub fn new(sequence: &str, profile: &Arc<Profile>) -> Self {
+        let fingerprint = fingerprint::of_profile(profile).expect("only kinds with marks of their own need a title");
+        Self { sequence: sequence.to_owned(), profile: profile.clone(), fingerprint, verified: PerProcess::default() }
+    }
+
+    /// Fails unless the name is this kind's, with these settings, or can become so. `lowest_id` is the
+    /// lowest that the kind would issue. The `floor` that it gives is at or above every plain ID.
+    pub fn verify(&self, context: &Context, may_create: bool, lowest_id: u64, deadline: Instant) -> Result<Seen> {
+        let last = *lock(self.verified());
+        match last {
+            Some((at, seen)) if at.elapsed() < TRUSTED_FOR => Ok(seen),
+            _ => self.verify_now(context, may_create, lowest_id, deadline),
+        }
+    }
+
+    /// [`Title::verify`], however recently that was done.
+    pub fn verify_now(&self, context: &Context, may_create: bool, lowest_id: u64, deadline: Instant) -> Result<Seen> {
+        let (store, clock) = (&*context.store, &context.clock);
+        let seal = Seal { store, sequence: &self.sequence, profile: &self.profile, clock, deadline };
+        let was_sealed_before = lock(self.verified()).is_some();
+        let mut seen = seal.look()?;
+        if self.is_in_doubt(&seen) {
+            seen = seal.look()?;
+        }
+        self.take_over(&seal, seen, may_create, lowest_id)?;
+        // The marks of one look are not read at one moment, so its `floor` may be older than its seal.
+        if !(was_sealed_before && seen.is_sealed()) {
+            seen = seal.look()?;
+        }
+        *lock(self.verified()) = Some((Instant::now(), seen));
+        Ok(seen)
+    }
+
+    /// Whether a mark is missing that is written before one that is there. Another node may have been
+    /// writing them during the look.
+    fn is_in_doubt(&self, seen: &Seen) -> bool {
+        (seen.has_begun && seen.fingerprint.is_none()) || self.has_lost_its_count(seen)
+    }
+
+    /// A scrambled sequence would start over, and its IDs have no order that could show it.
+    fn has_lost_its_count(&self, seen: &Seen) -> bool {
+        let may_have_drawn = seen.has_begun || (seen.fingerprint.is_some() && seen.plain_mark.is_none());
+        self.is_scrambled() && seen.count.is_none() && may_have_drawn
+    }
+
+    /// Does whatever is left to do, since another node may have died at any step.
+    fn take_over(&self, seal: &Seal<'_>, seen: Seen, may_create: bool, lowest_id: u64) -> Result<()> {
+        let Seal { store, deadline, .. } = *seal;
+        match seen.fingerprint {
+            Some(stored) => fingerprint::require_same(stored, self.fingerprint)?,
+            // The store says in its own words that the name is unknown.
+            None if seen.plain_mark.is_none() && !may_create => {
+                store.claim(&Claim::read(seal.sequence), deadline)?;
+            }
+            // Without a floor it is no seal, but a plain counter that is used up.
+            None if seen.has_begun && seen.floor.is_none() => require_above(MAX_ID, lowest_id)?,
+            None => {}
+        }
+        if self.has_lost_its_count(&seen) {
+            return Err(lost_count());
+        }
+        if !seen.has_begun {
+            require_above(seen.plain_mark.unwrap_or(0), lowest_id)?;
+        }
+        if self.is_scrambled() && seen.count.is_none() {
+            store.raise_each(&[claim_on(&seal.mark(label::COUNT), 0, 0)], deadline)?.remove(0)?;
+        }
+        if seen.fingerprint.is_none() {
+            let stored = fingerprint::offer(store, &seal.mark(label::SETTINGS), self.fingerprint, deadline)?;
+            fingerprint::require_same(stored, self.fingerprint)?;
+        }
+        seal.finish(seen, lowest_id)
+    }
+
+    fn is_scrambled(&self) -> bool {
+        matches!(self.profile.kind, Kind::Scrambled(_))
+    }
+
+    fn verified(&self) -> &Mutex<Option<(Instant, Seen)>> {
+        self.verified.get_or_make(Mutex::default)
+    }
+}
+
+pub fn lost_count() -> Error {
+    let fix = "run idgen repair if another store has it, or else idgen advance NAME N --mark count, with an N above \
+               every n that idgen decode gives for the IDs in use";
+    refusal("its mark \"count\" is gone, so its IDs would start over".to_owned(), fix)
+}

@@ -1,0 +1,86 @@
+//! Which stores take part in a claim, whether they are enough, and what the caller is told if not.
+
+use super::quorum::Quorum;
+use crate::error::{Error, ErrorKind, Result, Scope};
+
+#[derive(Clone)]
+pub struct Attendance {
+    pub quorum: Quorum,
+    /// For each store that takes no further part, why.
+    pub absent: Vec<Option<Error>>,
+}
+
+impl Attendance {
+    pub fn takes_part(&self, store: usize) -> bool {
+        self.absent[store].is_none()
+    }
+
+    /// Fails if the claim cannot do without this store, however many others answer.
+    pub fn note_failure(&mut self, store: usize, error: Error) -> Result<()> {
+        // What the front store held before it was damaged may have been the only record of
+        // leases that the ledger has lost. Mirrors have a majority to go by.
+        if error.kind() == ErrorKind::Corrupt && self.quorum == Quorum::Ledger {
+            return Err(error);
+        }
+        self.absent[store] = Some(error);
+        Ok(())
+    }
+
+    pub fn first_failure(&self) -> Option<&Error> {
+        self.absent.iter().flatten().next()
+    }
+
+    pub fn are_enough(&self, stores: impl Fn(usize) -> bool) -> bool {
+        self.quorum.is_met(self.absent.len(), stores)
+    }
+
+    pub fn has_enough(&self) -> bool {
+        self.are_enough(|store| self.takes_part(store))
+    }
+
+    pub fn require_enough(&self) -> Result<()> {
+        if self.has_enough() { Ok(()) } else { Err(self.too_few()) }
+    }
+
+    pub fn can_tell_a_new_name(&self) -> bool {
+        self.quorum.can_tell_a_new_name(self.absent.len(), |store| self.takes_part(store))
+    }
+
+    /// Whether there would be enough stores if the failures that are `excused` went away.
+    fn would_be_enough_but_for(&self, excused: impl Fn(&Error) -> bool) -> bool {
+        self.are_enough(|store| self.absent[store].as_ref().is_none_or(&excused))
+    }
+
+    /// The error follows the easiest way back to enough stores. Say one of three refuses the login and
+    /// another has a locked row: the end of the lock would do, so it is `Unavailable`, for this name alone.
+    fn too_few(&self) -> Error {
+        let count = self.absent.len();
+        let counted = (0..count).filter(|&store| self.quorum.counts(count, store));
+        let failures: Vec<&Error> = counted.filter_map(|store| self.absent[store].as_ref()).collect();
+        if let [only] = failures[..] {
+            return only.clone();
+        }
+        let is_passing = |error: &Error| error.kind() == ErrorKind::Unavailable;
+        let lasting = failures.iter().find(|error| !is_passing(error));
+        let lasting = lasting.filter(|_| !self.would_be_enough_but_for(is_passing));
+        let scope = if self.would_be_enough_but_for(|error| error.scope() == Scope::Name) {
+            Scope::Name
+        } else if self.would_be_enough_but_for(|error| error.scope() != Scope::Store) {
+            Scope::Connection
+        } else {
+            Scope::Store
+        };
+        let causes = failures.iter().map(|error| error.cause()).collect::<Vec<_>>().join("; ");
+        let cause =
+            format!("a lease needs {} of {count} stores, but {} failed: {causes}", count / 2 + 1, failures.len());
+        let error = match lasting {
+            Some(error) => Error::new(error.kind(), cause),
+            None if self.would_be_enough_but_for(Error::is_crowded) => Error::crowded(cause),
+            None => Error::unavailable(cause),
+        };
+        match failures.iter().find_map(|error| error.fix()) {
+            Some(fix) => error.with_scope(scope).with_fix(fix),
+            None => error.with_scope(scope),
+        }
+    }
+}

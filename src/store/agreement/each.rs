@@ -1,0 +1,85 @@
+//! Requests that go to each store by itself, all at once. None gives anybody IDs, so none needs a round.
+
+use std::time::Instant;
+
+use super::Agreement;
+use super::attendance::Attendance;
+use super::poll::Poll;
+use crate::error::{ErrorKind, Result};
+use crate::lease::{Claim, MAX_ID, Role};
+use crate::store::{Grant, Store};
+
+impl Agreement {
+    /// A seal must replace only a mark that the caller has seen, and a round would copy it over any.
+    pub(super) fn seal_each(poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<Grant> {
+        let grants = poll.step_of_all(|turn| turn.grant(claim))?;
+        let marks: Vec<Option<u64>> = grants.into_iter().map(|(_, grant)| Some(grant?.start)).collect();
+        let start = highest_unsealed(&marks).ok_or_else(|| poll.nobody_has_the_name(claim.role))?;
+        Ok(Grant::new(start, poll.attendance.first_failure().cloned()))
+    }
+
+    /// Enough stores answer for each mark, so one of them has whatever enough stores were given before.
+    pub(super) fn read_in_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<Option<u64>>>> {
+        let Some(first) = claims.first() else { return Ok(Vec::new()) };
+        let mut poll = self.poll_for(first, deadline)?;
+        let answers = poll.step_of_all(|turn| turn.member.read_each(claims, turn.deadline()))?;
+        let combine = |(place, claim): (usize, &Claim<'_>)| {
+            let (attendance, marks) = answers_at(place, &poll, &answers)?;
+            let mark = match claim.role {
+                Role::Seal => highest_unsealed(&marks),
+                // It counts only once every store that answers holds it, and a claim sees to that.
+                Role::Fingerprint if marks.iter().any(|mark| *mark != marks[0]) => match self.claim(claim, deadline) {
+                    Err(error) if error.kind() == ErrorKind::UnknownSequence => None,
+                    agreed => Some(agreed?),
+                },
+                _ => marks.into_iter().max().flatten(),
+            };
+            match mark {
+                None => poll.doubt_about_a_new_name(&attendance, claim.role).map_or(Ok(None), Err),
+                mark => Ok(mark),
+            }
+        };
+        Ok(claims.iter().enumerate().map(combine).collect())
+    }
+
+    pub(super) fn raise_in_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<()>>> {
+        let Some(first) = claims.first() else { return Ok(Vec::new()) };
+        let mut poll = self.poll_for(first, deadline)?;
+        let answers = poll.step_of_all(|turn| turn.member.raise_each(claims, turn.deadline()))?;
+        let combine = |(place, claim): (usize, &Claim<'_>)| {
+            answers_at(place, &poll, &answers).map(|(attendance, _)| poll.note_missed(&attendance, claim, claim.floor))
+        };
+        Ok(claims.iter().enumerate().map(combine).collect())
+    }
+
+    /// The middle one, so that one wrong clock of three changes nothing. Of two, it is the later.
+    pub(super) fn middle_clock(&self, deadline: Instant) -> Result<Option<u64>> {
+        let mut poll = Poll::of_stores_that_are_up(self, deadline, |turn| turn.member.unix_ms(turn.deadline()))?;
+        let answers = poll.step_of_all(|turn| turn.member.unix_ms(turn.deadline()))?;
+        let mut clocks: Vec<u64> = answers.into_iter().filter_map(|(_, unix_ms)| unix_ms).collect();
+        clocks.sort_unstable();
+        Ok(clocks.get(clocks.len() / 2).copied())
+    }
+}
+
+/// What the stores said about one mark of a batch, if enough of them did not fail on it.
+fn answers_at<T: Copy>(
+    place: usize,
+    poll: &Poll<'_>,
+    answers: &[(usize, Vec<Result<T>>)],
+) -> Result<(Attendance, Vec<T>)> {
+    let (mut attendance, mut values) = (poll.attendance.clone(), Vec::new());
+    for (store, batch) in answers {
+        match &batch[place] {
+            Ok(value) => values.push(*value),
+            Err(error) => attendance.note_failure(*store, error.clone())?,
+        }
+    }
+    attendance.require_enough().map(|()| (attendance, values))
+}
+
+/// A store that lacks the mark is not sealed. `None` if all lack it.
+fn highest_unsealed(marks: &[Option<u64>]) -> Option<u64> {
+    let unsealed = marks.iter().map(|mark| mark.unwrap_or(0)).filter(|&mark| mark != MAX_ID);
+    marks.iter().any(Option::is_some).then(|| unsealed.max().unwrap_or(MAX_ID))
+}
