@@ -152,7 +152,7 @@ def test_a_store_that_refuses_every_name_gets_a_short_report(trio):
     assert len(trio[1].marks()) == 101
 
 
-def test_marks_take_few_round_trips_and_a_fingerprint_two_more(trio, proxy):
+def test_marks_fingerprints_and_seals_take_few_round_trips(trio, proxy):
     target, _, source = trio
     fingerprint = 10**15 + (1 - 10**15) % 997
     own = {"": 2**63 - 1, "\tfloor": 0, "\tcount": 7, "\tsettings": fingerprint}
@@ -160,8 +160,7 @@ def test_marks_take_few_round_trips_and_a_fingerprint_two_more(trio, proxy):
     source.server.command("MSET", *(word for name, mark in marks.items() for word in (f"idgen:{name}", mark)))
     line = proxy(target.server, target.url)
     assert results(repair([source, line])[1])[1] == "raised 2400 of 2400 mark(s)"
-    # The rest is for the batches, and for the logins.
-    assert line.turns < 2 * 100 + 150
+    assert line.turns < 150
     assert results(repair([source, target])[1]) == ["raised 0 of 2400 mark(s)"] * 2
 
 
