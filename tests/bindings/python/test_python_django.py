@@ -15,7 +15,7 @@ from support.common import TARGET, building, wait_until
 from support.process import HOST
 from support.snippets import snippets
 
-SETTINGS, MODELS, ADVANCE, FILL, METRICS = snippets("docs/django.md", "python")
+SETTINGS, MODELS, COUNTER, ADVANCE, FILL, METRICS = snippets("docs/django.md", "python")
 # Each version and each database once.
 BOTH_SET_UPS = pytest.mark.parametrize(("version", "engine"), [("4.2", "sqlite"), ("5.2", "mariadb")])
 OTHER_SET_UPS = pytest.mark.parametrize(("version", "engine"), [("4.2", "mariadb"), ("5.2", "sqlite")])
@@ -71,9 +71,11 @@ def site(version, engine, installed, tmp_path, request):
 @BOTH_SET_UPS
 def test_the_fields_pass_djangos_test_run(site, version):
     site.write("settings.py", 'DATABASES["default"]["TEST"] = {"NAME": DATABASES["default"]["NAME"] + "_test"}\n', "a")
-    report = site.run("print(django.__version__); manage('makemigrations', 'shop'); manage('test', 'shop.cases')")
+    report = site.run(
+        "print(django.__version__); manage('makemigrations', 'shop'); manage('test', pattern='*cases.py')"
+    )
     assert report.startswith(f"{version}.")
-    assert "Ran 20 tests" in report
+    assert "Ran 25 tests" in report
 
 
 @pytest.mark.parametrize(("version", "engine", "has_config"), [("4.2", "sqlite", True), ("5.2", "sqlite", False)])
@@ -90,7 +92,8 @@ def test_a_table_with_an_auto_field_is_converted_as_the_guide_says(site):
     lines = "\nclass Line(models.Model):\n    order = models.ForeignKey(Order, models.CASCADE)\n"
     migrate = "manage('makemigrations', 'shop'); manage('migrate'); from shop.models import *\n"
     site.keep_only_the_shop(f"from django.db import models\nclass Order(models.Model): pass{lines}")
-    site.run(migrate + "Order.objects.create(); Line.objects.create(order=Order.objects.create(id=41))")
+    rows = "Order.objects.create(); Line.objects.create(order=Order.objects.create(id=41))\n"
+    counter = site.run(migrate + rows + "Order.objects.create().delete()\n" + COUNTER).split()[-1]
 
     site.write("settings.py", SETTINGS, "a")
     site.write("shop/models.py", MODELS.replace("unique=True", "unique=True, null=True") + lines)
@@ -100,7 +103,7 @@ generator().sequence("orders").advance(2**40)
 Line.objects.create(order=Order.objects.create())
 Order.objects.get(id=41).save()
 """
-    site.run(migrate + ADVANCE + use + FILL)
+    site.run(migrate + f"counter = {counter}\n" + ADVANCE + use + FILL)
 
     site.write("shop/models.py", MODELS + lines)
     settle = """
@@ -108,7 +111,7 @@ manage("makemigrations", interactive=False); manage("migrate"); manage("makemigr
 from shop.models import Order
 print(list(Order.objects.order_by("id").values_list("id", "invoice", "line")))
 """
-    rows = [(1, "INV-000004", None), (41, "INV-000003", 1), (42, "INV-000001", None), (2**40 + 1, "INV-000002", 2)]
+    rows = [(1, "INV-000004", None), (41, "INV-000003", 1), (43, "INV-000001", None), (2**40 + 1, "INV-000002", 2)]
     assert site.run(settle).splitlines()[-1] == str(rows)
 
 

@@ -30,3 +30,29 @@ class Invoice(models.Model):
 class Ticket(models.Model):
     number = IdField("numbers", unique=True, editable=True, null=True)
     code = TextIdField("codes", unique=True, editable=True)
+
+
+class Customer(models.Model):
+    id = IdField("customers", primary_key=True)
+    number = IdField("customer numbers", unique=True)
+    mail = models.CharField(max_length=20, unique=True)
+    note = models.CharField(max_length=20, blank=True)
+
+
+class Seat(models.Model):
+    hall = models.IntegerField()
+    number = IdField("seats")
+    mail = models.CharField(max_length=20, unique=True)
+    note = models.CharField(max_length=20, blank=True)
+
+    class Meta:
+        unique_together = (("hall", "number"),)
+
+
+if hasattr(models, "CompositePrimaryKey"):
+
+    class Parcel(models.Model):
+        pk = models.CompositePrimaryKey("tenant", "id")
+        tenant = models.IntegerField()
+        id = IdField("parcels")
+        note = models.CharField(max_length=20, blank=True)
