@@ -80,6 +80,13 @@ typedef struct idgen_t idgen_t;
 typedef int32_t idgen_status;
 
 /**
+ * Returns the value of `${name}` or of `password_env=name`, or NULL if it has none. The text need
+ * stay valid only until the next call. It is called only inside the call that opens the generator,
+ * on that thread, and must return normally.
+ */
+typedef const char *(*idgen_variable)(const char *name, void *user);
+
+/**
  * One event. It and its strings are borrowed for the length of the listener's call.
  */
 typedef struct idgen_event {
@@ -274,6 +281,34 @@ void idgen_cursor_free(struct idgen_cursor_t *c);
  * Fails with: `IDGEN_CONFIG`, `IDGEN_UNAVAILABLE`, or `IDGEN_WOULD_BLOCK` (inside a listener).
  */
 idgen_status idgen_init(const char *config, struct idgen_t **out);
+
+/**
+ * `idgen_init`, with the config's variables looked up by `variable`, or in the environment if that
+ * is NULL. With a function, they are written as Spring's properties are: a name may have dots and
+ * dashes, `${name:default}` has a default, a value may refer to other variables, and a config that
+ * is one placeholder stands for a whole config. A value that the environment has under the same
+ * name is taken as it is.
+ *
+ * Fails as `idgen_init` does.
+ */
+idgen_status idgen_init_with(const char *config,
+                             idgen_variable variable,
+                             void *user,
+                             struct idgen_t **out);
+
+/**
+ * `idgen_init_with` for a test: opens the config's own sections on `store=memory:`, so that every
+ * run gives the same IDs. Its stores, their passwords and `create=false` are ignored, and a
+ * scrambled sequence whose key is not set gets a fixed one. `now` is NULL for the real clock, or a
+ * time at which the clock stands still, such as "2026-12-25" or "2026-12-25T12:00:00Z".
+ *
+ * Fails with: `IDGEN_CONFIG`, or `IDGEN_WOULD_BLOCK` (inside a listener).
+ */
+idgen_status idgen_init_test(const char *config,
+                             const char *now,
+                             idgen_variable variable,
+                             void *user,
+                             struct idgen_t **out);
 
 /**
  * Stores the next ID of the named sequence in `id`; a NULL name means the default sequence.

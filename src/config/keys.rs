@@ -58,6 +58,10 @@ pub fn setter(key: &str) -> Result<Setter> {
     row.map(|&(_, setter)| setter).ok_or_else(|| super::unknown("key", key, &KEYS))
 }
 
+pub fn names_a_store(key: &str) -> bool {
+    ["store", "ledger", "mirror"].contains(&key)
+}
+
 pub fn may_repeat(key: &str) -> bool {
     key == "mirror"
 }

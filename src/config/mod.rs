@@ -6,12 +6,13 @@
 
 mod dialects;
 mod draft;
-mod env;
+mod fixed_time;
 mod format;
 mod hints;
 mod keys;
 mod layout;
 mod passwords;
+mod placeholders;
 mod plan;
 mod profile;
 mod sections;
@@ -21,19 +22,21 @@ mod text;
 mod tls_mode;
 mod url;
 mod values;
+mod variables;
 mod words;
 
-pub use env::variable;
+pub use fixed_time::NOW;
 pub use format::Number;
 use hints::suggestion;
 pub use hints::unknown;
 use keys::KEYS;
 pub use layout::{Layout, utc};
-pub use plan::Plan;
+pub use plan::{Plan, Purpose};
 pub use profile::{Kind, Profile, Secret, Share};
 pub use sections::{Sections, Selector};
 pub use settings::{GeneratorSettings, SequenceSettings, Settings};
 pub use text::{LONGEST_TEXT, Reset, Text};
 pub use url::{Address, Url};
+pub use variables::Variables;
 
 const MAX_BYTES: usize = 64 * 1024;

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;
 
 use super::url::{Parameter, Url};
-use super::{MAX_BYTES, env};
+use super::{MAX_BYTES, Variables, placeholders};
 use crate::error::{Error, Result};
 
 pub const SENTINEL_PASSWORD: &str = "sentinel_password";
@@ -14,19 +14,19 @@ pub const SENTINEL_PASSWORD: &str = "sentinel_password";
 struct Source {
     parameter: &'static str,
     is_for_sentinels: bool,
-    read: fn(&str) -> Result<String>,
+    is_file: bool,
 }
 
 const SOURCES: [Source; 4] = [
-    Source { parameter: "password_env", is_for_sentinels: false, read: read_variable },
-    Source { parameter: "password_file", is_for_sentinels: false, read: read_file },
-    Source { parameter: "sentinel_password_env", is_for_sentinels: true, read: read_variable },
-    Source { parameter: "sentinel_password_file", is_for_sentinels: true, read: read_file },
+    Source { parameter: "password_env", is_for_sentinels: false, is_file: false },
+    Source { parameter: "password_file", is_for_sentinels: false, is_file: true },
+    Source { parameter: "sentinel_password_env", is_for_sentinels: true, is_file: false },
+    Source { parameter: "sentinel_password_file", is_for_sentinels: true, is_file: true },
 ];
 
 fn sources(url: &Url) -> impl Iterator<Item = &'static Source> {
     let applies =
-        |source: &&Source| url.scheme != "file" && (!source.is_for_sentinels || url.scheme.ends_with("+sentinel"));
+        |source: &&Source| url.is_of_a_server() && (!source.is_for_sentinels || url.scheme.ends_with("+sentinel"));
     SOURCES.iter().filter(applies)
 }
 
@@ -54,12 +54,21 @@ pub fn check(url: &Url) -> Result<()> {
 }
 
 impl Url {
-    /// The URL that a store is opened with: each password that it points to is read and put in place.
-    pub fn read_passwords(&self) -> Result<Self> {
+    /// The same URL, with the password of each variable that it names put in place.
+    pub fn read_password_variables(&self, variables: Variables<'_>) -> Result<Self> {
+        self.read_passwords(false, |name| read_variable(name, variables))
+    }
+
+    /// The same URL, with the password of each file that it names put in place.
+    pub fn read_password_files(&self) -> Result<Self> {
+        self.read_passwords(true, read_file)
+    }
+
+    fn read_passwords(&self, from_files: bool, read: impl Fn(&str) -> Result<String>) -> Result<Self> {
         let mut url = self.clone();
-        for source in sources(self) {
+        for source in sources(self).filter(|source| source.is_file == from_files) {
             let Some(place) = self.parameter(source.parameter) else { continue };
-            let password = (source.read)(place).map_err(|error| error.at(source.parameter))?;
+            let password = read(place).map_err(|error| error.at(source.parameter))?;
             // ZooKeeper accepts any password, so it would give new nodes to a login that anyone can guess.
             if password.is_empty() && self.scheme == "zk" && self.user.is_some() {
                 return Err(Error::config("the password is empty").at(source.parameter));
@@ -76,11 +85,11 @@ impl Url {
     }
 }
 
-fn read_variable(name: &str) -> Result<String> {
+fn read_variable(name: &str, variables: Variables<'_>) -> Result<String> {
     // The slip `password_env=$NAME` puts the password itself here, so only a usual name is shown.
     let is_usual = name.len() <= 64 && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
     let shown = if is_usual { name } else { "that it names" };
-    env::variable_shown_as(name, shown)
+    placeholders::password_in(name, shown, variables)
 }
 
 fn read_file(path: &str) -> Result<String> {

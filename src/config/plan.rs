@@ -4,9 +4,22 @@ use super::draft::{Blamed, Draft};
 use super::keys::{self, Setter};
 use super::sections::{Sections, Selector};
 use super::words::{self, Pair, Section};
-use super::{GeneratorSettings, MAX_BYTES, Profile, Url, env};
+use super::{GeneratorSettings, MAX_BYTES, NOW, Profile, Secret, Url, Variables, fixed_time, placeholders};
 use crate::error::{Error, Result};
 use crate::name;
+
+/// Scrambles a test's IDs where the real key is not set. Tests compare those IDs, so it must never change.
+const TEST_KEY: &str = "idgen's key for tests, which is no secret";
+
+/// What a config is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose<'a> {
+    Service,
+    /// Its sections are put on `memory:`, and need none of its secrets. `now` fixes the time.
+    Test {
+        now: Option<&'a str>,
+    },
+}
 
 /// Everything that a config says.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +31,8 @@ pub struct Plan {
     pub accepts_lost_marks: bool,
     pub generator: GeneratorSettings,
     pub sections: Sections,
+    /// In Unix milliseconds. Only `memory:` has one.
+    pub fixed_time: Option<u64>,
 }
 
 /// The pairs of one section, or those before the first.
@@ -25,23 +40,28 @@ struct Part<'a> {
     pairs: &'a [Pair],
     section: Option<&'a Section>,
     has_lines: bool,
+    variables: Variables<'a>,
+    is_for_a_test: bool,
 }
 
 impl Plan {
-    pub fn read(text: &str) -> Result<Self> {
+    pub fn read(text: &str, variables: Variables<'_>, purpose: Purpose<'_>) -> Result<Self> {
         if text.len() > MAX_BYTES {
             return Err(Error::config(format_args!("the config has {} bytes; the limit is 64 KiB", text.len())));
         }
-        let (pairs, sections) = words::split(text)?;
-        let top = Part { pairs: &pairs, section: None, has_lines: text.trim_end().contains(['\n', '\r']) };
+        let text = placeholders::whole_config(text, variables)?;
+        let (pairs, sections) = words::split(&text, variables)?;
+        let (has_lines, is_for_a_test) = (text.trim_end().contains(['\n', '\r']), purpose != Purpose::Service);
+        let top = Part { pairs: &pairs, section: None, has_lines, variables, is_for_a_test };
         let mut plan = Self::default();
-        let defaults = top.apply(&mut plan, Draft::default())?;
+        let key = is_for_a_test.then(|| Secret(TEST_KEY.to_owned()));
+        let defaults = top.apply(&mut plan, Draft { key, ..Draft::default() })?;
         plan.generator.validate()?;
         plan.sections.default = top.finish(&defaults, &top)?.into();
 
         let mut drafts = vec![defaults.clone()];
         for (index, section) in sections.iter().enumerate() {
-            let part = Part { pairs: &section.pairs, section: Some(section), has_lines: true };
+            let part = Part { pairs: &section.pairs, section: Some(section), has_lines: true, ..top };
             if sections[..index].iter().any(|earlier| earlier.selector == section.selector) {
                 return Err(part.locate(Error::config("the section is given twice").with_fix("join the two"), None));
             }
@@ -52,6 +72,17 @@ impl Plan {
         }
         // A default need not suit every kind, as long as some sequence takes it.
         top.refuse_useless_keys(&drafts)?;
+        let mut now = plan.store.as_ref().filter(|url| url.is_memory()).and_then(|url| url.parameter(NOW));
+        if let Purpose::Test { now: given @ Some(_) } = purpose {
+            now = given;
+        }
+        plan.fixed_time =
+            now.map(|now| fixed_time::read(now, &plan.sections).map_err(|error| error.at(NOW))).transpose()?;
+        if is_for_a_test {
+            plan.store = Some(Url::parse("memory:")?);
+            // The service's sequences exist in its real store, but this one starts empty.
+            plan.sections.profiles_mut().for_each(|profile| profile.leasing.create = true);
+        }
         Ok(plan)
     }
 }
@@ -63,7 +94,7 @@ impl Part<'_> {
                 if !keys::may_repeat(&pair.key) && self.pairs[..index].iter().any(|earlier| earlier.key == pair.key) {
                     return Err(Error::config("the key is given twice; keep one"));
                 }
-                let value = env::expand(&pair.value)?;
+                let Some(value) = self.value_of(pair)? else { return Ok(()) };
                 match keys::setter(&pair.key)? {
                     _ if value.is_empty() => Err(Error::config("the value is empty")),
                     Setter::Generator(_) if self.section.is_some() => {
@@ -77,6 +108,20 @@ impl Part<'_> {
             set().map_err(|error| self.locate(error.at(&pair.key), Some(pair)))?;
         }
         Ok(draft)
+    }
+
+    /// The value with its variables filled in, or `None` if a test goes without this pair.
+    fn value_of(&self, pair: &Pair) -> Result<Option<String>> {
+        let filled = placeholders::fill(&pair.value, self.variables);
+        if self.is_for_a_test && self.section.is_none() && keys::names_a_store(&pair.key) {
+            // A `memory:` store stays, for the sake of its time.
+            let is_memory = |text: &String| pair.key == "store" && Url::parse(text).is_ok_and(|url| url.is_memory());
+            return Ok(filled.ok().and_then(Result::ok).filter(is_memory));
+        }
+        if self.is_for_a_test && pair.key == "key" {
+            return Ok(Some(filled?.ok().filter(|key| !key.is_empty()).unwrap_or_else(|| TEST_KEY.to_owned())));
+        }
+        filled?.map(Some)
     }
 
     fn refuse_useless_keys(&self, drafts: &[Draft]) -> Result<()> {

@@ -4,7 +4,7 @@ use super::KEYS;
 use crate::error::{Error, Result};
 
 const CURLY_QUOTES: [char; 7] = ['“', '”', '„', '‘', '’', '«', '»'];
-/// The other keys are everyday words, and a path such as `/ids/app=shop,zone=a` was valid before they were keys.
+/// The other keys are everyday words, which a path such as `/ids/app=shop,zone=a` may well have.
 const KEYS_THAT_NO_PATH_HAS: &[&str] = &[
     "store",
     "ledger",
@@ -27,8 +27,8 @@ pub fn inside_quotes(text: &str) -> Option<&str> {
 
 /// Docker's `--env-file` keeps the quotes around a whole config, which are taken off here.
 ///
-/// They stay around a leading folder or ZooKeeper URL, where version 1.0.0 read all of the text as
-/// the path. To read it another way would start the sequences again in a new place, so
+/// They stay around a leading folder or ZooKeeper URL, since all of the text may be
+/// the path of a store that exists. To read it another way would start the sequences again in a new place, so
 /// [`check_path`] refuses it.
 pub fn without_outer_quotes(text: &str) -> &str {
     let is_config = |inside: &&str| {

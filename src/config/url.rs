@@ -19,7 +19,7 @@ pub struct Url {
     pub password: Option<String>,
     hosts: Vec<(String, Option<u16>)>,
     pub path: String,
-    /// Why the path looks like a slip. Version 1.0.0 made such folders, so one that exists is used.
+    /// Why the path looks like a slip. A folder of that name may hold marks, so one that exists is used.
     pub doubt_about_path: Option<Error>,
     pub(super) parameters: Vec<Parameter>,
 }
@@ -47,7 +47,7 @@ pub struct Address {
 }
 
 impl Url {
-    /// Also translates the URLs of other clients. It opens no file: see [`Url::read_passwords`].
+    /// Also translates the URLs of other clients. It opens no file: see [`Url::read_password_files`].
     pub fn parse(text: &str) -> Result<Self> {
         if text.contains(char::is_control) {
             return Err(Error::config("the URL has a control character, such as a line break"));
@@ -69,7 +69,7 @@ impl Url {
                 return Err(Error::config("the URL has an @ after its host").with_fix(ENCODE_PASSWORD));
             }
             url.read_authority(authority)?;
-        } else if url.scheme != "file" {
+        } else if url.is_of_a_server() {
             return Err(Error::config("expected // after the URL's scheme, as in mysql://user:password@host/database"));
         }
         url.doubt_about_path = slips::check_path(path).err();
@@ -106,6 +106,14 @@ impl Url {
             self.hosts = hosts.split(',').map(host_and_port).collect::<Result<_>>()?;
         }
         Ok(())
+    }
+
+    pub fn is_memory(&self) -> bool {
+        self.scheme == "memory"
+    }
+
+    pub(super) fn is_of_a_server(&self) -> bool {
+        self.scheme != "file" && !self.is_memory()
     }
 
     pub fn has_host(&self) -> bool {
@@ -210,7 +218,7 @@ impl fmt::Display for Url {
             bracketed(host) + &port.map(|port| format!(":{port}")).unwrap_or_default()
         };
         let hosts = self.hosts.iter().map(show).collect::<Vec<_>>().join(",");
-        write!(f, "{}:{}{hosts}{}", self.scheme, if self.scheme == "file" { "" } else { "//" }, self.path)?;
+        write!(f, "{}:{}{hosts}{}", self.scheme, if self.is_of_a_server() { "//" } else { "" }, self.path)?;
         // Stores put this text before their errors, so a refused login comes with its likely cause.
         let credentials = [
             ("user", self.user.as_deref()),

@@ -2,7 +2,7 @@
 
 use super::sections::{ONLY_IN_QUOTES, Selector};
 use super::url::is_in_scheme;
-use super::{KEYS, dialects, slips, suggestion, unknown};
+use super::{KEYS, Variables, dialects, placeholders, slips, suggestion, unknown};
 use crate::error::{Error, Result};
 use crate::name;
 
@@ -20,7 +20,7 @@ pub struct Section {
 }
 
 /// Gives the pairs before the first section, and the sections.
-pub fn split(text: &str) -> Result<(Vec<Pair>, Vec<Section>)> {
+pub fn split(text: &str, variables: Variables<'_>) -> Result<(Vec<Pair>, Vec<Section>)> {
     let text = slips::without_outer_quotes(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
     let several_lines = text.trim_end().contains(['\n', '\r']);
     let (mut top, mut sections) = (Vec::new(), Vec::<Section>::new());
@@ -48,7 +48,8 @@ pub fn split(text: &str) -> Result<(Vec<Pair>, Vec<Section>)> {
                 continue;
             }
             let follows_secret = previous.is_some_and(|pair| pair.key == "key" || has_password_parameter(&pair.value));
-            let (key, value) = next_pair(&mut rest, follows_secret).map_err(|error| locate(error, sections.last()))?;
+            let (key, value) =
+                next_pair(&mut rest, follows_secret, variables).map_err(|error| locate(error, sections.last()))?;
             after_url = value.contains("://") && !value.contains('@');
             sections.last_mut().map_or(&mut top, |section| &mut section.pairs).push(Pair { key, value, line });
         }
@@ -114,7 +115,7 @@ fn unknown_key(key: &str, follows_secret: bool) -> Error {
 }
 
 /// Moves `text` past the pair, unless it fails.
-fn next_pair(text: &mut &str, follows_secret: bool) -> Result<(String, String)> {
+fn next_pair(text: &mut &str, follows_secret: bool, variables: Variables<'_>) -> Result<(String, String)> {
     let mut rest = *text;
     if let Some(slip) = slips::in_place_of_pair(rest) {
         return Err(slip);
@@ -133,7 +134,7 @@ fn next_pair(text: &mut &str, follows_secret: bool) -> Result<(String, String)> 
         }
         key.to_ascii_lowercase()
     };
-    let value = next_value(&mut rest).map_err(|error| error.at(&key))?;
+    let value = next_value(&mut rest, variables).map_err(|error| error.at(&key))?;
     *text = rest;
     Ok((key, value))
 }
@@ -165,13 +166,13 @@ fn not_a_pair(text: &str) -> Error {
 }
 
 /// A word, or text in quotes.
-fn next_value(text: &mut &str) -> Result<String> {
+fn next_value(text: &mut &str, variables: Variables<'_>) -> Result<String> {
     if let Some(slip) = slips::curly_quote(text) {
         return Err(slip);
     }
     if !text.starts_with(['"', '\'']) {
         let value;
-        (value, *text) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
+        (value, *text) = text.split_at(placeholders::end_of_word(text, variables));
         return Ok(value.to_owned());
     }
     let value = next_quoted(text)?;

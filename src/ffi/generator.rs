@@ -1,13 +1,14 @@
 //! The calls on a generator.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, c_char, c_void};
 
 use super::guard::{c_string, free, guard, guard_into, name_bytes, null};
 use super::seen_names::SeenNames;
 use super::sequence::{draw, idgen_seq_t};
 use super::status::idgen_status;
+use crate::config::{Purpose, Variables};
 use crate::error::{Error, Result};
-use crate::generator::Generator;
+use crate::generator::{Config, Generator};
 use crate::sequence::Sequence;
 
 /// A generator: any number of named sequences over one store.
@@ -31,16 +32,77 @@ pub(super) fn generator(g: Option<&idgen_t>) -> Result<&Generator> {
 /// Fails with: `IDGEN_CONFIG`, `IDGEN_UNAVAILABLE`, or `IDGEN_WOULD_BLOCK` (inside a listener).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_init(config: *const c_char, out: *mut *mut idgen_t) -> idgen_status {
-    let open = || {
-        if config.is_null() {
-            return Generator::from_env();
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { idgen_init_with(config, None, std::ptr::null_mut(), out) }
+}
+
+/// Returns the value of `${name}` or of `password_env=name`, or NULL if it has none. The text need
+/// stay valid only until the next call. It is called only inside the call that opens the generator,
+/// on that thread, and must return normally.
+pub type idgen_variable = Option<unsafe extern "C" fn(name: *const c_char, user: *mut c_void) -> *const c_char>;
+
+/// `idgen_init`, with the config's variables looked up by `variable`, or in the environment if that
+/// is NULL. With a function, they are written as Spring's properties are: a name may have dots and
+/// dashes, `${name:default}` has a default, a value may refer to other variables, and a config that
+/// is one placeholder stands for a whole config. A value that the environment has under the same
+/// name is taken as it is.
+///
+/// Fails as `idgen_init` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_init_with(
+    config: *const c_char,
+    variable: idgen_variable,
+    user: *mut c_void,
+    out: *mut *mut idgen_t,
+) -> idgen_status {
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { guard_into(out, || open(config, variable, user, Purpose::Service)) }
+}
+
+/// `idgen_init_with` for a test: opens the config's own sections on `store=memory:`, so that every
+/// run gives the same IDs. Its stores, their passwords and `create=false` are ignored, and a
+/// scrambled sequence whose key is not set gets a fixed one. `now` is NULL for the real clock, or a
+/// time at which the clock stands still, such as "2026-12-25" or "2026-12-25T12:00:00Z".
+///
+/// Fails with: `IDGEN_CONFIG`, or `IDGEN_WOULD_BLOCK` (inside a listener).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_init_test(
+    config: *const c_char,
+    now: *const c_char,
+    variable: idgen_variable,
+    user: *mut c_void,
+    out: *mut *mut idgen_t,
+) -> idgen_status {
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { guard_into(out, || open(config, variable, user, Purpose::Test { now: optional_text("time", now)? })) }
+}
+
+/// The arguments must be what `idgen_init_with` asks for.
+unsafe fn open(
+    config: *const c_char,
+    variable: idgen_variable,
+    user: *mut c_void,
+    purpose: Purpose<'_>,
+) -> Result<*mut idgen_t> {
+    let look_up = |name: &str| {
+        let (variable, name) = (variable?, CString::new(name).ok()?);
+        // SAFETY: the host's function takes a C string and its own `user`, and gives NULL or a C string.
+        unsafe {
+            let value = variable(name.as_ptr(), user);
+            (!value.is_null()).then(|| CStr::from_ptr(value).to_bytes().to_vec())
         }
-        // SAFETY: not NULL, so a C string.
-        let text = unsafe { CStr::from_ptr(config) }.to_str();
-        Generator::open(text.map_err(|error| Error::config(format_args!("the config must be UTF-8: {error}")))?)
     };
-    // SAFETY: `out` is NULL or writable.
-    unsafe { guard_into(out, || Ok(Box::into_raw(Box::new(open()?.into())))) }
+    let variables = if variable.is_some() { Variables::Host(&look_up) } else { Variables::Environment };
+    // SAFETY: `config` is NULL or a C string.
+    let config = Config::read(unsafe { optional_text("config", config) }?, variables, purpose)?;
+    Ok(Box::into_raw(Box::new(Generator::from_config(&config)?.into())))
+}
+
+/// `text` must be NULL or a C string.
+unsafe fn optional_text<'a>(what: &str, text: *const c_char) -> Result<Option<&'a str>> {
+    // SAFETY: not NULL, so a C string.
+    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_str());
+    text.transpose().map_err(|error| Error::config(format_args!("the {what} must be UTF-8: {error}")))
 }
 
 /// Stores the next ID of the named sequence in `id`; a NULL name means the default sequence.

@@ -2,11 +2,11 @@
 
 use std::str::FromStr;
 
-use crate::config::{self, Plan, Settings, Url};
+use crate::config::{Plan, Purpose, Settings, Url, Variables};
 use crate::error::{Error, Result};
 use crate::os::Clock;
 use crate::sequence::{Context, Decoded};
-use crate::store::{self, Agreement, Store};
+use crate::store::{self, Agreement, Memory, Store};
 use crate::{kind, name};
 
 type AnyStore = Box<dyn Store>;
@@ -23,14 +23,81 @@ pub struct Config {
     /// By role: `store`, and then either `ledger` or `mirror1` and so on.
     urls: Vec<(String, Url)>,
     has_ledger: bool,
+    /// The marks of `store=memory:`, which all that is opened from this config shares.
+    memory: Option<Memory>,
     settings: Settings,
 }
 
 impl Config {
     /// Reads the config text in `$IDGEN_CONFIG`.
     pub fn from_env() -> Result<Self> {
-        let text = config::variable("IDGEN_CONFIG").map_err(|error| error.at("no config was given"))?;
-        text.parse().map_err(|error: Error| error.at("$IDGEN_CONFIG"))
+        Self::read(None, Variables::Environment, Purpose::Service)
+    }
+
+    /// Reads config text whose `${name}` and `password_env=name` are looked up by `variable`, and not
+    /// in the environment. A name may then have dots and dashes, `${name:default}` has a default, and
+    /// a value may refer to other variables.
+    ///
+    /// ```
+    /// let variable = |name: &str| (name == "ids.step").then(|| "50".to_owned());
+    /// let config = idgen::Config::parse_with("file:${ids.folder:./ids} step=${ids.step}", variable)?;
+    /// assert_eq!(config.settings().step, 50);
+    /// # Ok::<(), idgen::Error>(())
+    /// ```
+    pub fn parse_with(text: &str, variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        Self::read(Some(text), Variables::Host(&|name| variable(name).map(String::into_bytes)), Purpose::Service)
+    }
+
+    /// Reads a service's config for a test: its sections on `store=memory:`, so that every run gives
+    /// the same IDs. Its stores, their passwords and `create=false` are ignored, and a scrambled
+    /// sequence whose key is not set gets a fixed one. `now` is a date or time at which the clock stands still.
+    ///
+    /// ```
+    /// let text = "mysql://app:${DB_PASSWORD}@db/ids [invoices] format=INV-{date:%Y%m%d}-{n:4}";
+    /// let ids = idgen::Generator::from_config(&idgen::Config::for_test(text, Some("2026-12-25"))?)?;
+    /// assert!(ids.next_text("invoices")?.ends_with("-0001"));
+    /// # Ok::<(), idgen::Error>(())
+    /// ```
+    pub fn for_test(text: &str, now: Option<&str>) -> Result<Self> {
+        Self::read(Some(text), Variables::Environment, Purpose::Test { now })
+    }
+
+    /// [`Config::for_test`], with the variables of [`Config::parse_with`].
+    pub fn for_test_with(text: &str, now: Option<&str>, variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        Self::read(Some(text), Variables::Host(&|name| variable(name).map(String::into_bytes)), Purpose::Test { now })
+    }
+
+    /// Without `text`, the variable `IDGEN_CONFIG` holds it.
+    pub(crate) fn read(text: Option<&str>, variables: Variables<'_>, purpose: Purpose<'_>) -> Result<Self> {
+        let Some(text) = text else {
+            let text = variables.require("IDGEN_CONFIG").map_err(|error| error.at("no config was given"))?;
+            return Self::read(Some(&text), variables, purpose).map_err(|error| error.at("$IDGEN_CONFIG"));
+        };
+        let Plan { store, ledger, mirrors, accepts_lost_marks, generator, sections, fixed_time } =
+            Plan::read(text, variables, purpose)?;
+        let store =
+            store.ok_or_else(|| Error::config("the config names no store: add one, such as store=file:./ids"))?;
+        let has_ledger = ledger.is_some();
+        let mut urls: Vec<(String, Url)> = match ledger {
+            Some(_) if !mirrors.is_empty() => {
+                let error = Error::config("a config has a ledger or mirrors, not both");
+                return Err(error.with_fix("write mirror= in place of ledger="));
+            }
+            Some(ledger) => vec![("store".to_owned(), store), ("ledger".to_owned(), ledger)],
+            None => store::mirror_roles(1 + mirrors.len()).zip([store].into_iter().chain(mirrors)).collect(),
+        };
+        let memory = urls.iter().any(|(_, url)| url.is_memory()).then(|| Memory::new(fixed_time));
+        if memory.is_some() && urls.len() > 1 {
+            return Err(Error::config("memory: keeps nothing, so it can neither be nor have a ledger or a mirror")
+                .with_fix("in a test, write store=memory: alone"));
+        }
+        for (role, url) in &mut urls {
+            *url = url.read_password_variables(variables).map_err(|error| error.at(role))?;
+        }
+        let accepts_lost_marks = accepts_lost_marks || memory.is_some();
+        let config = Self { urls, has_ledger, memory, settings: Settings::join(generator, sections) };
+        config.check_stores(accepts_lost_marks)?;
+        Ok(config)
     }
 
     /// The tuning keys.
@@ -64,8 +131,8 @@ impl Config {
     /// are for looking at marks and raising them, never for leasing.
     pub fn open_each(&self) -> Result<Vec<(String, AnyStore)>> {
         let open = |(role, url): &(String, Url)| {
-            let store = url.read_passwords().and_then(|url| store::open(&url));
-            Ok((role.clone(), store.map_err(|error| error.at(role))?))
+            let store = url.read_password_files().and_then(|url| store::open(&url)).map_err(|error| error.at(role))?;
+            Ok((role.clone(), self.memory.clone().map_or(store, |shared| Box::new(shared))))
         };
         self.urls.iter().map(open).collect()
     }
@@ -108,20 +175,6 @@ impl FromStr for Config {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let Plan { store, ledger, mirrors, accepts_lost_marks, generator, sections } = Plan::read(text)?;
-        let store =
-            store.ok_or_else(|| Error::config("the config names no store: add one, such as store=file:./ids"))?;
-        let has_ledger = ledger.is_some();
-        let urls = match ledger {
-            Some(_) if !mirrors.is_empty() => {
-                let error = Error::config("a config has a ledger or mirrors, not both");
-                return Err(error.with_fix("write mirror= in place of ledger="));
-            }
-            Some(ledger) => vec![("store".to_owned(), store), ("ledger".to_owned(), ledger)],
-            None => store::mirror_roles(1 + mirrors.len()).zip([store].into_iter().chain(mirrors)).collect(),
-        };
-        let config = Self { urls, has_ledger, settings: Settings::join(generator, sections) };
-        config.check_stores(accepts_lost_marks)?;
-        Ok(config)
+        Self::read(Some(text), Variables::Environment, Purpose::Service)
     }
 }

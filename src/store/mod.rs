@@ -3,6 +3,7 @@
 mod agreement;
 mod escape;
 mod file;
+mod memory;
 mod mysql;
 mod net;
 mod pool;
@@ -16,6 +17,7 @@ use std::time::Instant;
 
 pub use agreement::{Agreement, WithLedger};
 pub(crate) use agreement::{Quorum, mirror_roles};
+pub(crate) use memory::Memory;
 
 use crate::config::{self, Url};
 use crate::error::{Error, ErrorKind, Result, Scope};
@@ -65,6 +67,17 @@ pub trait Store: Send + Sync {
     /// No ID's uniqueness rests on it. It shows `kind=time` that a host's clock is far off.
     fn unix_ms(&self, _deadline: Instant) -> Result<Option<u64>> {
         Ok(None)
+    }
+
+    /// For a test's store: the time, in milliseconds since 1970, at which the generator's clock stands still.
+    fn fixed_time(&self) -> Option<u64> {
+        None
+    }
+
+    /// For a test's store: whether every run is to give the same IDs. The generator then leaves nothing
+    /// to chance in slots, counts and UUIDs.
+    fn is_repeatable(&self) -> bool {
+        false
     }
 
     /// Checks that the store can be reached, and changes nothing.
@@ -174,6 +187,7 @@ type Open = fn(&Url) -> Result<Box<dyn Store>>;
 
 const SCHEMES: &[(&str, Open)] = &[
     ("file", file::open),
+    ("memory", memory::open),
     ("redis", redis::open),
     ("rediss", redis::open),
     ("redis+unix", redis::open),

@@ -1,5 +1,7 @@
 //! The config reader.
 
+mod for_tests;
+mod host_variables;
 mod sections;
 
 use std::time::Duration;
@@ -247,7 +249,7 @@ fn any_text_is_read_or_refused() {
 }
 
 #[test]
-fn a_folder_that_version_1_made_from_a_run_on_path_still_opens() {
+fn a_folder_that_exists_opens_although_its_path_runs_on() {
     let parent = tempfile::tempdir().unwrap();
     let path = parent.path().join("ids,step=5");
     let parse = || format!("file:{}", path.display()).parse::<idgen::Config>();

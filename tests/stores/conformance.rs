@@ -42,7 +42,7 @@ fn claim(store: &dyn Store, name: &str, floor: u64, count: u64) -> u64 {
 }
 
 fn conforms(config: &str) {
-    let parsed: Config = config.parse().unwrap();
+    let parsed: Config = format!("{config} step=7 timeout=60s").parse().unwrap();
     let store = parsed.open_store().unwrap();
     store.probe(deadline()).unwrap();
     an_unknown_name_leaves_no_trace(&*store, &parsed);
@@ -53,7 +53,7 @@ fn conforms(config: &str) {
     seeded_claims_follow_the_formula(&*store);
     names_are_compared_byte_for_byte(&*store, &parsed);
     racing_nodes_get_disjoint_leases(&parsed);
-    a_generator_goes_on_above_the_last_one(config);
+    a_generator_goes_on_above_the_last_one(&parsed);
     batches::conform(&parsed);
 }
 
@@ -166,9 +166,9 @@ fn racing_nodes_get_disjoint_leases(config: &Config) {
     assert!(leases.windows(2).all(|pair| pair[0].1 <= pair[1].0), "{leases:?}");
 }
 
-fn a_generator_goes_on_above_the_last_one(config: &str) {
+fn a_generator_goes_on_above_the_last_one(config: &Config) {
     let draw = || {
-        let generator = Generator::open(&format!("{config} step=7 timeout=60s")).unwrap();
+        let generator = Generator::from_config(config).unwrap();
         (0..50).map(|_| generator.next("drawn").unwrap()).collect::<Vec<_>>()
     };
     assert_eq!(draw(), Vec::from_iter(1..=50));
@@ -179,6 +179,11 @@ fn a_generator_goes_on_above_the_last_one(config: &str) {
 fn file() {
     let folder = tempfile::tempdir().unwrap();
     conforms(&format!("file:{}/made/on/demand", folder.path().display()));
+}
+
+#[test]
+fn memory() {
+    conforms("memory:");
 }
 
 macro_rules! on_servers {

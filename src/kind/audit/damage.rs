@@ -73,6 +73,14 @@ impl Store for NamingMarks {
         self.0.unix_ms(deadline)
     }
 
+    fn fixed_time(&self) -> Option<u64> {
+        self.0.fixed_time()
+    }
+
+    fn is_repeatable(&self) -> bool {
+        self.0.is_repeatable()
+    }
+
     fn probe(&self, deadline: Instant) -> Result<()> {
         self.0.probe(deadline)
     }

@@ -34,6 +34,8 @@ pub fn run(config: &Config, out: &mut impl Write) -> Outcome {
         listings.push(Listing { role, store, marks });
     }
     match listings.len() {
+        // A store for tests has named its own danger.
+        1 if listings[0].store.is_repeatable() => {}
         1 if none_is_durable => {
             let problem = "no ledger stands behind Redis, so a flush, restart or failover can repeat IDs";
             report.add(Finding::danger(problem, "add ledger=mysql://..."));
