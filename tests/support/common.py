@@ -3,12 +3,15 @@
 import contextlib
 import fcntl
 import os
+import re
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TARGET = ROOT / "target"
 RELEASE = ROOT / (os.environ.get("CARGO_TARGET_DIR") or TARGET) / "release"
+VERSION = re.search(r'^version = "(.*)"', (ROOT / "Cargo.toml").read_text(), re.MULTILINE)[1]
+JAR = TARGET / f"java/idgen-{VERSION}.jar"
 
 
 def wait_until(condition, timeout=30.0, what=None):
