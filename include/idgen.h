@@ -55,6 +55,54 @@
 #define IDGEN_PHASE_AFTER 1
 
 /**
+ * Asks as `idgen_seq_next` does. The answer has `id`.
+ */
+#define IDGEN_ASK_NEXT 1
+
+/**
+ * Asks as `idgen_seq_next_text` does. The answer has `text`.
+ */
+#define IDGEN_ASK_NEXT_TEXT 2
+
+/**
+ * Asks as `idgen_seq_reserve` does, for `argument` IDs. The answer has the first in `id`, and
+ * `count`.
+ */
+#define IDGEN_ASK_RESERVE 3
+
+/**
+ * Asks as `idgen_seq_reserve_up_to` does, for at most `argument` IDs. The answer has the first in
+ * `id`, and `count`.
+ */
+#define IDGEN_ASK_RESERVE_UP_TO 4
+
+/**
+ * Asks as `idgen_seq_fill` does, for `argument` IDs, at most 100 million. The answer has `ids` and
+ * `count`.
+ */
+#define IDGEN_ASK_FILL 5
+
+/**
+ * Asks as `idgen_seq_advance` does, with `argument` as the floor.
+ */
+#define IDGEN_ASK_ADVANCE 6
+
+/**
+ * A log line's level: a fault is over.
+ */
+#define IDGEN_LEVEL_INFO 1
+
+/**
+ * A log line's level: callers are served, but somebody should look.
+ */
+#define IDGEN_LEVEL_WARNING 2
+
+/**
+ * A log line's level: callers will fail unless somebody acts.
+ */
+#define IDGEN_LEVEL_ERROR 3
+
+/**
  * This many bytes hold the text of any ID, with its NUL.
  */
 #define IDGEN_MAX_TEXT 128
@@ -63,6 +111,11 @@
  * Counts through private blocks of a sequence's IDs. For one thread at a time.
  */
 typedef struct idgen_cursor_t idgen_cursor_t;
+
+/**
+ * Lets one thread wait for any number of draws, from any number of generators.
+ */
+typedef struct idgen_queue_t idgen_queue_t;
 
 /**
  * A named sequence. It belongs to its generator.
@@ -140,6 +193,41 @@ typedef void (*idgen_listener)(const struct idgen_event *event, void *user);
  * Frees a listener's `user`. It runs outside the library's locks, and must return normally.
  */
 typedef void (*idgen_release)(void *user);
+
+/**
+ * The answer to a request, or a line for the log. The caller frees it with `idgen_answer_free`.
+ * Later versions may add fields at its end.
+ */
+typedef struct idgen_answer {
+  /**
+   * The tag that was given to `idgen_seq_ask` or `idgen_log_to`.
+   */
+  uint64_t tag;
+  /**
+   * `IDGEN_OK`, or the request's failure.
+   */
+  idgen_status status;
+  /**
+   * An `IDGEN_LEVEL_` constant if this is a line for the log, and otherwise 0.
+   */
+  int32_t level;
+  /**
+   * The ID, or the first of a reservation.
+   */
+  int64_t id;
+  /**
+   * How many IDs a reservation or a fill has.
+   */
+  int64_t count;
+  /**
+   * The IDs of a fill, and otherwise NULL.
+   */
+  const int64_t *ids;
+  /**
+   * The ID's text, the failure's explanation or the log's line, and otherwise "".
+   */
+  const char *text;
+} idgen_answer;
 
 /**
  * The words of a plain counter. To draw, load `limit` and `end`, and then add 1 to `next`. If the
@@ -425,6 +513,78 @@ idgen_status idgen_seq_reserve_msg(struct idgen_seq_t *s,
 idgen_status idgen_seq_advance_msg(struct idgen_seq_t *s, int64_t floor, char **message);
 
 /**
+ * Makes a queue, which the caller owns and frees with `idgen_queue_free`. It starts no thread. In a
+ * forked child it works, and has none of the parent's requests.
+ */
+idgen_status idgen_queue_new(struct idgen_queue_t **out);
+
+/**
+ * Makes the call that `what`, an `IDGEN_ASK_` constant, stands for, and never waits. If that call
+ * needs no wait, this stores its answer in `answer`, or fails as it does. Otherwise this stores NULL,
+ * and one answer with `tag` comes from `idgen_queue_wait` within `timeout`, perhaps before this
+ * returns. The request has the place in line that a thread would have, and cannot be withdrawn. It
+ * is answered with `IDGEN_CLOSED` if its generator is closed or freed.
+ *
+ * Also fails with: `IDGEN_INVALID` (an unknown `what`), or `IDGEN_CLOSED` (the queue is closed).
+ */
+idgen_status idgen_seq_ask(struct idgen_seq_t *s,
+                           int32_t what,
+                           int64_t argument,
+                           struct idgen_queue_t *q,
+                           uint64_t tag,
+                           struct idgen_answer **answer);
+
+/**
+ * `idgen_seq_ask` for the named sequence; a NULL name means the default sequence. As with
+ * `idgen_next`, a name that the store does not know takes none of the `max_sequences` places.
+ *
+ * Also fails with: `IDGEN_INVALID` (a bad name) or `IDGEN_LIMIT`.
+ */
+idgen_status idgen_ask(struct idgen_t *g,
+                       const char *name,
+                       int32_t what,
+                       int64_t argument,
+                       struct idgen_queue_t *q,
+                       uint64_t tag,
+                       struct idgen_answer **answer);
+
+/**
+ * Stores the next answer in `answer`, or NULL if there is none within `timeout_ms`. A negative time
+ * means no limit. Requests move on only inside this call, so some thread must make it for as long as
+ * any is unanswered.
+ *
+ * Fails with: `IDGEN_CLOSED` (the queue is closed), or `IDGEN_WOULD_BLOCK` (inside a listener,
+ * unless `timeout_ms` is 0).
+ */
+idgen_status idgen_queue_wait(struct idgen_queue_t *q,
+                              int64_t timeout_ms,
+                              struct idgen_answer **answer);
+
+/**
+ * Frees an answer, with its `ids` and its `text`. NULL is fine.
+ */
+void idgen_answer_free(struct idgen_answer *answer);
+
+/**
+ * Sends the generator's log lines to `q` from now on, as answers with `tag`; a NULL `q` stops them.
+ * There is one line for each change: leases start or stop failing, a store goes or returns, or a
+ * range runs low. A queue keeps the latest 1,000 that nobody has collected. The queue and the
+ * generator may be freed in either order. A forked child keeps this setting.
+ */
+idgen_status idgen_log_to(struct idgen_t *g, struct idgen_queue_t *q, uint64_t tag);
+
+/**
+ * Gives up the requests that are unanswered, and wakes the threads that wait for the queue. Later
+ * calls get `IDGEN_CLOSED`, and `q` still needs `idgen_queue_free`. NULL is fine.
+ */
+void idgen_queue_close(struct idgen_queue_t *q);
+
+/**
+ * Closes and frees a queue. No other thread may be using it. NULL is fine.
+ */
+void idgen_queue_free(struct idgen_queue_t *q);
+
+/**
  * Stores the next ID in `id`. Waits, for at most `timeout`, only when the buffers are empty.
  *
  * Fails with: `IDGEN_UNAVAILABLE`, `IDGEN_EXHAUSTED`, `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside
@@ -493,6 +653,14 @@ idgen_status idgen_seq_fill(struct idgen_seq_t *s, int64_t *ids, size_t count);
 idgen_status idgen_seq_decode(struct idgen_seq_t *s, int64_t id, char **json);
 
 /**
+ * Stores in `json` one object that says which keys the sequence suits: `kind`; `max_id`, which no
+ * ID exceeds, or null if it gives only texts; `longest_text`, in bytes; and `is_uuid`, whether its
+ * texts are UUIDs. Does not visit the store. The caller owns the string, and frees it with
+ * `idgen_string_free`.
+ */
+idgen_status idgen_seq_describe(struct idgen_seq_t *s, char **json);
+
+/**
  * Raises the sequence so that this generator, and every later lease anywhere, issues only IDs
  * above `floor`. Never lowers it, and creates it if need be. Waits for at most `timeout`. On
  * success this generator's buffered IDs are dropped; other generators use up theirs. With
@@ -503,6 +671,24 @@ idgen_status idgen_seq_decode(struct idgen_seq_t *s, int64_t id, char **json);
  * `IDGEN_CLOSED`, `IDGEN_WOULD_BLOCK` (inside a listener), or a store's refusal.
  */
 idgen_status idgen_seq_advance(struct idgen_seq_t *s, int64_t floor);
+
+/**
+ * Prepares for a snapshot of the process, whose copies would otherwise issue the same IDs. It drops
+ * every buffered ID and connection, and keeps none until `idgen_resume`: each draw then visits the
+ * store for its own IDs alone, and one that may not wait gets `IDGEN_WOULD_BLOCK`. Waits, for at
+ * most `timeout`, for the claims that are under way. It may be repeated. A fork needs no call.
+ *
+ * Fails with: `IDGEN_CLOSED`.
+ */
+idgen_status idgen_suspend(struct idgen_t *g);
+
+/**
+ * Lets a suspended generator buffer IDs again, and does nothing to any other. Call it in each copy,
+ * once that has been restored. A copy that never does is slow, but safe.
+ *
+ * Fails with: `IDGEN_CLOSED`.
+ */
+idgen_status idgen_resume(struct idgen_t *g);
 
 /**
  * The cause of this thread's last failure and, if known, its fix; or "" if the thread has had

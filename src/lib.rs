@@ -58,7 +58,7 @@ pub use generator::{Config, Generator};
 pub use lease::{Claim, Lease, MAX_ID, Role};
 pub use name::{DEFAULT_SEQUENCE, validate as validate_name};
 pub use observe::{Event, EventStats, EventType, ExecutorStats, Health, Phase, SequenceStats, Stats, StoreHealth};
-pub use sequence::{Cursor, Decoded, Sequence};
+pub use sequence::{Answer, Ask, Cursor, Decoded, Description, Level, Queue, Reply, Sequence};
 pub use store::Store;
 
 /// The parts that the command and `tests/simulation` need. They are no part of the API, and may change.

@@ -43,7 +43,8 @@ impl Dates {
 }
 
 impl Printer {
-    pub fn new(profile: &Profile, text: &Text) -> Self {
+    /// `seed` decides the random bits of UUIDs.
+    pub fn new(profile: &Profile, text: &Text, seed: u64) -> Self {
         let (fields, max_id) = (text.format.date_fields(), profile.leasing.max_id);
         Self {
             text: text.clone(),
@@ -53,7 +54,7 @@ impl Printer {
             span_ms: if fields.contains(['f', 'N']) { 1 } else { 1000 },
             fixed: fields.is_empty().then(|| Dates::at(text, 0, u64::MAX)),
             latest: ArcSwapOption::empty(),
-            seed: random::number(),
+            seed,
         }
     }
 

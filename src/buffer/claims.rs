@@ -34,9 +34,9 @@ impl Refilled for Buffer {
 
     fn is_low(&self, owner: &impl Owner, state: &mut State, now: Instant) -> bool {
         if !state.refills.is_watched {
-            state.meter.skip_idle_time(owner.settings(), now, state.taken_at_last_check);
+            state.meter.skip_idle_time(&owner.settings(), now, state.taken_at_last_check);
         }
-        state.look_ahead(&self.segment, owner.settings(), now)
+        state.look_ahead(&self.segment, &owner.settings(), now)
     }
 }
 
@@ -83,7 +83,7 @@ impl Buffer {
 
     /// `None` if nothing is wanted any more.
     fn next_attempt<'a>(&self, owner: &'a impl Owner, state: &mut State) -> Option<Attempt<'a>> {
-        let (settings, began) = (owner.settings(), owner.now());
+        let (settings, began) = (&owner.settings(), owner.now());
         let (size, advance) = (state.claim_size(&self.segment, settings, began), state.refills.wanted_floor());
         if size.is_none() && advance.is_none() {
             return None;
@@ -137,7 +137,7 @@ impl Buffer {
         if state.refills.waiters.is_empty() {
             return;
         }
-        let settings = owner.settings();
+        let settings = &owner.settings();
         state.answer_waiters(|state, waiter| {
             let came_before_the_claim = waiter.ticket < first_late_ticket;
             match waiter.want {

@@ -41,8 +41,8 @@ impl Owner for ManualOwner {
         "a"
     }
 
-    fn settings(&self) -> &SequenceSettings {
-        &self.settings
+    fn settings(&self) -> SequenceSettings {
+        self.settings.clone()
     }
 
     fn timeout(&self) -> Duration {
@@ -60,6 +60,12 @@ impl Owner for ManualOwner {
     fn is_closed(&self) -> bool {
         self.closed.load(SeqCst)
     }
+
+    fn is_suspended(&self) -> bool {
+        false
+    }
+
+    fn leave_store(&self) {}
 
     fn floor(&self) -> &AtomicU64 {
         &self.floor

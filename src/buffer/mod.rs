@@ -20,11 +20,11 @@ mod state;
 mod stats;
 mod stock;
 pub mod sync;
+mod wait;
 mod words;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::time::Instant;
 
 pub use caution::Limit;
 pub use manual_owner::ManualOwner;
@@ -34,6 +34,7 @@ pub use refilled::Refilled;
 pub use refills::{Refills, Want, WithRefills};
 pub use segment::{Segment, UnfinishedTake};
 pub use sync::AtomicU64;
+pub use wait::{Task, Wait};
 pub use words::Words;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -58,7 +59,7 @@ impl Buffer {
         Self {
             segment: Segment::new(),
             epoch: Arc::new(AtomicU64::new(0)),
-            state: Mutex::new(State::new(owner.settings(), owner.now())),
+            state: Mutex::new(State::new(&owner.settings(), owner.now())),
             answered: Condvar::new(),
         }
     }
@@ -74,13 +75,8 @@ impl Buffer {
         Words::Counter(&self.segment)
     }
 
-    /// The slow path of a draw. Without a deadline, this and the calls below never wait.
-    pub fn finish_take(
-        &self,
-        owner: &impl Owner,
-        unfinished: UnfinishedTake,
-        deadline: Option<Instant>,
-    ) -> Result<u64> {
+    /// The slow path of a draw. Without a `Wait`, this and the calls below never wait.
+    pub fn finish_take(&self, owner: &impl Owner, unfinished: UnfinishedTake, wait: Option<Wait<'_>>) -> Result<u64> {
         let mut state = lock(&self.state);
         if let Some(id) = unfinished.kept() {
             self.note_draw(owner, &mut state);
@@ -89,7 +85,7 @@ impl Buffer {
         if unfinished.was_tried() {
             state.stock.count_miss();
         }
-        self.serve(owner, state, Want::Ids(1), deadline)
+        self.serve(owner, state, Want::Ids(1), wait)
     }
 
     /// Takes from `least` to `most` contiguous IDs, if the live segment has them.
@@ -102,8 +98,8 @@ impl Buffer {
     }
 
     /// Takes several IDs or raises the mark, and waits for the store if need be. Returns the first ID.
-    pub fn request(&self, owner: &impl Owner, want: Want, deadline: Option<Instant>) -> Result<u64> {
-        self.serve(owner, lock(&self.state), want, deadline)
+    pub fn request(&self, owner: &impl Owner, want: Want, wait: Option<Wait<'_>>) -> Result<u64> {
+        self.serve(owner, lock(&self.state), want, wait)
     }
 
     /// Takes up to `most` IDs for a cursor that has used up `spent`, and says in which epoch.
@@ -112,7 +108,7 @@ impl Buffer {
         owner: &impl Owner,
         spent: u64,
         most: u64,
-        deadline: Option<Instant>,
+        wait: Option<Wait<'_>>,
     ) -> Result<(Lease, u64)> {
         let mut state = lock(&self.state);
         let epoch = self.epoch.load(Acquire);
@@ -125,7 +121,7 @@ impl Buffer {
             }
             return Ok((block, epoch));
         }
-        let id = self.serve(owner, state, Want::Ids(1), deadline)?;
+        let id = self.serve(owner, state, Want::Ids(1), wait)?;
         Ok((Lease { start: id - 1, end: id }, epoch))
     }
 
@@ -140,31 +136,36 @@ impl Buffer {
         self.note_draw(owner, &mut state);
     }
 
-    /// Serves a call from the buffers, or else has it wait for a lease until `deadline`.
+    /// Serves a call from the buffers, or else has it wait for a lease.
     fn serve(
         &self,
         owner: &impl Owner,
         mut state: MutexGuard<'_, State>,
         want: Want,
-        deadline: Option<Instant>,
+        wait: Option<Wait<'_>>,
     ) -> Result<u64> {
+        if wait.and_then(|wait| wait.task).is_some_and(Task::is_in_line) {
+            return self.await_answer(owner, state, want, wait);
+        }
         if owner.is_closed() {
             return Err(Error::closed());
         }
-        if owner.settings().is_strict && deadline.is_none() {
-            let cause = "with order=strict every call waits for the store, and this one may not";
+        let settings = owner.settings();
+        if settings.is_strict && wait.is_none() {
+            let when = if owner.is_suspended() { "while the generator is suspended" } else { "with order=strict" };
+            let cause = format_args!("{when} every call waits for the store, and this one may not");
             return Err(Error::new(ErrorKind::WouldBlock, cause));
         }
         if let Want::Ids(count) = want {
             state.refills.in_use = true;
-            let served = state.try_serve(&self.segment, owner.settings(), count);
+            let served = state.try_serve(&self.segment, &settings, count);
             state.stock.open(&self.segment);
             if let Some(served) = served {
                 self.refill_if_due(owner, &mut state);
                 return served;
             }
         }
-        self.await_answer(owner, state, want, deadline)
+        self.await_answer(owner, state, want, wait)
     }
 
     /// For a draw that got its IDs, but from beyond the fast limit.

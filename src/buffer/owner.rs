@@ -11,13 +11,17 @@ use crate::error::Result;
 /// they must neither wait nor call back.
 pub trait Owner {
     fn name(&self) -> &str;
-    fn settings(&self) -> &SequenceSettings;
+    /// While the generator is suspended they are strict, so that nothing is buffered.
+    fn settings(&self) -> SequenceSettings;
     /// The longest that a call may wait.
     fn timeout(&self) -> Duration;
     fn now(&self) -> Instant;
     /// A random number from 0 to 1.
     fn jitter(&self) -> f64;
     fn is_closed(&self) -> bool;
+    fn is_suspended(&self) -> bool;
+    /// Called after each visit to the store, before any caller is answered. No lock is held, so this one may wait.
+    fn leave_store(&self);
     /// Names the store in a message.
     fn describe_store(&self) -> String;
     /// The back-off that this sequence shares with the others of its generator.

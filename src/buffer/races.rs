@@ -3,12 +3,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use loom::sync::Notify;
 use loom::thread::{self, JoinHandle};
 
-use super::{Buffer, ManualOwner, Owner, Want};
+use super::{Buffer, ManualOwner, Owner, Wait, Want};
 use crate::config::SequenceSettings;
 use crate::error::{ErrorKind, Result};
 use crate::lease::Claim;
@@ -25,16 +25,16 @@ struct World {
 }
 
 impl World {
-    fn deadline(&self) -> Option<Instant> {
-        Some(self.owner.now() + Duration::from_secs(1))
+    fn wait(&self) -> Option<Wait<'static>> {
+        Some(Wait { deadline: self.owner.now() + Duration::from_secs(1), task: None })
     }
 
-    fn draw(&self, deadline: Option<Instant>) -> Result<u64> {
-        self.buffer.take().or_else(|unfinished| self.buffer.finish_take(&self.owner, unfinished, deadline))
+    fn draw(&self, wait: Option<Wait<'_>>) -> Result<u64> {
+        self.buffer.take().or_else(|unfinished| self.buffer.finish_take(&self.owner, unfinished, wait))
     }
 
     fn next(&self) -> u64 {
-        let id = self.draw(self.deadline()).unwrap();
+        let id = self.draw(self.wait()).unwrap();
         assert!(self.gap == 0 || id > 100 || (id - 1) % (2 + self.gap) >= self.gap, "{id} is the other node's");
         id
     }
@@ -126,7 +126,7 @@ fn a_lone_thread_sees_no_gap_whenever_the_refill_lands() {
 fn a_reservation_that_joins_two_leases_overlaps_no_take() {
     model(0, |world, first| {
         let other = world.spawn(|world| [world.next(), world.next()]);
-        let reserve = || world.buffer.request(&world.owner, Want::Ids(2), world.deadline()).unwrap();
+        let reserve = || world.buffer.request(&world.owner, Want::Ids(2), world.wait()).unwrap();
         let reserved = world.buffer.take_many(&world.owner, 2, 2).map_or_else(reserve, |taken| taken.start + 1);
         assert_distinct([&[first, reserved, reserved + 1][..], &other.join().unwrap()].concat());
     });
@@ -136,7 +136,7 @@ fn a_reservation_that_joins_two_leases_overlaps_no_take() {
 fn after_advance_only_ids_above_the_floor_are_issued() {
     model(0, |world, first| {
         let other = world.spawn(World::next);
-        world.buffer.request(&world.owner, Want::Floor(100), world.deadline()).unwrap();
+        world.buffer.request(&world.owner, Want::Floor(100), world.wait()).unwrap();
         let mine = world.next();
         assert!(mine > 100);
         assert_distinct(vec![first, mine, other.join().unwrap()]);
@@ -167,7 +167,7 @@ fn a_lease_in_flight_across_a_discard_is_dropped_and_its_waiter_gets_the_next() 
 #[test]
 fn a_block_taken_across_a_discard_is_void_or_new() {
     model(0, |world, _| {
-        let cursor = world.spawn(|world| world.buffer.take_block(&world.owner, 0, 2, world.deadline()).unwrap());
+        let cursor = world.spawn(|world| world.buffer.take_block(&world.owner, 0, 2, world.wait()).unwrap());
         let leased = world.mark.load(SeqCst);
         world.buffer.discard(&world.owner);
         let (block, epoch) = cursor.join().unwrap();
@@ -178,10 +178,10 @@ fn a_block_taken_across_a_discard_is_void_or_new() {
 #[test]
 fn close_wakes_every_waiter_and_nothing_is_issued_after_it() {
     model(0, |world, _| {
-        let other = world.spawn(|world| [(); 2].map(|()| world.draw(world.deadline())));
+        let other = world.spawn(|world| [(); 2].map(|()| world.draw(world.wait())));
         world.owner.closed.store(true, SeqCst);
         world.buffer.close(&world.owner);
-        assert_eq!(world.draw(world.deadline()).unwrap_err().kind(), ErrorKind::Closed);
+        assert_eq!(world.draw(world.wait()).unwrap_err().kind(), ErrorKind::Closed);
         let outcomes = other.join().unwrap();
         assert!(
             outcomes.iter().all(|outcome| outcome.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Closed))

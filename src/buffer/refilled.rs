@@ -4,7 +4,8 @@
 use std::time::{Duration, Instant};
 
 use super::refills::{Refills, Stage, Waiter, Want, WithRefills};
-use super::sync::{Condvar, Mutex, MutexGuard, lock, wait};
+use super::sync::{self, Condvar, Mutex, MutexGuard, lock};
+use super::wait::{Place, Wait};
 use super::{Owner, RefillRequest, policy};
 use crate::error::{Error, ErrorKind, Result, Scope};
 
@@ -55,15 +56,15 @@ pub trait Refilled {
         None
     }
 
-    /// Has the caller wait in line for a refill. One without a deadline only sets the refill going.
+    /// Has the caller wait in line for a refill. One that may not wait only sets the refill going.
     fn await_answer(
         &self,
         owner: &impl Owner,
         mut state: Locked<'_, Self>,
         want: Want,
-        deadline: Option<Instant>,
+        wait: Option<Wait<'_>>,
     ) -> Result<u64> {
-        let Some(deadline) = deadline else {
+        let Some(Wait { deadline, task }) = wait else {
             self.refill_if_due(owner, &mut state);
             let refills = state.refills();
             let is_refused = std::mem::take(&mut refills.refusal_is_unreported);
@@ -71,18 +72,23 @@ pub trait Refilled {
             let refusal = refills.last_error.clone().filter(|_| is_refused);
             return Err(refusal.unwrap_or_else(|| without_lease(owner, refills, ErrorKind::WouldBlock, cause)));
         };
-        let (began, is_a_stall, refills) = (owner.now(), matches!(want, Want::Ids(_)), state.refills());
-        let ticket = refills.next_ticket;
-        refills.next_ticket += 1;
-        refills.waiters.push_back(Waiter { ticket, want });
-        refills.counters.stalls += u64::from(is_a_stall);
+        let is_a_stall = matches!(want, Want::Ids(_));
+        let place = task.and_then(|task| task.place.take()).unwrap_or_else(|| {
+            let (refills, waker) = (state.refills(), task.map(|task| task.waker.clone()));
+            let ticket = refills.next_ticket;
+            refills.next_ticket += 1;
+            refills.waiters.push_back(Waiter { ticket, want, waker });
+            refills.counters.stalls += u64::from(is_a_stall);
+            Place { ticket, since: owner.now() }
+        });
+        let Place { ticket, since: began } = place;
         let answer = loop {
             if let Some(answer) = state.refills().collect_answer(ticket) {
                 break answer;
             }
             let now = owner.now();
             if now >= deadline {
-                state.refills().waiters.retain(|waiter| waiter.ticket != ticket);
+                state.refills().leave_line(ticket);
                 let waited = format!("no lease within {:?}", owner.timeout());
                 break Err(without_lease(owner, state.refills(), ErrorKind::Unavailable, &waited));
             }
@@ -92,9 +98,14 @@ pub trait Refilled {
             }
             let retry = self.refill_if_due(owner, &mut state);
             let wake = retry.unwrap_or(deadline).min(deadline).min(now + patience / 2);
-            if state.refills().answers.iter().all(|(answered, _)| *answered != ticket) {
-                state = wait(self.answered(), state, wake.saturating_duration_since(now));
+            if state.refills().answers.contains_key(&ticket) {
+                continue;
             }
+            if let Some(task) = task {
+                task.place.set(Some(place));
+                return Err(task.pause_until(if state.refills().is_first_in_line(ticket) { wake } else { deadline }));
+            }
+            state = sync::wait(self.answered(), state, wake.saturating_duration_since(now));
         };
         if is_a_stall {
             state.refills().counters.stall_time += owner.now() - began;
@@ -113,6 +124,7 @@ pub trait Refilled {
         if let Err(cause) = owner.outage().admit(owner.now(), |tries| back_off(owner, tries)) {
             // Waiters sleep until a refill ends, and this one ends without an answer for them.
             self.answered().notify_all();
+            state.refills().wake_first_in_line();
             return (state, Err(cause));
         }
         let refills = state.refills();
@@ -121,6 +133,7 @@ pub trait Refilled {
         drop(state);
 
         let outcome = send();
+        owner.leave_store();
         if owner.outage().note(outcome.as_ref().err(), owner.now(), |tries| back_off(owner, tries)) {
             owner.check_by(owner.now());
         }
@@ -191,13 +204,16 @@ fn record_failure<R: Refilled + ?Sized>(
     // Only an outage is retried with nobody asking. One name's trouble waits for its next draw.
     refills.in_use &= error.scope() != Scope::Name;
     (refills.last_error, refills.refusal_is_unreported) = (Some(error), false);
+    refills.wake_first_in_line();
     refilled.answered().notify_all();
 }
 
-/// Fails the waiting callers, and leaves the store alone until somebody draws again.
+/// Fails the waiting callers. A refusal of all names, such as of the login, is retried as an outage is,
+/// since a new password may end it. Any other leaves the store alone until somebody draws again.
 fn pass_on_refusal<R: Refilled + ?Sized>(refilled: &R, state: &mut R::State, refusal: Error, first_late_ticket: u64) {
     let refills = state.refills();
-    (refills.refusal_is_unreported, refills.in_use) = (refills.waiters.is_empty(), false);
+    refills.refusal_is_unreported = refills.waiters.is_empty();
+    refills.in_use &= refusal.scope() == Scope::Store;
     state.answer_waiters(|_, waiter| (waiter.ticket < first_late_ticket).then(|| Err(refusal.clone())));
     state.refills().last_error = Some(refusal);
     refilled.answered().notify_all();

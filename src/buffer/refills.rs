@@ -1,6 +1,7 @@
 //! What the refills of one sequence keep under its lock: who waits, and how the last ones went.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::task::Waker;
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
@@ -18,6 +19,14 @@ pub enum Want {
 pub struct Waiter {
     pub ticket: u64,
     pub want: Want,
+    /// None for a thread, which sleeps on the sequence's condition variable.
+    pub waker: Option<Waker>,
+}
+
+impl Waiter {
+    fn wake(&self) {
+        self.waker.iter().for_each(Waker::wake_by_ref);
+    }
 }
 
 /// A sequence has one refill under way at a time.
@@ -41,9 +50,10 @@ pub struct Counters {
 
 #[derive(Default)]
 pub struct Refills {
+    /// In order of their tickets.
     pub waiters: VecDeque<Waiter>,
     /// By ticket, until the waiter wakes and collects it.
-    pub answers: Vec<(u64, Result<u64>)>,
+    pub answers: BTreeMap<u64, Result<u64>>,
     pub next_ticket: u64,
     pub stage: Stage,
     /// Set by a draw. A sequence that is not in use leases nothing.
@@ -92,13 +102,28 @@ impl Refills {
     }
 
     pub fn collect_answer(&mut self, ticket: u64) -> Option<Result<u64>> {
-        let place = self.answers.iter().position(|(answered, _)| *answered == ticket)?;
-        let (_, answer) = self.answers.swap_remove(place);
+        let answer = self.answers.remove(&ticket)?;
         if self.answers.is_empty() {
-            // Frees the list's memory: there may be very many sequences, most of them idle.
-            self.answers = Vec::new();
+            // Frees the memory: there may be very many sequences, most of them idle.
+            self.answers = BTreeMap::new();
         }
         Some(answer)
+    }
+
+    /// Of the tasks, only the first in line wakes from time to time to keep the refill going.
+    pub fn is_first_in_line(&self, ticket: u64) -> bool {
+        self.waiters.front().is_some_and(|first| first.ticket == ticket)
+    }
+
+    pub fn wake_first_in_line(&self) {
+        self.waiters.front().inspect(|first| first.wake());
+    }
+
+    pub fn leave_line(&mut self, ticket: u64) {
+        if let Ok(place) = self.waiters.binary_search_by_key(&ticket, |waiter| waiter.ticket) {
+            self.waiters.remove(place);
+            self.wake_first_in_line();
+        }
     }
 
     /// The statistics that do not depend on what the sequence holds.
@@ -128,9 +153,13 @@ pub trait WithRefills: Sized {
     fn answer_waiters(&mut self, mut answer: impl FnMut(&mut Self, &Waiter) -> Option<Result<u64>>) {
         for waiter in std::mem::take(&mut self.refills().waiters) {
             match answer(self, &waiter) {
-                Some(answer) => self.refills().answers.push((waiter.ticket, answer)),
+                Some(answer) => {
+                    self.refills().answers.insert(waiter.ticket, answer);
+                    waiter.wake();
+                }
                 None => self.refills().waiters.push_back(waiter),
             }
         }
+        self.refills().wake_first_in_line();
     }
 }

@@ -27,6 +27,15 @@ impl Executor {
         }
     }
 
+    /// Waits until the events that are running now have ended, or until `deadline`.
+    pub fn await_running_events(&self, deadline: Instant) {
+        let running = || lock(&self.state).running.iter().map(|(job, _)| job.number).collect::<Vec<_>>();
+        let awaited = running();
+        while Instant::now() < deadline && running().iter().any(|number| awaited.contains(number)) {
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+
     /// Refuses new events, cancels queued ones, and waits a short while for running ones.
     pub fn shut_down(&self) {
         let mut state = lock(&self.state);

@@ -183,6 +183,16 @@ pub unsafe extern "C" fn idgen_seq_decode(s: *mut idgen_seq_t, id: i64, json: *m
     unsafe { guard_into(json, || Ok(c_string(&required(sequence(s))?.decode(id)?.to_json()).into_raw())) }
 }
 
+/// Stores in `json` one object that says which keys the sequence suits: `kind`; `max_id`, which no
+/// ID exceeds, or null if it gives only texts; `longest_text`, in bytes; and `is_uuid`, whether its
+/// texts are UUIDs. Does not visit the store. The caller owns the string, and frees it with
+/// `idgen_string_free`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_describe(s: *mut idgen_seq_t, json: *mut *mut c_char) -> idgen_status {
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { guard_into(json, || Ok(c_string(&required(sequence(s))?.describe().to_json()).into_raw())) }
+}
+
 /// Raises the sequence so that this generator, and every later lease anywhere, issues only IDs
 /// above `floor`. Never lowers it, and creates it if need be. Waits for at most `timeout`. On
 /// success this generator's buffered IDs are dropped; other generators use up theirs. With

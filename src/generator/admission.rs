@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::name_table::NameTable;
 use crate::error::{Error, ErrorKind, Result};
+use crate::observe::SequenceStats;
 use crate::os::PerProcess;
 use crate::os::sync::{Mutex, MutexGuard, lock};
 use crate::sequence::{Context, Sequence};
@@ -54,41 +55,56 @@ impl Admission {
         name: &[u8],
         draw: impl FnOnce(&Sequence) -> Result<T>,
     ) -> Result<T> {
+        let sequence = self.begin_draw(context, name)?;
+        let drawn = draw(&sequence);
+        self.end_draw(&sequence, drawn.as_ref().err().map(Error::kind));
+        drawn
+    }
+
+    /// The sequence of such a name. It keeps its place until [`Admission::end_draw`].
+    pub fn begin_draw(&self, context: &Arc<Context>, name: &[u8]) -> Result<Sequence> {
         context.ensure_open()?;
         let name = name::validate(name)?;
         let mut candidates = self.lock();
         if let Some(sequence) = self.names.get(name.as_bytes()) {
-            drop(candidates);
-            return draw(sequence);
+            return Ok(sequence.clone());
         }
         let candidate = self.candidate(context, name, &mut candidates)?;
         candidate.callers += 1;
-        let sequence = candidate.sequence.clone();
-        drop(candidates);
+        Ok(candidate.sequence.clone())
+    }
 
-        let drawn = draw(&sequence);
-
-        let mut candidates = self.lock();
+    pub fn end_draw(&self, sequence: &Sequence, failure: Option<ErrorKind>) {
+        let (name, mut candidates) = (sequence.name(), self.lock());
         // It is gone if another caller has registered it meanwhile.
-        let Some(candidate) = candidates.get_mut(name) else { return drawn };
+        let Some(candidate) = candidates.get_mut(name) else { return };
         candidate.callers -= 1;
-        match drawn.as_ref().map_err(Error::kind) {
-            Ok(_) | Err(ErrorKind::Exhausted) => {
+        match failure {
+            None | Some(ErrorKind::Exhausted) => {
                 candidates.remove(name);
-                self.names.insert(sequence);
+                self.names.insert(sequence.clone());
             }
-            Err(ErrorKind::UnknownSequence) if candidate.callers == 0 => drop(candidates.remove(name)),
-            Err(ErrorKind::Unavailable) if !sequence.profile().leasing.create => sequence.rest(),
+            Some(ErrorKind::UnknownSequence) if candidate.callers == 0 => drop(candidates.remove(name)),
+            Some(ErrorKind::Unavailable) if !sequence.profile().leasing.create => sequence.rest(),
             // The candidate stays while there is room. It remembers the failure, so its retries burn no IDs.
-            Err(_) => {}
+            Some(_) => {}
         }
-        drawn
     }
 
     /// The registered sequences, and the candidates that are `wanted`. Some may come twice.
     pub fn sequences(&self, wanted: impl Fn(&Sequence) -> bool) -> impl Iterator<Item = Sequence> {
         let candidates = self.lock().values().map(|each| each.sequence.clone()).filter(wanted).collect::<Vec<_>>();
         candidates.into_iter().chain(self.names.iter().cloned())
+    }
+
+    /// The statistics of each sequence that this process has used, by name.
+    pub fn stats(&self) -> Vec<SequenceStats> {
+        // With `create=false`, a name that has never given an ID may be a typo, and must leave no trace.
+        let known = self.sequences(|candidate| candidate.profile().leasing.create);
+        let mut sequences: Vec<_> = known.filter_map(|sequence| sequence.stats()).collect();
+        sequences.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        sequences.dedup_by(|a, b| a.name == b.name);
+        sequences
     }
 
     /// Finds or makes the candidate of a name that is not registered.

@@ -12,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::executor::{self, Listener};
 use crate::observe::{Event, Stats};
 use crate::os::Clock;
-use crate::sequence::{Context, Sequence};
+use crate::sequence::{Ask, Context, Queue, Reply, Sequence};
 use crate::store::Store;
 use admission::Admission;
 pub use setup::Config;
@@ -21,7 +21,7 @@ pub use setup::Config;
 /// goes on working in a forked child. Dropping it closes it.
 pub struct Generator {
     context: Arc<Context>,
-    admission: Box<Admission>,
+    admission: Arc<Admission>,
 }
 
 impl Generator {
@@ -61,7 +61,10 @@ impl Generator {
         let context =
             Context::new(generator_settings, sections, clock, Box::new(crate::kind::audit::NamingMarks(store)));
         // Made first, so that dropping it stops the threads if the store cannot be reached.
-        let generator = Self { context, admission: Box::new(Admission::new()) };
+        let generator = Self { context, admission: Arc::new(Admission::new()) };
+        let admission = Arc::downgrade(&generator.admission);
+        let list = move || admission.upgrade().map(|admission| admission.stats()).unwrap_or_default();
+        generator.context.log.list_sequences.get_or_init(|| Box::new(list));
         connect::connect(&generator.context)?;
         Ok(generator)
     }
@@ -81,13 +84,19 @@ impl Generator {
             .map_or_else(|| self.first_draw(name.as_bytes(), Sequence::next_text), Sequence::next_text)
     }
 
+    /// [`Queue::ask`] for the named sequence. As with [`Generator::next`], a name that the store does
+    /// not know takes none of the `max_sequences` places.
+    pub fn ask(&self, queue: &Queue, name: &str, ask: Ask, tag: u64) -> Result<Option<Reply>> {
+        self.ask_by_bytes(queue, name.as_bytes(), ask, tag)
+    }
+
     /// The named sequence, for draws that skip the lookup. Does not visit the store.
     pub fn sequence(&self, name: &str) -> Result<Sequence> {
         self.open_sequence(name.as_bytes()).cloned()
     }
 
-    /// Drops every buffered ID and idle connection; nothing is leased until the next draw. Call it
-    /// before a VM snapshot, whose copies would otherwise issue the same IDs.
+    /// Drops every buffered ID and idle connection; nothing is leased until the next draw. For a
+    /// snapshot of the process, [`Generator::suspend`] is safer.
     pub fn discard(&self) -> Result<()> {
         self.context.ensure_open()?;
         self.admission.sequences(|_| true).for_each(|sequence| sequence.discard());
@@ -95,18 +104,43 @@ impl Generator {
         Ok(())
     }
 
+    /// Prepares for a snapshot of the process, whose copies would otherwise issue the same IDs. It drops
+    /// every buffered ID and connection, and keeps none until [`Generator::resume`]: each draw then visits
+    /// the store for its own IDs alone. Waits, for at most `timeout`, for the claims that are under way.
+    pub fn suspend(&self) -> Result<()> {
+        self.context.set_suspended(true);
+        self.discard()?;
+        if let Some(deadline) = self.context.deadline() {
+            self.context.executor().await_running_events(deadline);
+        }
+        self.context.disconnect();
+        Ok(())
+    }
+
+    /// Lets a suspended generator buffer IDs again. It does nothing to any other.
+    pub fn resume(&self) -> Result<()> {
+        if self.context.is_suspended() {
+            // A lease that was on its way at the snapshot reaches every copy.
+            self.discard()?;
+            self.context.set_suspended(false);
+        }
+        self.context.ensure_open()
+    }
+
+    /// Sends this generator's log lines to a queue, with a tag, or with `None` to no queue. There is one
+    /// line for each change: leases start or stop failing, a store goes or returns, a range runs low.
+    /// The same lines always go to `tracing`, with the target `idgen`.
+    pub fn log_to(&self, queue_and_tag: Option<(&Queue, u64)>) {
+        self.context.log.send_to(queue_and_tag);
+    }
+
     /// A snapshot of the sequences, the store and the executor.
     pub fn stats(&self) -> Result<Stats> {
         self.context.ensure_open()?;
-        // With `create=false`, a name that has never given an ID may be a typo, and must leave no trace.
-        let known = self.admission.sequences(|candidate| candidate.profile().leasing.create);
-        let mut sequences: Vec<_> = known.filter_map(|sequence| sequence.stats()).collect();
-        sequences.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        sequences.dedup_by(|a, b| a.name == b.name);
         Ok(Stats {
             store: self.context.store.describe(),
             health: self.context.health(),
-            sequences,
+            sequences: self.admission.stats(),
             executor: self.context.executor().stats(),
             timeout_seconds: self.context.generator_settings.timeout.as_secs_f64(),
             pid_label: self.context.generator_settings.pid_label.then(std::process::id),
@@ -169,6 +203,15 @@ impl Generator {
     #[cold]
     pub(crate) fn first_draw<T>(&self, name: &[u8], draw: impl FnOnce(&Sequence) -> Result<T>) -> Result<T> {
         self.admission.first_draw(&self.context, name, draw)
+    }
+
+    pub(crate) fn ask_by_bytes(&self, queue: &Queue, name: &[u8], ask: Ask, tag: u64) -> Result<Option<Reply>> {
+        if let Some(sequence) = self.find(name) {
+            return queue.ask(sequence, ask, tag);
+        }
+        let (sequence, admission) = (self.admission.begin_draw(&self.context, name)?, self.admission.clone());
+        let at_end = move |sequence: &Sequence, failure| admission.end_draw(sequence, failure);
+        queue.ask_and_then(&sequence, ask, tag, Some(Box::new(at_end)))
     }
 
     /// The reference stays good for as long as the generator lives.

@@ -21,6 +21,8 @@ const BATCH: usize = 32;
 /// From this many IDs on, `fill` first times a few batches, which adds under 2% to its work.
 const LARGE_FILL: usize = 10_000;
 const BATCHES_TIMED: usize = 5;
+/// A fill without a thread lets other requests go first after this many IDs.
+const TURN: usize = 32 * BATCH;
 
 pub struct Scrambled {
     counter: Counter,
@@ -92,13 +94,21 @@ impl Source for Scrambled {
             call.sequence.with_name(error.with_scope(Scope::Name).with_fix("draw fewer at once, or raise timeout"))
         };
         let size = self.share.count_up_to(call.sequence.profile().leasing.max_id);
-        if (LARGE_FILL as u64..=size).contains(&(count as u64)) && self.time_for(count) > timeout {
-            return Err(too_many(ErrorKind::Invalid));
+        if call.filled().is_none() {
+            let is_large = (LARGE_FILL as u64..=size).contains(&(count as u64));
+            if is_large && !call.is_in_line() && self.time_for(count) > timeout {
+                return Err(too_many(ErrorKind::Invalid));
+            }
+            self.counter.fill(call, ids)?;
         }
-        self.counter.fill(call, ids)?;
-        for (index, batch) in ids.chunks_mut(BATCH).enumerate() {
-            if index > 0 && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        let resumed_at = call.filled().unwrap_or(0);
+        for (done, batch) in (resumed_at..).step_by(BATCH).zip(ids[resumed_at..].chunks_mut(BATCH)) {
+            if done > 0 && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 return Err(too_many(ErrorKind::Unavailable));
+            }
+            if done == resumed_at + TURN && !call.has_a_thread() {
+                call.note_filled(done);
+                call.pause(Duration::ZERO)?;
             }
             batch.iter_mut().for_each(|id| *id = self.scramble(*id as u64) as i64);
         }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use super::lanes;
+use super::log::Log;
 use super::periodic_check::PeriodicCheck;
 use crate::buffer::{Outage, policy};
 use crate::config::{GeneratorSettings, Sections};
@@ -21,11 +22,13 @@ pub struct Context {
     pub clock: Clock,
     pub store: Box<dyn Store>,
     pub listener: Arc<ListenerSlot>,
+    pub log: Log,
     pub(super) periodic_check: Arc<PeriodicCheck>,
     check_period: Duration,
     executor: PerProcess<Arc<Executor>>,
     outage: PerProcess<Outage>,
     closed: AtomicBool,
+    suspended: AtomicBool,
 }
 
 impl Context {
@@ -45,10 +48,12 @@ impl Context {
             clock,
             store,
             listener: Arc::default(),
+            log: Log::default(),
             periodic_check: Arc::new(PeriodicCheck::new(context.clone())),
             executor: PerProcess::default(),
             outage: PerProcess::default(),
             closed: AtomicBool::new(false),
+            suspended: AtomicBool::new(false),
         })
     }
 
@@ -87,6 +92,20 @@ impl Context {
 
     pub fn ensure_open(&self) -> Result<()> {
         if self.is_closed() { Err(Error::closed()) } else { Ok(()) }
+    }
+
+    /// Whether the process may be copied at any moment, and must therefore hold no ID and no connection.
+    pub fn is_suspended(&self) -> bool {
+        self.suspended.load(SeqCst)
+    }
+
+    pub fn set_suspended(&self, is_suspended: bool) {
+        self.suspended.store(is_suspended, SeqCst);
+    }
+
+    /// For the choices that show in IDs, such as a slot.
+    pub fn random(&self) -> u64 {
+        os::random::number()
     }
 
     pub fn mark_closed(&self) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Sequence;
+use super::{Call, Sequence};
 use crate::buffer::AtomicU64;
 use crate::error::Result;
 use crate::os::Process;
@@ -75,7 +75,8 @@ impl Cursor {
             *self = Self::new(self.sequence.clone());
         }
         let (sequence, spent) = (&self.sequence, std::mem::take(&mut self.block_size));
-        let taken = sequence.buffer().take_block(sequence, spent, self.next_block_size, sequence.context().deadline());
+        let taken =
+            sequence.buffer().take_block(sequence, spent, self.next_block_size, Call::new(sequence, true).wait());
         let (block, epoch) = taken.map_err(|error| sequence.with_name(error))?;
         (self.last, self.end, self.epoch_of_block) = (block.start + 1, block.end, epoch);
         self.block_size = block.len();

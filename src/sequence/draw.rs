@@ -1,5 +1,7 @@
 //! The paths that a call takes: to the sequence's buffer, or to the source of its kind.
 
+use std::ops::RangeInclusive;
+
 use super::{Call, Sequence};
 use crate::buffer::{UnfinishedTake, Want, Words};
 use crate::error::{Error, Result};
@@ -30,27 +32,77 @@ impl Sequence {
     }
 
     pub(crate) fn draw(&self, call: &Call<'_>) -> Result<u64> {
+        if call.is_in_line() && self.source().is_none() {
+            return self.request(Want::Ids(1), call);
+        }
         self.take().map(|id| id as u64).or_else(|unfinished| self.finish(unfinished, call))
     }
 
     fn finish(&self, unfinished: UnfinishedTake, call: &Call<'_>) -> Result<u64> {
         match self.source() {
             Some(source) => source.next(call),
-            None => self.buffer().finish_take(self, unfinished, call.deadline()).map_err(|error| self.with_name(error)),
+            None => self.buffer().finish_take(self, unfinished, call.wait()).map_err(|error| self.with_name(error)),
         }
     }
 
     pub(crate) fn draw_text(&self, may_wait: bool) -> Result<String> {
-        let call = Call::new(self, may_wait);
+        self.text_for(&Call::new(self, may_wait))
+    }
+
+    pub(super) fn text_for(&self, call: &Call<'_>) -> Result<String> {
         match self.source() {
-            Some(source) => source.next_text(&call),
-            None => self.draw(&call).map(|id| self.print(id)),
+            Some(source) => source.next_text(call),
+            None => self.draw(call).map(|id| self.print(id)),
+        }
+    }
+
+    pub(super) fn fill_for(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
+        match (self.source(), ids.len() as u64) {
+            (_, 0) => self.context().ensure_open(),
+            (Some(source), _) => source.fill(call, ids),
+            (None, count) => {
+                let run = self.draw_run(count, count, call)?;
+                ids.iter_mut().zip(run.start + 1..).for_each(|(id, next)| *id = next as i64);
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn reserve_for(&self, call: &Call<'_>, least: i64, most: i64) -> Result<RangeInclusive<i64>> {
+        if most < 1 {
+            return Err(Error::invalid(format_args!("the count to reserve must be at least 1, not {most}")));
+        }
+        if self.source().is_some() {
+            let error = Error::invalid("its IDs are not contiguous, so they cannot be reserved");
+            return Err(self.with_name(error.with_fix("use fill (take in Python), or next_text if they are text")));
+        }
+        let run = self.draw_run(least as u64, most as u64, call)?;
+        Ok(run.start as i64 + 1..=run.end as i64)
+    }
+
+    pub(super) fn reserve_up_to_for(&self, call: &Call<'_>, most: i64) -> Result<RangeInclusive<i64>> {
+        match self.source() {
+            Some(_) if most >= 1 => self.draw(call).map(|id| id as i64..=id as i64),
+            _ => self.reserve_for(call, 1, most),
+        }
+    }
+
+    pub(super) fn advance_for(&self, call: &Call<'_>, floor: i64) -> Result<()> {
+        // A floor above `max_id` is more likely a slip than a wish to end the sequence.
+        let max_id = self.profile().leasing.max_id;
+        let wrong = || Error::invalid(format_args!("the floor must be from 0 to max_id ({max_id}), not {floor}"));
+        let floor = u64::try_from(floor).ok().filter(|&floor| floor <= max_id).ok_or_else(wrong)?;
+        match self.source() {
+            Some(source) => source.advance(call, floor),
+            None => self.request(Want::Floor(floor), call).map(drop),
         }
     }
 
     /// Takes from `least` to `most` contiguous IDs from the buffer.
     pub(crate) fn draw_run(&self, least: u64, most: u64, call: &Call<'_>) -> Result<Lease> {
-        if let Some(taken) = self.buffer().take_many(self, least, most) {
+        if !call.is_in_line()
+            && let Some(taken) = self.buffer().take_many(self, least, most)
+        {
             return Ok(taken);
         }
         let start = self.request(Want::Ids(least), call)? - 1;
@@ -58,7 +110,7 @@ impl Sequence {
     }
 
     pub(crate) fn request(&self, want: Want, call: &Call<'_>) -> Result<u64> {
-        self.buffer().request(self, want, call.deadline()).map_err(|error| self.with_name(error))
+        self.buffer().request(self, want, call.wait()).map_err(|error| self.with_name(error))
     }
 
     pub(super) fn print(&self, id: u64) -> String {

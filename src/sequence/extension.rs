@@ -1,9 +1,8 @@
 //! The two places where the kinds in `kind/` plug into a sequence.
 
-use std::cell::OnceCell;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::{Context, Decoded, Sequence};
+use super::{Call, Context, Decoded, Sequence};
 use crate::buffer::Words;
 use crate::error::{Error, Result};
 use crate::lease::Claim;
@@ -45,6 +44,11 @@ pub trait Source: Send + Sync {
 
     fn decode(&self, sequence: &Sequence, id: u64) -> Result<Decoded>;
 
+    /// No number that it gives is above this. None if it gives only texts.
+    fn largest_id(&self, max_id: u64) -> Option<u64> {
+        Some(max_id)
+    }
+
     /// The inner sequences, which are discarded and closed with this one.
     fn counters(&self) -> Vec<Sequence> {
         Vec::new()
@@ -64,26 +68,13 @@ pub trait Source: Send + Sync {
     /// None if this process has not used it.
     fn stats(&self, sequence: &Sequence) -> Option<SequenceStats>;
 
+    /// How long until its IDs end, if that does not depend on how many are drawn.
+    fn time_left(&self) -> Option<Duration> {
+        None
+    }
+
     /// Runs about once a second after [`Sequence::watch`], until it returns false.
     fn check(&self, _: &Sequence) -> bool {
         false
-    }
-}
-
-/// One call on a sequence. However many times it has to wait, it has one `timeout` in all.
-pub struct Call<'a> {
-    pub sequence: &'a Sequence,
-    may_wait: bool,
-    deadline: OnceCell<Option<Instant>>,
-}
-
-impl<'a> Call<'a> {
-    pub(super) fn new(sequence: &'a Sequence, may_wait: bool) -> Self {
-        Self { sequence, may_wait, deadline: OnceCell::new() }
-    }
-
-    /// None if it may not wait. The clock is read only by a call that gets this far.
-    pub fn deadline(&self) -> Option<Instant> {
-        *self.deadline.get_or_init(|| self.sequence.context().deadline().filter(|_| self.may_wait))
     }
 }

@@ -1,24 +1,35 @@
 //! A named sequence: the calls on its handle, and what keeps its buffer filled.
 
+mod call;
 mod context;
 mod cursor;
 mod decoded;
+mod description;
 mod draw;
 mod extension;
 pub mod lanes;
+mod log;
 mod periodic_check;
+mod queue;
 mod refill;
+mod request;
 mod upkeep;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU8;
 
+pub use call::Call;
 pub use context::Context;
 pub use cursor::Cursor;
 pub use decoded::Decoded;
-pub use extension::{Call, Source, Supply};
+pub use description::Description;
+pub use extension::{Source, Supply};
+pub use log::Level;
+pub use queue::{Answer, Queue};
+pub use request::{Ask, Reply};
 
-use crate::buffer::{AtomicU64, Buffer, Want};
+use crate::buffer::{AtomicU64, Buffer};
 use crate::config::Profile;
 use crate::error::{Error, Result};
 use crate::os::PerProcess;
@@ -35,6 +46,8 @@ struct Shared {
     name: Box<str>,
     /// The end of the last lease.
     floor: AtomicU64,
+    /// How near to the end of its range the log has said that it is.
+    range_warnings: AtomicU8,
     context: Arc<Context>,
     profile: Arc<Profile>,
     origin: Origin,
@@ -50,12 +63,13 @@ pub(crate) enum Origin {
 
 impl Sequence {
     pub(crate) fn new(context: Arc<Context>, name: &str, profile: Arc<Profile>, origin: Origin) -> Self {
-        let printer = profile.text.as_ref().map(|text| Box::new(Printer::new(&profile, text)));
+        let printer = profile.text.as_ref().map(|text| Box::new(Printer::new(&profile, text, context.random())));
         let floor = AtomicU64::new(profile.share.start - 1);
         Self(Arc::new(Shared {
             buffer: PerProcess::default(),
             name: name.into(),
             floor,
+            range_warnings: AtomicU8::new(0),
             context,
             profile,
             origin,
@@ -95,16 +109,7 @@ impl Sequence {
     /// Fills `ids` with new IDs, within one `timeout`. Unlike [`Sequence::reserve`] it works for
     /// every kind, so they need not be contiguous. After a failure, none of them may be used.
     pub fn fill(&self, ids: &mut [i64]) -> Result<()> {
-        let call = Call::new(self, true);
-        match (self.source(), ids.len() as u64) {
-            (_, 0) => self.context().ensure_open(),
-            (Some(source), _) => source.fill(&call, ids),
-            (None, count) => {
-                let run = self.draw_run(count, count, &call)?;
-                ids.iter_mut().zip(run.start + 1..).for_each(|(id, next)| *id = next as i64);
-                Ok(())
-            }
-        }
+        self.fill_for(&Call::new(self, true), ids)
     }
 
     /// The texts of `count` new IDs, leased together as by [`Sequence::fill`].
@@ -120,22 +125,19 @@ impl Sequence {
 
     /// Takes `count` contiguous IDs, all or none. `Invalid` for a sequence whose IDs are not contiguous.
     pub fn reserve(&self, count: i64) -> Result<RangeInclusive<i64>> {
-        self.reserve_between(count, count, true)
+        self.reserve_for(&Call::new(self, true), count, count)
     }
 
     /// Like [`Sequence::reserve`], but gets `WouldBlock` instead of waiting. The refill that it
     /// starts is an ordinary one, so a count above the step may need `reserve` itself.
     pub fn try_reserve(&self, count: i64) -> Result<RangeInclusive<i64>> {
-        self.reserve_between(count, count, false)
+        self.reserve_for(&Call::new(self, false), count, count)
     }
 
     /// Takes from 1 to `most` contiguous IDs, and waits only when the buffers are empty. A sequence
     /// whose IDs are not contiguous gives one.
     pub fn reserve_up_to(&self, most: i64) -> Result<RangeInclusive<i64>> {
-        match self.source() {
-            Some(_) if most >= 1 => self.next().map(|id| id..=id),
-            _ => self.reserve_between(1, most, true),
-        }
+        self.reserve_up_to_for(&Call::new(self, true), most)
     }
 
     /// Raises the sequence so that this generator and every later lease issue only IDs above
@@ -144,15 +146,7 @@ impl Sequence {
     /// With `reset`, the floor is for the present period's `{n}`. A scrambled sequence has no order,
     /// and takes only a floor below its `start`.
     pub fn advance(&self, floor: i64) -> Result<()> {
-        // A floor above `max_id` is more likely a slip than a wish to end the sequence.
-        let max_id = self.profile().leasing.max_id;
-        let wrong = || Error::invalid(format_args!("the floor must be from 0 to max_id ({max_id}), not {floor}"));
-        let floor = u64::try_from(floor).ok().filter(|&floor| floor <= max_id).ok_or_else(wrong)?;
-        let call = Call::new(self, true);
-        match self.source() {
-            Some(source) => source.advance(&call, floor),
-            None => self.request(Want::Floor(floor), &call).map(drop),
-        }
+        self.advance_for(&Call::new(self, true), floor)
     }
 
     /// The time, slot and count in an ID of this sequence, or the counter's value behind it. It
@@ -170,18 +164,6 @@ impl Sequence {
     pub fn cursor(&self) -> Result<Cursor> {
         self.0.context.ensure_open()?;
         Ok(Cursor::new(self.clone()))
-    }
-
-    fn reserve_between(&self, least: i64, most: i64, may_wait: bool) -> Result<RangeInclusive<i64>> {
-        if most < 1 {
-            return Err(Error::invalid(format_args!("the count to reserve must be at least 1, not {most}")));
-        }
-        if self.source().is_some() {
-            let error = Error::invalid("its IDs are not contiguous, so they cannot be reserved");
-            return Err(self.with_name(error.with_fix("use fill (take in Python), or next_text if they are text")));
-        }
-        let run = self.draw_run(least as u64, most as u64, &Call::new(self, may_wait))?;
-        Ok(run.start as i64 + 1..=run.end as i64)
     }
 
     /// The most bytes in the text of one of its IDs.

@@ -42,7 +42,10 @@ impl Handler for PeriodicCheck {
         watched.retain(Sequence::check);
         self.watch(&context, watched);
         context.executor().add_threads_for_overdue_events();
-        context.store.maintain(Instant::now() + context.generator_settings.timeout / 4);
+        if !context.is_suspended() {
+            context.store.maintain(Instant::now() + context.generator_settings.timeout / 4);
+        }
+        context.log.note_stores(&context);
         Ok(context.store.health().store_down)
     }
 }

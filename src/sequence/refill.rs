@@ -16,8 +16,9 @@ impl Owner for Sequence {
         &self.0.name
     }
 
-    fn settings(&self) -> &SequenceSettings {
-        &self.profile().leasing
+    fn settings(&self) -> SequenceSettings {
+        let leasing = self.profile().leasing.clone();
+        SequenceSettings { is_strict: leasing.is_strict || self.is_suspended(), ..leasing }
     }
 
     fn timeout(&self) -> Duration {
@@ -34,6 +35,17 @@ impl Owner for Sequence {
 
     fn is_closed(&self) -> bool {
         self.context().is_closed()
+    }
+
+    fn is_suspended(&self) -> bool {
+        self.context().is_suspended()
+    }
+
+    /// Neither `close` nor `suspend` could drop the connection that this claim was using.
+    fn leave_store(&self) {
+        if self.is_closed() || self.is_suspended() {
+            self.context().store.disconnect();
+        }
     }
 
     fn describe_store(&self) -> String {
@@ -108,9 +120,10 @@ impl Handler for Refill {
             Origin::Source(source) => source.refill(&self.sequence),
         };
         self.is_recorded.store(true, Relaxed);
-        if context.is_closed() {
-            // `close` could not drop the connection that this claim was using.
-            context.store.disconnect();
+        context.log.note_stores(context);
+        match &outcome {
+            Ok(_) => context.log.note_refill(&self.sequence),
+            Err(error) => context.log.note_failure(&self.sequence, error),
         }
         outcome.map(|warning| warning.or_else(|| context.store.health().store_down))
     }

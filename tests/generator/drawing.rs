@@ -175,3 +175,17 @@ fn a_store_that_starts_below_the_floor_is_not_believed() {
     assert_eq!(draw(&generator, 9)[8], 10);
     assert_eq!(kind(generator.next("a")), ErrorKind::Corrupt);
 }
+
+#[test]
+fn a_description_says_which_keys_a_sequence_suits() {
+    let described = |keys| {
+        let generator = Memory::default().generator(&format!("[a] {keys}"));
+        let description = generator.sequence("a").unwrap().describe();
+        (description.max_id, description.longest_text, description.is_uuid)
+    };
+    assert_eq!(described("max_id=2147483647"), (Some(i32::MAX.into()), 10, false));
+    assert_eq!(described("kind=time format={uuid7}"), (Some(i64::MAX), 36, true));
+    assert_eq!(described("kind=time bits=32,5,16 tick=1s format=x{uuid7}"), (Some((1 << 53) - 1), 37, false));
+    assert_eq!(described("reset=day format={date:%y%m%d}{n:3}"), (Some(999_999_999), 9, false));
+    assert_eq!(described("reset=day format={date:%F}/{n:3}"), (None, 14, false));
+}

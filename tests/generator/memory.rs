@@ -1,10 +1,23 @@
 //! A store for injecting faults, and a few helpers.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use idgen::{Claim, Config, Error, ErrorKind, Generator, Lease, Result, Scope, SequenceStats, Store};
+use idgen::{Claim, Config, Error, ErrorKind, Generator, Lease, Result, Scope, SequenceStats, Settings, Store};
+
+/// 2026-12-25T23:59:59Z.
+pub const BEFORE_MIDNIGHT: u64 = 1_798_243_199_000;
+/// One section's keys for each kind that gives numbers.
+pub const EVERY_KIND: [&str; 6] = [
+    "step=10",
+    "order=strict",
+    "increment=2",
+    "kind=time",
+    "kind=scrambled key=0123456789abcdef",
+    "reset=day format={date:%y%m%d}{n:9}",
+];
 
 #[derive(Clone, Default)]
 pub struct Memory(Arc<Mutex<State>>);
@@ -27,6 +40,8 @@ pub struct State {
     pub panics: bool,
     pub delay: Duration,
     pub lie: Option<u64>,
+    /// Set by a claim, and cleared when the generator lets its connections go.
+    pub is_connected: bool,
 }
 
 impl Memory {
@@ -34,9 +49,19 @@ impl Memory {
         self.0.lock().unwrap()
     }
 
+    pub fn fail(&self, kind: ErrorKind, scope: Scope) {
+        let mut state = self.state();
+        (state.failure, state.scope) = (Some(kind), Some(scope));
+    }
+
     pub fn generator(&self, keys: &str) -> Generator {
-        let config: Config = format!("file:unused {keys}").parse().unwrap();
-        Generator::with_store(Box::new(self.clone()), config.settings().clone()).unwrap()
+        Generator::with_store(Box::new(self.clone()), settings(keys)).unwrap()
+    }
+
+    /// A generator whose clock reads `unix_ms`, and moves only when the test sets that.
+    pub fn generator_at(&self, unix_ms: &Arc<AtomicU64>, keys: &str) -> Generator {
+        let unix_ms = unix_ms.clone();
+        Generator::with_clock(Box::new(self.clone()), settings(keys), move || unix_ms.load(SeqCst)).unwrap()
     }
 }
 
@@ -47,6 +72,7 @@ impl Store for Memory {
         std::thread::sleep(delay);
         let mut state = self.state();
         state.claims += 1;
+        state.is_connected = true;
         if let Some(kind) = state.failure {
             return Err(state.scope.into_iter().fold(Error::new(kind, "injected"), Error::with_scope));
         }
@@ -73,6 +99,14 @@ impl Store for Memory {
         state.held -= 1;
         Ok(state.lie.unwrap_or(lease.start))
     }
+
+    fn disconnect(&self) {
+        self.state().is_connected = false;
+    }
+}
+
+fn settings(keys: &str) -> Settings {
+    format!("file:unused {keys}").parse::<Config>().unwrap().settings().clone()
 }
 
 #[track_caller]

@@ -19,6 +19,7 @@ use super::counter::Counter;
 use super::title::Title;
 use crate::config::{Profile, Reset, Text};
 use crate::error::Result;
+use crate::lease::MAX_ID;
 use crate::observe::SequenceStats;
 use crate::os::PerProcess;
 use crate::os::sync::{Mutex, lock};
@@ -74,10 +75,19 @@ impl Resetting {
 
     fn with_present<T>(&self, call: &Call<'_>, work: impl FnOnce(&Present) -> Result<T>) -> Result<T> {
         let local = self.local.get_or_make(Local::default);
+        // A call that pauses over midnight must go back to the period in whose line it stands.
+        if let Some(present) = call.keep(|| self.present(local, call.sequence)) {
+            return work(present);
+        }
         match &*local.present.load() {
             Some(present) if present.dates.hold_at(self.context.clock.unix_ms()) => work(present),
             _ => work(&self.renew_present(local, call.sequence)),
         }
+    }
+
+    fn present(&self, local: &Local, sequence: &Sequence) -> Arc<Present> {
+        let present = local.present.load_full().filter(|present| present.dates.hold_at(self.context.clock.unix_ms()));
+        present.unwrap_or_else(|| self.renew_present(local, sequence))
     }
 
     #[cold]
@@ -150,6 +160,12 @@ impl Source for Resetting {
 
     fn decode(&self, _: &Sequence, id: u64) -> Result<Decoded> {
         self.numbers.n_of(&self.numbers.printer.dates_at(self.context.clock.unix_ms()), id).map(Decoded::of_counter)
+    }
+
+    fn largest_id(&self, _: u64) -> Option<u64> {
+        let printer = &self.numbers.printer;
+        let all_nines = 10u64.saturating_pow(printer.longest() as u32) - 1;
+        self.numbers.is_a_number(&printer.dates_at(self.context.clock.unix_ms())).then_some(all_nines.min(MAX_ID))
     }
 
     fn counters(&self) -> Vec<Sequence> {

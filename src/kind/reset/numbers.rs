@@ -22,7 +22,7 @@ pub struct Numbers {
 
 impl Numbers {
     pub fn new(profile: &Profile, text: &Text) -> Self {
-        let printer = Printer::new(profile, text);
+        let printer = Printer::new(profile, text, 0);
         let dates_at = |time: DateTime| {
             printer.dates_at(text.zone.to_timestamp(time).expect("it is a time in every zone").as_millisecond() as u64)
         };

@@ -80,7 +80,8 @@ impl Resetting {
         // A name that has got no lease may be a typo, which must not be kept in memory for long.
         let in_use_for = if has_leased { leasing.runway.max(SHORTEST_LEAD) } else { SHORTEST_LEAD };
         periods.is_watched = periods.last_draw_ms.is_some_and(|at| now.abs_diff(at) <= in_use_for.as_millis() as u64);
-        let leases_ahead = has_leased && periods.is_watched && leasing.lease_ahead && !leasing.is_strict;
+        let may_buffer = leasing.lease_ahead && !leasing.is_strict && !self.context.is_suspended();
+        let leases_ahead = has_leased && periods.is_watched && may_buffer;
         if let Some(time_left) = self.time_left_of_period(now, self.lead()).filter(|_| leases_ahead) {
             let next = self.counter_at(periods, now + time_left.as_millis() as u64);
             let stock = policy::stock_for_later(leasing, &Demand { taken, rate, ..Demand::default() }, time_left);

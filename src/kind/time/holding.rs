@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use crate::buffer::{Limit, Refills, WithRefills};
 use crate::lease::Lease;
-use crate::os::random;
 
 /// The shortest interval. Its last two seconds outlast a renewal.
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(3);
@@ -22,7 +21,6 @@ pub struct Holding {
     /// In milliseconds. A claim that failed may have taken its slot all the same.
     pub limit: Limit,
     pub last_lease_ticks: u64,
-    pub seed: u64,
     /// IDs issued per second, between the last two checks.
     pub rate: f64,
     /// The age that decides how far ahead to lease is counted from here.
@@ -60,7 +58,6 @@ impl Holding {
             correction: None,
             limit: Limit::NONE,
             last_lease_ticks: 0,
-            seed: random::number(),
             rate: 0.0,
             born: now,
             repaid_at: now,

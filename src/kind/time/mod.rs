@@ -39,6 +39,8 @@ pub struct Time {
     clock: Clock,
     layout: Layout,
     last_tick: u64,
+    /// Decides at which count each tick begins.
+    seed: u64,
     /// How long an outage this process is to outlast, and how long one that leases ahead would.
     runway: Duration,
     runway_of_others: Duration,
@@ -68,6 +70,7 @@ impl Time {
             clock: context.clock.clone(),
             layout: layout.clone(),
             last_tick: layout.last_tick(profile.leasing.max_id),
+            seed: context.random(),
             runway: if profile.leasing.lease_ahead { profile.leasing.runway } else { Duration::ZERO },
             runway_of_others: profile.leasing.runway,
             title: Title::new(name, profile),
@@ -98,6 +101,15 @@ impl Time {
             return Ok(Progress::Begun);
         }
         let (spent, correction_ms) = (self.spent_tick(holding, host_ms), holding.correction_at(host_ms));
+        // The hot path stays shut while the generator is suspended, so the counts within a tick are taken here.
+        let (is_suspended, last_tick) = (sequence.context().is_suspended(), layout.tick_of(last));
+        if is_suspended
+            && holding.first_from(last_tick) == Some((layout.slot_of(last), last_tick))
+            && last_tick >= layout.tick_at(host_ms - correction_ms).max(holding.floor_tick + 1)
+            && let Some(id) = self.count_on()
+        {
+            return Ok(Progress::Issued(id));
+        }
         if spent >= self.last_tick {
             let end = utc(layout.start_of(self.last_tick + 1));
             let error = Error::new(ErrorKind::Exhausted, format_args!("its bits of time end at {end}"));
@@ -107,7 +119,8 @@ impl Time {
             holding.refills.in_use = true;
             return Ok(Progress::NeedsLease);
         };
-        let is_short = holding.ticks_after(spent) * layout.tick_ms < holding.reach_ms(self.runway) * 2 / 3;
+        let is_short =
+            !is_suspended && holding.ticks_after(spent) * layout.tick_ms < holding.reach_ms(self.runway) * 2 / 3;
         holding.refills.in_use |= is_short && holding.interval().is_some_and(|(_, ticks)| ticks.end < self.last_tick);
         self.refill_if_due(sequence, holding);
         if tick > layout.tick_at(host_ms - correction_ms)
@@ -116,22 +129,63 @@ impl Time {
             return Ok(Progress::NeedsPause(pause));
         }
         // A burst runs on into the next tick from 0, which gives it the layout's full rate.
-        let runs_on = is_full && tick == layout.tick_of(last) + 1;
-        let count = if runs_on { 0 } else { (random::mix(holding.seed ^ tick) % RANDOM_COUNTS) & layout.last_count() };
+        let runs_on = is_full && tick == last_tick + 1;
+        let count = if runs_on { 0 } else { (random::mix(self.seed ^ tick) % RANDOM_COUNTS) & layout.last_count() };
         let id = layout.id(tick, slot, count);
         let replaced = self.last.swap(id, Relaxed);
         assert!(id > replaced, "a time-ordered ID was about to fall");
         holding.begin_run(id, replaced);
-        local.tick_ends_ms.store(layout.start_of(tick + 1).saturating_add(correction_ms), Release);
+        if !is_suspended {
+            local.tick_ends_ms.store(layout.start_of(tick + 1).saturating_add(correction_ms), Release);
+        }
         Ok(Progress::Issued(id))
+    }
+
+    /// The ID after the last, unless that was the last of its tick.
+    #[inline]
+    fn count_on(&self) -> Option<u64> {
+        let last_count = self.layout.last_count();
+        let next = |last: u64| (last & last_count != last_count).then_some(last + 1);
+        self.last.fetch_update(Relaxed, Relaxed, next).ok().map(|last| last + 1)
+    }
+
+    /// While the generator is suspended, a call may use the interval only once it has waited for a lease.
+    fn draw(&self, call: &Call<'_>, has_waited: &mut bool) -> Result<u64> {
+        let (sequence, with_name) = (call.sequence, |error| call.sequence.with_name(error));
+        loop {
+            if !call.is_in_line()
+                && let Some(id) = self.take()
+            {
+                return Ok(id);
+            }
+            let mut holding = lock(self.state());
+            let progress = if call.is_in_line() {
+                Ok(Progress::NeedsLease)
+            } else if sequence.context().is_suspended() && !*has_waited {
+                sequence.context().ensure_open().map(|()| Progress::NeedsLease)
+            } else {
+                self.begin_tick(sequence, &mut holding)
+            };
+            match progress.map_err(with_name)? {
+                Progress::Issued(id) => return Ok(id),
+                Progress::Begun => {}
+                Progress::NeedsLease => {
+                    self.await_answer(sequence, holding, Want::Ids(1), call.wait()).map_err(with_name)?;
+                    *has_waited = true;
+                }
+                Progress::NeedsPause(pause) => {
+                    drop(holding);
+                    Self::pause(call, pause)?;
+                }
+            }
+        }
     }
 
     fn pause(call: &Call<'_>, pause: Duration) -> Result<()> {
         let cause = "IDs are drawn faster than its count bits allow, and are a second ahead of the clock";
         match call.deadline() {
             Some(deadline) if Instant::now() < deadline => {
-                std::thread::sleep(pause.min(deadline.saturating_duration_since(Instant::now())));
-                Ok(())
+                call.pause(pause.min(deadline.saturating_duration_since(Instant::now())))
             }
             Some(_) => Err(call.sequence.with_name(Error::unavailable(cause))),
             None => Err(call.sequence.with_name(Error::new(ErrorKind::WouldBlock, cause))),
@@ -147,9 +201,7 @@ impl Source for Time {
         if self.clock.unix_ms() >= self.local.get()?.tick_ends_ms.load(Acquire) {
             return None;
         }
-        let last_count = self.layout.last_count();
-        let count_on = |last: u64| (last & last_count != last_count).then_some(last + 1);
-        self.last.fetch_update(Relaxed, Relaxed, count_on).ok().map(|last| last + 1)
+        self.count_on()
     }
 
     /// Java's `View.countWithinTick` is a second copy of `take`.
@@ -159,24 +211,7 @@ impl Source for Time {
     }
 
     fn next(&self, call: &Call<'_>) -> Result<u64> {
-        let with_name = |error| call.sequence.with_name(error);
-        loop {
-            if let Some(id) = self.take() {
-                return Ok(id);
-            }
-            let mut holding = lock(self.state());
-            match self.begin_tick(call.sequence, &mut holding).map_err(with_name)? {
-                Progress::Issued(id) => return Ok(id),
-                Progress::Begun => {}
-                Progress::NeedsLease => {
-                    self.await_answer(call.sequence, holding, Want::Ids(1), call.deadline()).map_err(with_name)?;
-                }
-                Progress::NeedsPause(pause) => {
-                    drop(holding);
-                    Self::pause(call, pause)?;
-                }
-            }
-        }
+        self.draw(call, &mut false)
     }
 
     /// A count that cannot be met in time is refused before it has used up everyone's borrowed second.
@@ -187,21 +222,26 @@ impl Source for Time {
             let error = Error::invalid(format_args!("its layout has room for at most {most} IDs within timeout"));
             return Err(call.sequence.with_name(error.with_fix("draw fewer at once")));
         }
-        ids.iter_mut().try_for_each(|id| self.next(call).map(|next| *id = next as i64))
+        let mut has_waited = false;
+        for (index, id) in ids.iter_mut().enumerate().skip(call.filled().unwrap_or(0)) {
+            *id = self.draw(call, &mut has_waited).inspect_err(|_| call.note_filled(index))? as i64;
+        }
+        Ok(())
     }
 
     fn advance(&self, call: &Call<'_>, floor: u64) -> Result<()> {
         let Self { layout, clock, .. } = self;
         let floor_ms = layout.start_of(layout.tick_of(floor));
-        if floor_ms > clock.unix_ms() + FURTHEST_FLOOR.as_millis() as u64 {
+        if floor_ms > clock.unix_ms() + FURTHEST_FLOOR.as_millis() as u64 && !call.is_in_line() {
             let error = Error::invalid(format_args!("the floor {floor} lies in the future, at {}", utc(floor_ms)));
             return Err(call
                 .sequence
                 .with_name(error.with_fix("use the bits and epoch that made it, or an earlier epoch")));
         }
         let holding = lock(self.state());
-        let raise = |()| self.await_answer(call.sequence, holding, Want::Floor(floor), call.deadline());
-        call.sequence.context().ensure_open().and_then(raise).map_err(|error| call.sequence.with_name(error))?;
+        let may_go_on = if call.is_in_line() { Ok(()) } else { call.sequence.context().ensure_open() };
+        let raise = |()| self.await_answer(call.sequence, holding, Want::Floor(floor), call.wait());
+        may_go_on.and_then(raise).map_err(|error| call.sequence.with_name(error))?;
         let _no_tick_begins = lock(self.state());
         self.local().tick_ends_ms.store(0, Release);
         Ok(())
@@ -215,6 +255,10 @@ impl Source for Time {
         let unix_ms = layout.start_of(layout.tick_of(id));
         let (slot, count) = (Some(layout.slot_of(id)), Some(id & layout.last_count()));
         Ok(Decoded { time: Some(utc(unix_ms)), unix_ms: Some(unix_ms), slot, count, ..Decoded::default() })
+    }
+
+    fn largest_id(&self, max_id: u64) -> Option<u64> {
+        Some(max_id.min(self.layout.last_id()))
     }
 
     fn discard(&self, sequence: &Sequence) {
@@ -250,6 +294,10 @@ impl Source for Time {
             runway_seconds: Some((ticks_left * layout.tick_ms) as f64 / 1000.0),
             ..holding.refills.stats(sequence.name())
         })
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        Some(Duration::from_millis(self.layout.start_of(self.last_tick + 1).saturating_sub(self.clock.unix_ms())))
     }
 
     /// Follows the rate, and retries a renewal that has failed.

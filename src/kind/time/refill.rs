@@ -16,6 +16,9 @@ use crate::name::own_mark;
 use crate::os::panics;
 use crate::sequence::Sequence;
 
+/// How far past its usual reach a suspended process may extend its interval.
+const FURTHEST_OVERSHOOT_MS: u64 = 60_000;
+
 impl Refilled for Time {
     type State = Holding;
 
@@ -57,7 +60,9 @@ impl Time {
                     holding.correction = correction;
                 }
             }
+            let is_suspended = sequence.is_suspended();
             holding.answer_waiters(|_, waiter| match waiter.want {
+                Want::Ids(_) if is_suspended && waiter.ticket >= first_late_ticket => None,
                 Want::Ids(_) => wants_time.then_some(Ok(0)),
                 Want::Floor(floor) => (waiter.ticket < first_late_ticket).then_some(Ok(floor)),
             });
@@ -95,11 +100,12 @@ impl Time {
             ticks: reach_ms.div_ceil(layout.tick_ms),
             last_tick: self.last_tick,
             preferred: holding.preferred_slot,
+            random: context.random(),
             has_lost_a_claim: false,
             warning,
         };
         drop(holding);
-        let outcome = if wants_time { self.lease(&mut slots) } else { Ok(None) };
+        let outcome = if wants_time { self.lease(&mut slots, sequence.is_suspended()) } else { Ok(None) };
         if slots.has_lost_a_claim {
             let mut holding = lock(self.state());
             (holding.preferred_slot, holding.limit) = (slots.preferred, Limit::after_losing(reach_ms));
@@ -108,7 +114,10 @@ impl Time {
     }
 
     /// `None` if the process holds enough.
-    fn lease(&self, slots: &mut Slots<'_>) -> Result<Option<Interval>> {
+    ///
+    /// A suspended process may be one of many copies that hold the same interval. Only one of them can win
+    /// the tick after it, so each of its leases claims at least that, and the losers look for a new interval.
+    fn lease(&self, slots: &mut Slots<'_>, is_suspended: bool) -> Result<Option<Interval>> {
         let (holding, host_ms) = (lock(self.state()), self.clock.unix_ms());
         let (spent, interval, floor_tick) =
             (self.spent_tick(&holding, host_ms), holding.interval(), holding.floor_tick);
@@ -116,11 +125,16 @@ impl Time {
         drop(holding);
         // Going on from the end of its own interval takes no further slot, so any clock may do that.
         if let Some((slot, held)) = interval.filter(|(_, held)| spent <= held.end) {
-            let end = slots.reach_from(spent.max(held.start));
-            if end <= held.end {
+            let reach = slots.reach_from(spent.max(held.start));
+            if reach <= held.end && !is_suspended {
                 return Ok(None);
             }
-            if let Search::Leased(slot, ticks) = slots.take_between(slot, Lease { start: held.end, end })? {
+            // With long ticks, one for each draw could hold the slot for days.
+            let is_far_ahead = held.end.saturating_sub(reach) * self.layout.tick_ms > FURTHEST_OVERSHOOT_MS;
+            let end = reach.max(held.end + 1).min(self.last_tick);
+            if !is_far_ahead
+                && let Search::Leased(slot, ticks) = slots.take_between(slot, Lease { start: held.end, end })?
+            {
                 return Ok(Some(Interval { slot, ticks, correction }));
             }
         }

@@ -7,7 +7,6 @@ use crate::error::{Error, Result, Scope};
 use crate::kind::{claim_on, label, read_of};
 use crate::lease::{Claim, Lease};
 use crate::name::own_mark;
-use crate::os::random;
 use crate::store::Store;
 
 /// A prime above any number of slots, so that its multiples visit each slot once, out of order.
@@ -27,6 +26,8 @@ pub struct Slots<'a> {
     /// The slot to try first. A claim that fails leaves its slot here, since trying the same again
     /// takes no second slot if the claim did get through.
     pub preferred: Option<u64>,
+    /// Decides where a search for a free slot begins.
+    pub random: u64,
     pub has_lost_a_claim: bool,
     pub warning: Option<Error>,
 }
@@ -52,7 +53,7 @@ impl Slots<'_> {
         {
             return Ok(leased);
         }
-        let (count, from) = (u128::from(slots.end() - slots.start() + 1), u128::from(random::number()));
+        let (count, from) = (u128::from(slots.end() - slots.start() + 1), u128::from(self.random));
         let mut order = (0..count).map(|step| slots.start() + ((from + step * (STRIDE % count)) % count) as u64);
         // Each request must have time to be answered, or the store would be taken for silent.
         let stop = Instant::now() + self.deadline.saturating_duration_since(Instant::now()) / 2;

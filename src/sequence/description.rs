@@ -1,0 +1,42 @@
+//! What a sequence's settings say about the keys that it suits.
+
+use serde::Serialize;
+
+use super::Sequence;
+use crate::config::Number;
+
+/// What every ID of a sequence will be like. `idgen_seq_describe` gives this as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Description {
+    /// `counter`, `time` or `scrambled`.
+    pub kind: &'static str,
+    /// No ID is above this. `None` if the sequence gives only texts.
+    pub max_id: Option<i64>,
+    /// The most bytes that a text has.
+    pub longest_text: usize,
+    /// Whether each text is a UUID and nothing more.
+    pub is_uuid: bool,
+}
+
+impl Description {
+    /// The description as one JSON object.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("it holds only a string and plain values")
+    }
+}
+
+impl Sequence {
+    /// What its IDs will be like, by its settings. Does not visit the store.
+    pub fn describe(&self) -> Description {
+        let profile = self.profile();
+        let format = profile.text.as_ref().map(|text| &text.format);
+        let max_id = profile.leasing.max_id;
+        Description {
+            kind: profile.kind.name(),
+            max_id: self.source().map_or(Some(max_id), |source| source.largest_id(max_id)).map(|id| id as i64),
+            longest_text: self.longest_text(),
+            is_uuid: format.is_some_and(|format| format.number == Number::Uuid7 && format.around == ["", ""]),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The lines for the host's log: one for each change, and none while things stay as they are.
+//!
+//! Buffers hide an outage from callers for minutes, so these lines are often its first sign. They go
+//! to `tracing`, and to the queue that the host has named. Nothing here prints.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwapOption;
+
+use super::{Context, Queue, Sequence, queue};
+use crate::error::{Error, ErrorKind, Scope};
+use crate::observe::SequenceStats;
+use crate::os::PerProcess;
+use crate::os::sync::{Mutex, MutexGuard, lock};
+
+/// More names than this that each fail for a reason of their own get no further lines.
+const MOST_FAILING_NAMES: usize = 100;
+/// A name that broke its connection and has not tried again for this long no longer speaks for the store.
+const STALE_AFTER: Duration = Duration::from_secs(60);
+/// A range gets a line as what is left of it falls below each of these parts, and one at its end.
+const LOW_PARTS: [f64; 3] = [0.25, 0.1, 0.01];
+const DAY: u64 = 86_400;
+/// The same for a range that time uses up.
+const LOW_TIMES: [u64; 3] = [5 * 365 * DAY, 365 * DAY, 30 * DAY];
+
+/// How much a line of the log matters. The numbers are the C ABI's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// A fault is over.
+    Info = 1,
+    /// Callers are served, but somebody should look.
+    Warning = 2,
+    /// Callers will fail unless somebody acts.
+    Error = 3,
+}
+
+type ListSequences = Box<dyn Fn() -> Vec<SequenceStats> + Send + Sync>;
+
+#[derive(Default)]
+pub struct Log {
+    /// The queue, and the tag that its lines bear.
+    receiver: ArcSwapOption<(Arc<queue::Shared>, u64)>,
+    /// The generator's sequences as users know them. A refill may belong to an inner one.
+    pub list_sequences: OnceLock<ListSequences>,
+    said: PerProcess<Mutex<Said>>,
+}
+
+/// The faults that have had their line, and are not over.
+#[derive(Default)]
+struct Said {
+    outage: Option<Outage>,
+    failing_names: HashSet<String>,
+    /// Each store's role, and since when it is down.
+    stores_down: Vec<(String, Instant)>,
+}
+
+/// Failures that are no fault of one name share a line, however many sequences meet them.
+struct Outage {
+    since: Instant,
+    last_seen: Instant,
+    last_name: String,
+    scope: Scope,
+}
+
+impl Log {
+    pub fn send_to(&self, receiver: Option<(&Queue, u64)>) {
+        self.receiver.store(receiver.map(|(queue, tag)| Arc::new((queue.0.clone(), tag))));
+    }
+
+    pub(super) fn note_failure(&self, sequence: &Sequence, error: &Error) {
+        // An unknown name is its caller's slip, and the caller is told.
+        if matches!(error.kind(), ErrorKind::UnknownSequence | ErrorKind::Closed) {
+            return;
+        }
+        let (name, now, mut said) = (sequence.name(), Instant::now(), self.said());
+        let only_name = (error.scope() == Scope::Name).then_some(name);
+        let is_news = if only_name.is_some() {
+            said.failing_names.len() < MOST_FAILING_NAMES && said.failing_names.insert(name.to_owned())
+        } else {
+            let since = said.outage.as_ref().map_or(now, |outage| outage.since);
+            let outage = Outage { since, last_seen: now, last_name: name.to_owned(), scope: error.scope() };
+            said.outage.replace(outage).is_none()
+        };
+        if is_news {
+            let level = if error.kind() == ErrorKind::Unavailable { Level::Warning } else { Level::Error };
+            let whose = only_name.map(|name| format!(" of {name:?}")).unwrap_or_default();
+            self.say(level, format!("leases{whose} are failing: {error}. {}", self.cover(only_name)));
+        }
+    }
+
+    pub(super) fn note_refill(&self, sequence: &Sequence) {
+        let Some(stats) = sequence.stats().filter(|stats| !stats.failing && stats.leases > 0) else { return };
+        let (name, mut said) = (sequence.name(), self.said());
+        if said.failing_names.remove(name) {
+            self.say(Level::Info, format!("leases of {name:?} work again"));
+        }
+        let is_over = |outage: &mut Outage| {
+            let speaks_for_all = outage.scope == Scope::Store || outage.last_seen.elapsed() >= STALE_AFTER;
+            (speaks_for_all || outage.last_name == name) && sequence.context().outage().cause().is_none()
+        };
+        if let Some(outage) = said.outage.take_if(is_over) {
+            self.say(Level::Info, format!("leases work again, after {}", roughly(outage.since.elapsed())));
+        }
+        self.note_range(sequence, &stats);
+    }
+
+    /// A lone store's outage has its line as one of failing leases.
+    pub(super) fn note_stores(&self, context: &Context) {
+        let mut said = self.said();
+        let stores = context.store.health().stores;
+        let count = || format!("{} of {} stores are up", stores.iter().filter(|each| each.up).count(), stores.len());
+        for store in &stores {
+            let role = &store.role;
+            match (&store.error, said.stores_down.iter().position(|(down, _)| down == role)) {
+                (Some(error), None) => {
+                    said.stores_down.push((role.clone(), Instant::now()));
+                    let cover = self.cover(None);
+                    self.say(Level::Warning, format!("{role} is down, and {}: {error}. {cover}", count()));
+                }
+                (None, Some(place)) => {
+                    let time = roughly(said.stores_down.swap_remove(place).1.elapsed());
+                    self.say(Level::Info, format!("{role} is back after {time}, and {}: {}", count(), store.store));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn note_range(&self, sequence: &Sequence, stats: &SequenceStats) {
+        let (Some(left), profile) = (stats.range_left, sequence.profile()) else { return };
+        let part = left as f64 / (profile.leasing.max_id + 1 - profile.share.start) as f64;
+        let time_left = sequence.source().and_then(|source| source.time_left());
+        let passed = match time_left {
+            Some(time) => LOW_TIMES.iter().filter(|&&low| time.as_secs() < low).count(),
+            None => LOW_PARTS.iter().filter(|&&low| part < low).count() + usize::from(left == 0),
+        } as u8;
+        if sequence.0.range_warnings.fetch_max(passed, Relaxed) >= passed {
+            return;
+        }
+        let name = sequence.name();
+        let line = match time_left {
+            Some(time) => format!("the IDs of {name:?} end in {}, with its bits of time", roughly(time)),
+            None if left == 0 => format!("the whole range of {name:?} has been leased. {}", self.cover(Some(name))),
+            None => {
+                // The rate of a process that has only just started means nothing.
+                let time = Duration::try_from_secs_f64(left as f64 / stats.rate).ok().filter(|_| stats.leases > 1);
+                let time = time.map(|time| format!(", enough for {} at this process's rate", roughly(time)));
+                format!("the range of {name:?} runs low: {left} IDs ({:.1}%) are left", part * 100.0)
+                    + &time.unwrap_or_default()
+            }
+        };
+        self.say(if passed > 1 { Level::Error } else { Level::Warning }, line);
+    }
+
+    /// A sentence on how long callers will be served from the buffers.
+    fn cover(&self, only_name: Option<&str>) -> String {
+        let mut sequences = self.list_sequences.get().map(|list| list()).unwrap_or_default();
+        sequences.retain(|stats| only_name.is_none_or(|name| stats.name == name));
+        let held = |stats: &SequenceStats| stats.live + stats.standby;
+        if sequences.iter().all(|stats| held(stats) == 0) {
+            return "No IDs are buffered.".to_owned();
+        }
+        let runways = sequences.iter().filter_map(|stats| {
+            let runway = Duration::try_from_secs_f64(stats.runway_seconds?).ok()?;
+            Some((runway, &stats.name))
+        });
+        match runways.min() {
+            Some((runway, name)) => {
+                let others = if sequences.len() > 1 { ", and no others run out sooner" } else { "" };
+                format!("The buffered IDs of {name:?} last {} at the present rate{others}.", roughly(runway))
+            }
+            None => "IDs are buffered, and none has been drawn lately.".to_owned(),
+        }
+    }
+
+    fn say(&self, level: Level, line: String) {
+        match level {
+            Level::Info => tracing::info!(target: "idgen", "{line}"),
+            Level::Warning => tracing::warn!(target: "idgen", "{line}"),
+            Level::Error => tracing::error!(target: "idgen", "{line}"),
+        }
+        if let Some((queue, tag)) = self.receiver.load_full().as_deref() {
+            queue.add_line(*tag, level, line);
+        }
+    }
+
+    /// Lines are written under this lock, which keeps them in the order of the changes.
+    fn said(&self) -> MutexGuard<'_, Said> {
+        lock(self.said.get_or_make(Mutex::default))
+    }
+}
+
+/// A time in the largest unit of which it has two, such as "9 min".
+fn roughly(time: Duration) -> String {
+    let (seconds, units) = (time.as_secs(), [(365 * DAY, "years"), (DAY, "days"), (3600, "h"), (60, "min")]);
+    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= 2 * size).unwrap_or((1, "s"));
+    format!("{} {unit}", seconds / size)
+}

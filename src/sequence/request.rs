@@ -1,0 +1,122 @@
+//! A call that waits without a thread: what it asks for, and one step of it.
+
+use std::ops::RangeInclusive;
+use std::task::Waker;
+use std::time::Instant;
+
+use super::call::Progress;
+use super::{Call, Level, Sequence};
+use crate::error::{Error, ErrorKind, Result};
+use crate::os::panics;
+
+/// The library holds the IDs of a fill in its own memory, and this many take 800 MB.
+const LARGEST_FILL: i64 = 100_000_000;
+
+/// What a [`Queue`](crate::Queue) is asked for. Each stands for the call of [`Sequence`] with that name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ask {
+    /// Gives [`Reply::Id`].
+    Next,
+    /// Gives [`Reply::Text`].
+    NextText,
+    /// Holds the count, and gives [`Reply::Range`].
+    Reserve(i64),
+    /// Holds the most, and gives [`Reply::Range`].
+    ReserveUpTo(i64),
+    /// Holds the count, which is at most 100 million, and gives [`Reply::Ids`].
+    Fill(i64),
+    /// Holds the floor, and gives [`Reply::Advanced`].
+    Advance(i64),
+}
+
+/// What a request has got.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reply {
+    /// One ID.
+    Id(i64),
+    /// One ID as text.
+    Text(String),
+    /// Contiguous IDs.
+    Range(RangeInclusive<i64>),
+    /// IDs that need not be contiguous.
+    Ids(Vec<i64>),
+    /// The floor has been raised.
+    Advanced,
+    /// Not for a request: a line for the host's log. See [`Generator::log_to`](crate::Generator::log_to).
+    LogLine(Level, String),
+}
+
+pub enum Step {
+    Done(Result<Reply>),
+    /// The next step is due at this time, or when the request's waker is called.
+    PausedUntil(Instant),
+}
+
+/// Is told, once, that a request is over, and how it failed if it did.
+pub type AtEnd = Box<dyn FnOnce(&Sequence, Option<ErrorKind>) + Send>;
+
+pub struct Request {
+    sequence: Sequence,
+    ask: Ask,
+    ids: Vec<i64>,
+    progress: Progress,
+    at_end: Option<AtEnd>,
+}
+
+impl Request {
+    pub fn new(sequence: &Sequence, ask: Ask, waker: Waker, at_end: Option<AtEnd>) -> Self {
+        let progress = Progress::new(waker, Instant::now() + sequence.context().generator_settings.timeout);
+        Self { sequence: sequence.clone(), ask, ids: Vec::new(), progress, at_end }
+    }
+
+    /// Goes as far as it can without waiting.
+    pub fn step(&mut self) -> Step {
+        let Self { sequence, ask, ids, progress, .. } = self;
+        let call = &Call::without_a_thread(sequence, progress);
+        let outcome = panics::contain(|| match *ask {
+            Ask::Next => sequence.draw(call).map(|id| Reply::Id(id as i64)),
+            Ask::NextText => sequence.text_for(call).map(Reply::Text),
+            Ask::Reserve(count) => sequence.reserve_for(call, count, count).map(Reply::Range),
+            Ask::ReserveUpTo(most) => sequence.reserve_up_to_for(call, most).map(Reply::Range),
+            Ask::Fill(count) => {
+                make_room(ids, count)?;
+                sequence.fill_for(call, ids).map(|()| Reply::Ids(std::mem::take(ids)))
+            }
+            Ask::Advance(floor) => sequence.advance_for(call, floor).map(|()| Reply::Advanced),
+        });
+        if let Some(time) = progress.task.take_pause() {
+            return Step::PausedUntil(time);
+        }
+        self.end(outcome.as_ref().err().map(Error::kind));
+        Step::Done(outcome)
+    }
+
+    fn end(&mut self, failure: Option<ErrorKind>) {
+        if let Some(at_end) = self.at_end.take() {
+            at_end(&self.sequence, failure);
+        }
+    }
+}
+
+impl Drop for Request {
+    /// A request that is given up leaves the line as one does whose time is over.
+    fn drop(&mut self) {
+        if self.progress.task.is_in_line() {
+            self.progress.deadline = Instant::now();
+            self.step();
+        }
+        self.end(Some(ErrorKind::Closed));
+    }
+}
+
+fn make_room(ids: &mut Vec<i64>, count: i64) -> Result<()> {
+    if !(0..=LARGEST_FILL).contains(&count) {
+        return Err(Error::invalid(format_args!("the count must be from 0 to {LARGEST_FILL}, not {count}")));
+    }
+    let no_memory = |_| Error::invalid(format_args!("there is no memory for {count} IDs"));
+    ids.try_reserve_exact(count as usize - ids.len()).map_err(no_memory)?;
+    ids.resize(count as usize, 0);
+    Ok(())
+}
