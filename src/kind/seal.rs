@@ -117,7 +117,7 @@ impl Seal<'_> {
             // Plain counters may be leasing still. Each try leaves them as much room as they have
             // taken since the first.
             let with_room = plain_mark + plain_mark.saturating_sub(first_mark);
-            let kept = with_room.min(lowest_id.saturating_sub(1)).max(plain_mark);
+            let kept = with_room.min(self.end_of_room(plain_mark, lowest_id));
             self.keep(kept, &seen)?;
             let all_the_rest = Claim { least: MAX_ID - kept, ..Claim::new(self.sequence, 0, MAX_ID) };
             let start = self.store.claim(&all_the_rest.with_role(Role::Seal), self.deadline)?;
@@ -131,6 +131,14 @@ impl Seal<'_> {
             seen = self.look()?;
         }
         Ok(())
+    }
+
+    /// Room must not change what `floor` says of the plain counter. At `lowest_id` or a reset's `max_id` it would
+    /// shut the kind out. Past the width of `{n}` it would say that the counter cannot have had the reset's format.
+    fn end_of_room(&self, plain_mark: u64, lowest_id: u64) -> u64 {
+        let reset = self.profile.text.as_ref().filter(|text| text.reset.is_some());
+        let bounds = reset.into_iter().flat_map(|text| [self.profile.leasing.max_id - 1, text.format.number.limit()]);
+        bounds.filter(|&bound| bound >= plain_mark).fold(lowest_id.saturating_sub(1).max(plain_mark), u64::min)
     }
 
     /// Whoever finds the seal trusts these marks, so they are raised first. They are raised even if they

@@ -144,6 +144,20 @@ fn a_reset_goes_on_from_a_plain_counter_that_leases_until_the_seal_whose_reply_i
 }
 
 #[test]
+fn the_room_that_a_seal_leaves_a_busy_plain_counter_stays_within_the_width() {
+    let world = World::default();
+    world.state().marks.insert("a".into(), 100);
+    // The plain counter leases once more, after the first try has raised `floor`.
+    world.state().intruder = Some(Box::new(|marks| {
+        if marks.contains_key("a\tfloor") && marks["a"] == 100 {
+            marks.insert("a".into(), 600);
+        }
+    }));
+    let node = world.node("format={date:%y%m%d}{n:3} reset=day");
+    assert!(node.parts(node.id()).n > Some(600));
+}
+
+#[test]
 fn the_next_days_periods_start_above_what_a_plain_counter_may_still_hold() {
     let world = World::default();
     world.state().marks.insert("a".into(), 700);
