@@ -29,12 +29,22 @@ class ClockedShell(Shell):
 
 
 @pytest.fixture
-def host_at(cleanup, tmp_path):
-    """host_at(time, keys, store=None, **env) starts a `ClockedShell` whose sequence `a` has `keys`."""
+def clockless(redis):
+    """The config of a store that tells no time. Hosts then trust their own clocks, whatever today's date is."""
+    redis.command("ACL", "SETUSER", "default", "-time")
+    return f"store={redis.url} ledger=none"
+
+
+@pytest.fixture
+def host_at(request, cleanup, tmp_path):
+    """host_at(time, keys, store=None, **env) starts a `ClockedShell` whose sequence `a` has `keys`.
+
+    The store is `clockless` unless another is given.
+    """
     numbers = itertools.count()
 
     def start(time, keys, store=None, **env):
-        config = f"{store or f'store=file:{tmp_path}/ids timeout=30s'} [a] {keys}"
+        config = f"{store or request.getfixturevalue('clockless') + ' timeout=30s'} [a] {keys}"
         return cleanup(ClockedShell(config, tmp_path / f"clock{next(numbers)}", time, {"TZ": "UTC"} | env))
 
     return start

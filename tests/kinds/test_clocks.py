@@ -2,13 +2,16 @@
 
 import json
 import signal
+import socket
 import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from time import time_ns
 
 import pytest
-from support.common import RELEASE
+from support.common import RELEASE, wait_until
 from support.hosts import Failure, Shell, under_faketime
+from support.idgen_command import run
 
 NOON = 1_798_200_000_000  # 2026-12-25T12:00:00Z
 EPOCH = 1_577_836_800_000
@@ -66,8 +69,24 @@ def test_the_clock_jumps_a_year_ahead_and_comes_back(host_at):
     assert rises(own) and time_of(others[0]) == NOON and is_unique(own + others)
 
 
-def test_processes_with_the_same_pid_host_name_config_and_clock_start_at_once(redis, cleanup):
-    config = f"store={redis.url} ledger=none timeout=30s [a] kind=time slots=0-15"
+def test_a_host_a_year_ahead_of_its_stores_is_named_and_leaves_the_others_their_slots(any_store, host_at, shell):
+    store, keys, began = f"{any_store} timeout=30s", "kind=time slots=0-15", time_ns() // 10**6
+    fast = [host_at(began + YEAR, keys, store) for _ in range(4)]
+    ids = [host.next("a") for host in fast]
+    sound = shell(f"{store} [a] {keys}").next("a")
+
+    assert {(slot_of(id_), time_of(id_)) for id_ in ids[:2]} == {(14, began + YEAR), (15, began + YEAR)}
+    assert all(slot_of(id_) < 14 and abs(time_of(id_) - began) < 120 * SECOND for id_ in [*ids[2:], sound])
+    assert is_unique([*ids, sound])
+    named = f'the host "{socket.gethostname()}"'
+    for host in fast:
+        wait_until(lambda host=host: any(named in event["message"] for event in host.events()), what="a warning")
+    report = run(f"{store} [a] {keys}", "check")[1]
+    assert named in report and "2 slot(s) are held far in the future" in report
+
+
+def test_processes_with_the_same_pid_host_name_config_and_clock_start_at_once(clockless, cleanup):
+    config = f"{clockless} timeout=30s [a] kind=time slots=0-15"
     clock = [f"{name}={value}" for name, value in under_faketime(FAKETIME="2026-12-25 12:00:00", TZ="UTC").items()]
     # libfaketime names shared memory after the pid, so each process has a /dev/shm of its own too.
     launcher = ["unshare", "--map-root-user", "--pid", "--mount", "--kill-child", "sh", "-ec"]
@@ -87,11 +106,11 @@ def test_more_restarts_than_there_are_slots(host_at):
     assert rises(ids)
 
 
-def test_with_every_slot_held_a_draw_says_when_one_frees(host_at, tmp_path):
+def test_with_every_slot_held_a_draw_says_when_one_frees(host_at, clockless):
     keys = "kind=time slots=5 runway=2s"
     with host_at(NOON, keys) as crashed:
         crashed.next("a")
-    host = host_at(NOON + SECOND, keys, f"store=file:{tmp_path}/ids timeout=2s")
+    host = host_at(NOON + SECOND, keys, f"{clockless} timeout=2s")
     with pytest.raises(Failure, match=r"UNAVAILABLE.*frees in 2.0 s, at 2026-12-25T12:00:03.000Z"):
         host.next("a")
     assert time_of(*draw_at(host, NOON + 3 * SECOND, 1)) == NOON + 3 * SECOND
