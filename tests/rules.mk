@@ -6,7 +6,8 @@ soak-forks: deps lib
 	IDGEN_TEST_FORKS=2000 $(PYTHON) -m pytest tests/hosts -k forks_under_load
 
 soak-models:
-	IDGEN_SEEDS=2000 $(CARGO) test --locked --test simulation -- --nocapture
+	IDGEN_SEEDS=2000 $(CARGO) test --locked --test simulation -- --nocapture --skip kinds::
+	IDGEN_SEEDS=60 $(CARGO) test --locked --test simulation -- --nocapture kinds::
 	LOOM_MAX_PREEMPTIONS=2 $(CARGO) test --locked --lib races
 
 # The portable way, which macOS takes, built for Linux; see tests/hosts/test_portable_hosts.py.

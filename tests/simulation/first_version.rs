@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use idgen::{Claim, Result, Store};
 
-use crate::world::{Faults, Remote, World};
+use crate::servers::Remote;
+use crate::world::{Faults, World};
 use crate::{FRONT, LEDGER, duplicate, history};
 
 /// The front store proposes a floor, and whatever the ledger then grants is the lease.

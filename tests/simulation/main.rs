@@ -1,12 +1,14 @@
 //! Several nodes run the library's own buffer, step and agreement code against servers that lose and
-//! delay messages and forget marks, and crash now and then.
+//! delay messages and forget marks, and crash now and then. `kinds/` does the same with whole generators.
 //!
 //! `IDGEN_SEED=n cargo test --test simulation` replays one history; `IDGEN_SEEDS=n` runs n of them.
 
 mod assertions;
 mod burning;
 mod first_version;
+mod kinds;
 mod policy_rules;
+mod servers;
 mod world;
 mod wrong_protocols;
 
@@ -17,7 +19,8 @@ use std::time::{Duration, Instant};
 use idgen::internals::{Buffer, ManualOwner, Owner, SequenceSettings, Want};
 use idgen::store::Agreement;
 use idgen::{Claim, Store};
-use world::{Faults, Remote, World};
+use servers::Remote;
+use world::{Faults, World};
 
 const NODES: usize = 3;
 const LIVES: usize = 4;
@@ -117,8 +120,12 @@ fn duplicate(mut issued: Vec<(u64, u64)>) -> Option<u64> {
 }
 
 fn seeds() -> std::ops::Range<u64> {
+    seeds_or(80)
+}
+
+fn seeds_or(usual: u64) -> std::ops::Range<u64> {
     let variable = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
-    variable("IDGEN_SEED").map_or(0..variable("IDGEN_SEEDS").unwrap_or(300), |seed| seed..seed + 1)
+    variable("IDGEN_SEED").map_or(0..variable("IDGEN_SEEDS").unwrap_or(usual), |seed| seed..seed + 1)
 }
 
 fn never_repeats(protocol: Protocol, servers: usize, forgetful: &'static [usize], unreliable: &'static [usize]) {

@@ -7,21 +7,32 @@ use std::time::{Duration, Instant};
 
 use idgen::{Claim, Error, ErrorKind, MAX_ID, Result, Store};
 
-use crate::world::{Faults, Remote, World};
+use crate::servers::Remote;
+use crate::world::{Faults, World};
 use crate::{FRONT, LEDGER, Protocol, duplicate, history, mirrored, mirrors, seeds};
 
 /// INCRBY, read MySQL, SET Redis if it is behind, then write MySQL.
 struct Obvious(Arc<World>);
 
+impl Obvious {
+    fn set(&self, server: usize, to: impl FnOnce(u64) -> u64 + Send + 'static) -> Result<u64> {
+        self.0.call(server, "set".to_owned(), |server| {
+            let mark = server.marks.entry("a".to_owned()).or_default();
+            *mark = to(*mark);
+            Ok(*mark)
+        })
+    }
+}
+
 impl Store for Obvious {
     fn claim(&self, claim: &Claim<'_>, _: Instant) -> Result<u64> {
         let (count, floor) = (claim.count, claim.floor);
-        let mut end = self.0.call(FRONT, move |mark| Ok(*mark.insert(mark.unwrap_or(0) + count)))?;
-        let durable = self.0.call(LEDGER, |mark| Ok(mark.unwrap_or(0)))?.max(floor);
+        let mut end = self.set(FRONT, move |mark| mark + count)?;
+        let durable = self.set(LEDGER, |mark| mark)?.max(floor);
         if end - count < durable {
-            end = self.0.call(FRONT, move |mark| Ok(*mark.insert(durable + count)))?;
+            end = self.set(FRONT, move |_| durable + count)?;
         }
-        self.0.call(LEDGER, move |mark| Ok(*mark.insert(mark.unwrap_or(0).max(end))))?;
+        self.set(LEDGER, move |mark| mark.max(end))?;
         Ok(end - count)
     }
 }
