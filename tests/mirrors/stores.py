@@ -2,6 +2,9 @@
 
 from support import idgen_command
 
+# A rewind halves each mark. Half of a seal is no mark that a backup could hold, so a seal goes back to 0.
+SEAL = 2**63 - 1
+
 
 class Store:
     """`server` is None for a folder."""
@@ -47,12 +50,13 @@ class SqlStore(Store):
         self.sql("DROP TABLE IF EXISTS idgen_sequence")
 
     def rewind(self):
-        self.sql("UPDATE idgen_sequence SET value = value DIV 2")
+        self.sql(f"UPDATE idgen_sequence SET value = IF(value = {SEAL}, 0, value DIV 2)")
 
 
 class RedisStore(Store):
     HALVE = """for _, key in ipairs(redis.call('KEYS', '*')) do
-                   redis.call('SET', key, string.format('%d', redis.call('GET', key) / 2))
+                   local mark = redis.call('GET', key)
+                   redis.call('SET', key, string.format('%d', mark == ARGV[1] and 0 or mark / 2))
                end"""
 
     def __init__(self, server):
@@ -62,7 +66,7 @@ class RedisStore(Store):
         self.server.command("FLUSHALL")
 
     def rewind(self):
-        self.server.command("EVAL", self.HALVE, 0)
+        self.server.command("EVAL", self.HALVE, 0, SEAL)
 
 
 def mirrored(stores):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support.common import TARGET
 
-from .run import Goal, soak
+from .run import LATENCY, Goal, soak
 from .setups import SETUPS
 
 
@@ -45,11 +45,11 @@ def report(outcome, seed, seconds):
     print("\n".join(verdict.problems) or "No duplicate and no disorder.")
 
 
-def passes(setup_name, goal, seed):
+def passes(setup_name, goal, seed, latency):
     folder = Path(tempfile.mkdtemp(prefix=f"history-{setup_name}-", dir=TARGET / "soak"))
     print(f"\nSet-up {setup_name}, seed {seed}. The history is in {folder}, and is kept if the soak fails.")
     began = time.monotonic()
-    outcome = soak(setup_name, goal, seed, folder, every(15))
+    outcome = soak(setup_name, goal, seed, folder, every(15), latency=latency)
     report(outcome, seed, time.monotonic() - began)
     if not outcome.verdict.problems:
         shutil.rmtree(folder)
@@ -60,13 +60,14 @@ def main():
     parser = argparse.ArgumentParser(prog="soak", description=Goal.__doc__)
     parser.add_argument("--seed", type=int, default=random.randrange(2**32), help="fixes the faults, not the timing")
     parser.add_argument("--setup", action="append", choices=SETUPS, help="may be repeated; default: all")
+    parser.add_argument("--latency", type=float, default=LATENCY, help="seconds; default: %(default)s")
     for field in dataclasses.fields(Goal):
         parser.add_argument(f"--{field.name}", type=int, default=field.default, help="default: %(default)s")
     options = vars(parser.parse_args())
-    seed, names = options.pop("seed"), options.pop("setup") or SETUPS
+    seed, latency, names = options.pop("seed"), options.pop("latency"), options.pop("setup") or SETUPS
 
     sys.stdout.reconfigure(line_buffering=True)
-    passed = [passes(name, Goal(**options), seed) for name in names]
+    passed = [passes(name, Goal(**options), seed, latency) for name in names]
     sys.exit(0 if all(passed) else 1)
 
 

@@ -16,12 +16,11 @@ from . import history
 
 PROGRAM = TARGET / "soak" / "client"
 # Few slots and counts, so that restarts come back to slots in use, and two clients in one would collide.
-SECTIONS = """
-    [share] increment=3 offset={offset}
+KINDS = """
     [strict] order=strict
     [time] kind=time bits=41,6,5 tick=50ms runway=10s
     [scrambled] kind=scrambled key=0123456789abcdef
-    [hourly] format={{date:%y%m%d%H}}{{n:10}} reset=hour
+    [hourly] format={date:%y%m%d%H}{n:10} reset=hour
 """
 # The clients' clocks differ by up to twice this many seconds, and reach a full hour soon after the start.
 SKEW = 2
@@ -91,7 +90,8 @@ class Clients:
         folder = self._folder / f"client{number:04}"
         folder.mkdir()
         seed = (self._seed + number) % 2**32
-        config += SECTIONS.format(offset=number % 3)
+        # Each client differs from the last in settings that are free to change.
+        config += KINDS.replace("{n:10}", f"{{n:{10 - number % 2}}}") + f"[share] increment=3 offset={number % 3}"
         clock = under_faketime(FAKETIME=f"{self._clock_offset + random.Random(seed).uniform(-SKEW, SKEW):+.3f}")
         with open(folder / "output", "w") as output:
             command = [PROGRAM, config, folder, str(seed), *["strict"] * self._strict]

@@ -6,6 +6,7 @@ from .nemesis import Lane
 
 # Seconds. Some faults outlast the clients' timeout, and most do not.
 FAULT_LENGTHS = (0.02, 0.05, 0.1, 0.2, 0.7)
+SLOW_REPLIES = (0.02, 0.08)
 
 
 def of_redis(redis):
@@ -117,7 +118,14 @@ def of_network(proxies):
         _linger(dice)
         proxy.release()
 
-    return Lane(1.0, [cut_connections, lose_replies, delay_requests])
+    def slow_replies(dice):
+        """Every request is answered in time, but a lease of many requests is not."""
+        proxy = dice.choice(proxies)
+        usual, proxy.latency = proxy.latency, dice.choice(SLOW_REPLIES)
+        _linger(dice)
+        proxy.latency = usual
+
+    return Lane(1.0, [cut_connections, lose_replies, delay_requests, slow_replies])
 
 
 def of_clients(clients):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from support.common import wait_until
 
-from . import checker, lanes
+from . import checker, lanes, takeovers
 from .clients import Clients
 from .history import COUNTERS
 from .nemesis import Nemesis
@@ -16,6 +16,8 @@ from .setups import SETUPS
 
 # One client for each. Small leases make many of them, and unlike sizes make a wrong start overlap.
 STEPS = ("step=1 max_step=1000", "step=50 max_step=5000", "step=1000 max_step=10000", "step=20000 max_step=20000")
+# Seconds. It is that of a store in the next city.
+LATENCY = 0.005
 
 
 @dataclass(frozen=True)
@@ -39,18 +41,19 @@ class Outcome:
     faults: Counter
 
 
-def soak(setup_name, goal, seed, folder, progress=lambda seconds, counts, faults: None, timeout=None):
+def soak(setup_name, goal, seed, folder, progress=lambda seconds, counts, faults: None, timeout=None, latency=LATENCY):
     with contextlib.ExitStack() as stack:
-        setup = SETUPS[setup_name](stack.enter_context)
-        routes = itertools.cycle(setup.routes)
-        configs = [f"{next(routes)} {steps} timeout={timeout or setup.timeout}" for steps in STEPS]
+        setup = SETUPS[setup_name](stack.enter_context, latency)
+        routes = [f"{route} timeout={timeout or setup.timeout}" for route in setup.routes]
+        configs = [f"{route} {steps}" for steps, route in zip(STEPS, itertools.cycle(routes))]
         clients = stack.enter_context(Clients(configs, folder, seed, setup.strict))
         log = stack.enter_context(open(folder / "faults.log", "w", buffering=1))
 
         # Some faults need a table to harm, which the first lease makes.
         wait_until(lambda: clients.require_alive() or clients.tally()["ids"], 60, "the first ID")
         began = time.monotonic()
-        with Nemesis(setup.lanes(clients) | {"clients": lanes.of_clients(clients)}, seed, log) as nemesis:
+        common_lanes = {"clients": lanes.of_clients(clients), "kinds": takeovers.lane(routes)}
+        with Nemesis(setup.lanes(clients) | common_lanes, seed, log) as nemesis:
             while (seconds := time.monotonic() - began) < goal.seconds:
                 clients.require_alive()
                 counts, faults = clients.tally(), nemesis.faults()

@@ -1,6 +1,7 @@
 """The arrangements of servers that are soaked. To add one, write a function and list it in `SETUPS`.
 
-Each function gets `start`, which enters a server or a proxy for the length of the soak.
+Each function gets `start`, which enters a server or a proxy for the length of the soak. It also gets
+`latency`, the seconds by which replies are late on one of the two ways to each server.
 """
 
 import time
@@ -14,7 +15,8 @@ from support.proxy import Proxy
 from support.replication import ReplicatedPair
 from support.servers import MariaDB, Redis
 
-from . import lanes
+from . import lanes, takeovers
+from .clients import KINDS
 from .history import COUNTERS, PLAIN
 
 
@@ -32,9 +34,9 @@ class Setup:
     strict: bool = False
 
 
-def redis_with_ledger(start):
+def redis_with_ledger(start, latency):
     front, ledger = RedisStore(start(Redis())), SqlStore(start(MariaDB()))
-    fronts, ledgers = (_two_proxies(start, store) for store in (front, ledger))
+    fronts, ledgers = (_two_proxies(start, store, latency) for store in (front, ledger))
     return Setup(
         routes=[f"store={first.url} ledger={second.url}" for first in fronts for second in ledgers],
         lanes=lambda clients: {
@@ -47,9 +49,9 @@ def redis_with_ledger(start):
     )
 
 
-def three_mirrors(start):
+def three_mirrors(start, latency):
     stores = [SqlStore(start(MariaDB())), SqlStore(start(MariaDB())), RedisStore(start(Redis()))]
-    proxies = {store: _two_proxies(start, store) for store in stores}
+    proxies = {store: _two_proxies(start, store, latency) for store in stores}
     return Setup(
         routes=[mirrored(route) for route in zip(*proxies.values(), strict=True)],
         lanes=lambda clients: {"stores": lanes.of_mirrors(proxies, lambda: _settle(stores, clients))},
@@ -61,8 +63,8 @@ def three_mirrors(start):
     )
 
 
-def _two_proxies(start, store):
-    return [start(Proxy(store.server, store.url)) for _ in range(2)]
+def _two_proxies(start, store, latency):
+    return [start(Proxy(store.server, store.url, latency=each)) for each in (0, latency)]
 
 
 def _settle(stores, clients):
@@ -82,14 +84,14 @@ def _settle(stores, clients):
 
     for store in stores:
         wait_until(lambda store=store: has_caught_up(store), 60, f"{store.address} to catch up")
-    status, output = idgen_command.run(mirrored(stores), "repair")
+    status, output = idgen_command.run(f"{mirrored(stores)} {KINDS} {takeovers.SECTIONS}", "repair")
     assert status == 0, output
 
 
-def mysql_switchover(start):
+def mysql_switchover(start, latency):
     """The account is one that `read_only` does not bind, and no Redis is there to hide a stale lease."""
     pair = start(ReplicatedPair())
-    addresses = [start(Proxy(pair.primary, pair.admin_url)) for _ in range(2)]
+    addresses = [start(Proxy(pair.primary, pair.admin_url, latency=each)) for each in (0, latency)]
     return Setup(
         routes=[f"store={address.url}" for address in addresses],
         lanes=lambda _: {"mariadb": lanes.of_replicated_pair(pair, addresses), "network": lanes.of_network(addresses)},
