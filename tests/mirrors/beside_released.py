@@ -1,25 +1,18 @@
-"""Nodes of version 1.0.0 beside new ones. `make soak-released` builds that version and runs this."""
+"""Plain counters on released nodes beside new ones. `make soak-released` builds those commits and runs this."""
 
 import time
 
 import pytest
-from support.common import TARGET
 from support.load import Load
 
 from .nodes import BUSY, assert_distinct, lease
+from .releases import Build
 from .stores import mirrored
 
-LIBRARY = TARGET / "released/target/release/libidgen.so"
 
-
-@pytest.fixture
-def released(shell):
-    def start(config):
-        node = shell(config, {"LD_PRELOAD": str(LIBRARY)})
-        assert "stores" not in node.stats()["health"], f"{LIBRARY} was not loaded"
-        return node
-
-    return start
+@pytest.fixture(params=["b4b17fc", "77787bf"])
+def released(request, cleanup):
+    return lambda config: cleanup(Build.of(request.param).shell(config))
 
 
 @pytest.mark.parametrize("old_nodes", [1, 4])
