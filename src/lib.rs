@@ -19,8 +19,8 @@
 
 #![deny(unsafe_code)]
 
-#[cfg(not(any(target_os = "linux", target_os = "macos")))]
-compile_error!("idgen supports Linux and macOS only");
+#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
+compile_error!("idgen supports Linux, macOS and Windows only");
 
 // Each module imports only those that come after it here. `docs/architecture.md` describes them.
 #[allow(unsafe_code)]

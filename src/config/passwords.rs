@@ -1,8 +1,7 @@
 //! Passwords that a URL only points to, with `password_env=NAME` or `password_file=PATH`.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::Read;
-use std::os::unix::fs::OpenOptionsExt;
 
 use super::url::{Parameter, Url};
 use super::{MAX_BYTES, Variables, placeholders};
@@ -94,13 +93,17 @@ fn read_variable(name: &str, variables: Variables<'_>) -> Result<String> {
 
 fn read_file(path: &str) -> Result<String> {
     // Text that does not look like a path may be the password itself.
-    let shown = if path.starts_with(['/', '.']) { path } else { "the file that it names" };
+    let shown = if path.starts_with(['/', '.']) || std::path::Path::new(path).is_absolute() {
+        path
+    } else {
+        "the file that it names"
+    };
     let unreadable = |cause: &dyn std::fmt::Display| Error::config(format_args!("cannot read {shown}: {cause}"));
     if !fs::metadata(path).map_err(|error| unreadable(&error))?.is_file() {
         return Err(unreadable(&"it is not a regular file"));
     }
-    // O_NONBLOCK, in case a FIFO has taken the file's place since.
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path);
+    // A FIFO may have taken the file's place since.
+    let file = crate::os::files::open_without_waiting(path.as_ref());
     let mut bytes = Vec::new();
     file.and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| unreadable(&error))?;

@@ -62,13 +62,17 @@ impl Url {
         let mut url = Self { scheme: scheme.to_ascii_lowercase(), ..Self::default() };
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         let mut path = rest;
-        if let Some(rest) = rest.strip_prefix("//") {
+        if url.scheme == "file" && rest.strip_prefix("//").is_some_and(starts_with_drive) {
+            path = &rest[2..];
+        } else if let Some(rest) = rest.strip_prefix("//") {
             let authority;
             (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
             if url.scheme != "file" && (path.contains('@') || query.split('&').any(has_stray_at_sign)) {
                 return Err(Error::config("the URL has an @ after its host").with_fix(ENCODE_PASSWORD));
             }
             url.read_authority(authority)?;
+        } else if starts_with_drive(text) {
+            return Err(Error::config(r"a folder needs file: before its path, as in file:C:\ids"));
         } else if url.is_of_a_server() {
             return Err(Error::config("expected // after the URL's scheme, as in mysql://user:password@host/database"));
         }
@@ -162,6 +166,11 @@ impl Url {
     pub fn parameter(&self, name: &str) -> Option<&str> {
         self.parameters.iter().find(|parameter| parameter.name == name).map(|parameter| parameter.value.as_str())
     }
+}
+
+/// As a path of Windows does.
+fn starts_with_drive(text: &str) -> bool {
+    matches!(text.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
 }
 
 pub fn is_in_scheme(c: char) -> bool {

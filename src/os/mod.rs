@@ -1,28 +1,28 @@
 //! What the library needs from the operating system, in order to be a good guest in any process.
 //! With `ffi`, it is the only home of `unsafe`.
 //!
-//! The files at this level serve every system. What differs is in `way` and `system`.
+//! The files at this level serve every system. What differs is in `unix` and `windows`, which offer
+//! the same names.
 
 mod clock;
-mod folder;
-mod fork;
-mod host;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod family;
+mod file_system;
 pub mod panics;
 mod per_process;
 pub mod random;
-mod signals;
-mod socket;
 pub mod sync;
-mod system;
 mod thread;
-mod way;
 
 pub use clock::Clock;
-pub use folder::{FileSystem, file_system, own_group};
-pub use fork::{Process, hold_forks};
-pub use host::host_name;
+pub use family::fork::{Process, hold_forks};
+pub use family::host::{host_name, root_certificates};
+pub use family::socket::{
+    LOOKS_UP_LOCALHOST, SEND_FLAGS, SocketWatch, first_readable, local_socket_name, new_socket, without_sigpipe,
+};
+pub use family::thread::{join_by, without_cancellation};
+pub use family::{files, names, sharing};
+pub use file_system::{FileSystem, Trouble};
 pub use per_process::PerProcess;
-pub use socket::{SocketWatch, first_readable};
-pub use system::{root_certificates, sync_to_disk, without_sigpipe};
-pub use thread::{side_by_side, spawn, without_cancellation};
-pub use way::{LOOKS_UP_LOCALHOST, check_right_to_rename, join_by};
+pub use thread::{side_by_side, spawn};

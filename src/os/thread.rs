@@ -1,21 +1,18 @@
-//! Starts the library's threads, and keeps the host's from being cancelled inside it.
+//! Starts the library's threads.
 
 use std::io;
 use std::thread::{self, Builder, JoinHandle};
 
-use libc::c_int;
-
-use super::system::PTHREAD_CANCEL_DISABLE;
+use super::family::thread::prepare_start;
 use crate::error::Result;
 
 const STACK_BYTES: usize = 2 << 20;
 
-/// Starts a thread with signals blocked: it must not take one meant for the host's threads, and a
-/// SIGPIPE or SIGXFSZ of its own making must not end the process.
+/// Starts a thread that the host does not notice.
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
     // A thread takes std's global locks as it starts, so forks must wait until it runs.
     let starting = super::hold_forks();
-    let _restore = super::signals::block_all_but_faults();
+    let _prepared = prepare_start();
     Builder::new().name(name.to_owned()).stack_size(STACK_BYTES).spawn(move || {
         drop(starting);
         work();
@@ -30,7 +27,7 @@ pub fn side_by_side<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> Result<T
     thread::scope(|scope| {
         let start = |item| {
             let starting = super::hold_forks();
-            let _restore = super::signals::block_all_but_faults();
+            let _prepared = prepare_start();
             let thread = Builder::new().name("idgen-ask".to_owned()).stack_size(STACK_BYTES);
             thread.spawn_scoped(scope, move || {
                 drop(starting);
@@ -45,19 +42,4 @@ pub fn side_by_side<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> Result<T
         };
         [work(first)].into_iter().chain(others.iter().zip(threads).map(finish)).collect()
     })
-}
-
-/// Runs `work`, which must not unwind, with `pthread_cancel` put off: cancelling a thread inside
-/// Rust frames would abort the process.
-pub fn without_cancellation<T>(work: impl FnOnce() -> T) -> T {
-    unsafe extern "C" {
-        fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;
-    }
-    let mut state = 0;
-    // SAFETY: `state` is a valid place for the old state.
-    unsafe { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut state) };
-    let outcome = work();
-    // SAFETY: as above.
-    unsafe { pthread_setcancelstate(state, &mut state) };
-    outcome
 }

@@ -95,7 +95,7 @@ def copy(tmp_path):
         ("os/mod.rs", "use crate::{error::{Error, Result},\n store::Store};", "store"),
         ("os/mod.rs", """fn f() { g("//", '"', crate::store::open()) }""", "store"),
         ("os/mod.rs", "use super::store;", "store"),
-        ("os/fork.rs", "use super::super::store;", "store"),
+        ("os/thread.rs", "use super::super::store;", "store"),
         ("error.rs", "mod inner { use super::super::lease; }", "lease"),
         ("error.rs", "use crate::Generator;", "Generator"),
         ("error.rs", "use crate::*;", "*"),

@@ -1,4 +1,4 @@
-"""Rules that keep the library working on macOS, where no test runs."""
+"""Rules that keep the library working on macOS, where no test runs, and on Windows, where only `make dist` runs any."""
 
 import re
 
@@ -12,13 +12,25 @@ def test_only_the_switches_ask_for_the_system_or_the_way():
     asking = {
         name
         for name, file in FILES.items()
-        if re.search(r'\btarget_(os|vendor)\b|feature = "portable"', file.read_text())
+        if re.search(r'\btarget_(os|vendor|family)\b|feature = "portable"|cfg\S*\((unix|windows)\b', file.read_text())
     }
-    assert asking == {"os/way/mod.rs", "os/system/mod.rs", "lib.rs", "bin/idgen/stdout.rs"}
+    assert asking == {"os/mod.rs", "os/unix/way/mod.rs", "os/unix/system/mod.rs", "lib.rs", "bin/idgen/stdout.rs"}
+
+
+def test_no_other_file_calls_one_system_directly():
+    """libc has `strcmp` on every system."""
+    direct = re.compile(r"\bos::(unix|fd|windows)\b|\blibc::(?!strcmp)|\bwindows_sys\b")
+    calling = {name for name, file in FILES.items() if direct.search(code_of(file))}
+    assert {name for name in calling if not name.startswith(("os/unix/", "os/windows/"))} == {"bin/idgen/stdout.rs"}
 
 
 @pytest.mark.parametrize(
-    ("one", "other"), [("os/way/linux.rs", "os/way/portable.rs"), ("os/system/linux.rs", "os/system/macos.rs")]
+    ("one", "other"),
+    [
+        ("os/unix/way/linux.rs", "os/unix/way/portable.rs"),
+        ("os/unix/system/linux.rs", "os/unix/system/macos.rs"),
+        *((f"os/unix/{job}.rs", f"os/windows/{job}.rs") for job in ("fork", "names", "sharing")),
+    ],
 )
 def test_both_sides_of_a_switch_offer_the_same_names(one, other):
     def offered(name):

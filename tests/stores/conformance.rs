@@ -6,22 +6,39 @@ mod redis_batches;
 #[cfg(feature = "zookeeper")]
 mod zookeeper_batches;
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use idgen::{Claim, Config, ErrorKind, Generator, MAX_ID, Store};
 
-/// Disposable servers, which stop when their standard input closes.
-struct Servers(Child);
+/// Disposable servers, which stop when their input closes.
+enum Servers {
+    Own(Child),
+    /// Under Wine, where no server runs, `tests/dist` starts them for whoever sends their names to its port.
+    Asked {
+        _open: TcpStream,
+    },
+}
 
 impl Servers {
     fn start(names: &[&str]) -> (Self, Vec<String>) {
-        let mut command = Command::new("python3");
-        command.arg("tests/support/serve.py").args(names).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut servers = Self(command.spawn().expect("python3 runs the test servers"));
-        let lines = BufReader::new(servers.0.stdout.take().unwrap()).lines();
-        let urls: Vec<_> = lines.take(names.len()).map(Result::unwrap).collect();
+        let (servers, output): (_, Box<dyn Read>) = match std::env::var("IDGEN_TEST_SERVERS") {
+            Ok(address) => {
+                let mut stream = TcpStream::connect(address).unwrap();
+                writeln!(stream, "{}", names.join(" ")).unwrap();
+                (Self::Asked { _open: stream.try_clone().unwrap() }, Box::new(stream))
+            }
+            Err(_) => {
+                let mut command = Command::new("python3");
+                command.arg("tests/support/serve.py").args(names).stdin(Stdio::piped()).stdout(Stdio::piped());
+                let mut child = command.spawn().expect("python3 runs the test servers");
+                let output = child.stdout.take().unwrap();
+                (Self::Own(child), Box::new(output))
+            }
+        };
+        let urls: Vec<_> = BufReader::new(output).lines().take(names.len()).map(Result::unwrap).collect();
         assert_eq!(urls.len(), names.len(), "{names:?} did not start; `make deps` installs the servers");
         (servers, urls)
     }
@@ -29,7 +46,9 @@ impl Servers {
 
 impl Drop for Servers {
     fn drop(&mut self) {
-        let _ = self.0.wait();
+        if let Self::Own(child) = self {
+            let _ = child.wait();
+        }
     }
 }
 
@@ -119,7 +138,14 @@ fn seeded_claims_follow_the_formula(store: &dyn Store) {
 }
 
 fn names_are_compared_byte_for_byte(store: &dyn Store, config: &Config) {
-    let long = ["x".repeat(128), "/".repeat(128), "🙂".repeat(32), "🙂".repeat(25) + "\tcount"];
+    let long = [
+        "x".repeat(128),
+        "X".repeat(128),
+        ":".repeat(128),
+        "/".repeat(128),
+        "🙂".repeat(32),
+        "🙂".repeat(25) + "\tcount",
+    ];
     let short = [
         "Order",
         "order",
@@ -136,6 +162,11 @@ fn names_are_compared_byte_for_byte(store: &dyn Store, config: &Config) {
         "e\u{301}",
         "%new-1",
         "zookeeper",
+        "con",
+        "NUL.txt",
+        "a:b",
+        "order.",
+        "ORDERS~1",
         // The library's own marks.
         "order\tslot 7",
         "order\t2026-12-25T08",

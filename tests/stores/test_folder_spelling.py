@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -95,3 +96,32 @@ def test_an_ordinary_folder_keeps_all_spellings_apart(shell, tmp_path):
     host, names = shell(f"file:{tmp_path}"), ["Order", "order", "order.", COMPOSED, DECOMPOSED]
     assert [host.next(name) for name in names] == [1] * len(names)
     assert sorted(os.listdir(tmp_path)) == sorted(names)
+
+
+def move_to_spare(folder, name, middle):
+    """Gives a sequence the folder that Windows would have."""
+    (folder / name).rename(folder / f"%-{middle}.{zlib.crc32(name.encode()):08x}")
+
+
+@pytest.mark.parametrize(("name", "middle"), [("con", "con"), ("a:b", "a%3Ab"), ("Order", "Order")])
+def test_a_spare_folder_from_windows_is_drawn_from_and_listed(name, middle, tmp_path):
+    command(tmp_path, {}, "advance", name, "500")
+    move_to_spare(tmp_path, name, middle)
+    assert command(tmp_path, {}, "next", name) == "501\n"
+    assert [(row["name"], row["store"]) for row in json.loads(command(tmp_path, {}, "list", "--json"))] == [(name, 501)]
+    assert len(os.listdir(tmp_path)) == 1
+
+
+def test_a_sequence_with_both_folders_is_refused(shell, tmp_path):
+    command(tmp_path, {}, "advance", "con", "500")
+    move_to_spare(tmp_path, "con", "con")
+    command(tmp_path, {}, "advance", "other", "7")
+    (tmp_path / "other").rename(tmp_path / "con")
+    assert "two folders" in failure_of("CORRUPT", shell(f"file:{tmp_path}").next, "con")
+    assert "500" not in command(tmp_path, {}, "list")
+
+
+def test_the_second_spelling_gets_a_spare_folder_if_windows_made_the_first(caseless):
+    assert command(*caseless, "next", "Order") == "1\n"
+    (caseless[0] / "Order/.one-name").touch()
+    assert [command(*caseless, "next", name) for name in ("order", "order", "Order")] == ["1\n", "2\n", "2\n"]

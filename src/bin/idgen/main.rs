@@ -10,7 +10,7 @@ mod stderr;
 mod stdout;
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::thread;
 use std::time::Instant;
@@ -107,13 +107,21 @@ fn read_config(arguments: &Arguments) -> Outcome<Config> {
         (Some(_), Some(_)) => Err("give --config or --config-file, not both".into()),
         (Some(text), None) => Ok(text.parse()?),
         (None, Some(path)) => {
-            let read = || -> Outcome<Config> { Ok(std::fs::read_to_string(path)?.parse()?) };
+            let read = || -> Outcome<Config> { Ok(read_text(path)?.parse()?) };
             read().map_err(|error| format!("{}: {error}", path.display()).into())
         }
         (None, None) if std::env::var_os("IDGEN_CONFIG").is_none() => {
             Err("no config: give --config or --config-file, or set IDGEN_CONFIG".into())
         }
         (None, None) => Ok(Config::from_env()?),
+    }
+}
+
+/// A byte order mark may say that the file is UTF-16, as Windows PowerShell writes it.
+fn read_text(path: &Path) -> Outcome<String> {
+    match encoding_rs::UTF_8.decode(&std::fs::read(path)?) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, true) => Err(format!("the file is not {} text; save it as UTF-8", encoding.name()).into()),
     }
 }
 

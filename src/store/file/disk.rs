@@ -1,32 +1,18 @@
-//! Lists and syncs folders.
+//! Syncs folders, and tells when a name is gone.
 
-use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::time::Instant;
 
-use crate::os;
+use crate::os::files::{OpenFolder, despite_holders};
 
-pub fn file_names(folder: &Path) -> io::Result<Vec<String>> {
-    fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+pub fn open_folder(folder: &Path, deadline: Instant) -> io::Result<OpenFolder> {
+    despite_holders(deadline, || OpenFolder::at(folder))
 }
 
-pub fn open_folder(folder: &Path) -> io::Result<File> {
-    File::options().read(true).custom_flags(libc::O_DIRECTORY).open(folder)
-}
-
-/// Makes the folder's entries durable. Returns false if the file system cannot sync a folder, as is
-/// the case with SMB and some FUSE ones.
-pub fn sync(folder: &Path) -> io::Result<bool> {
-    sync_open(&open_folder(folder)?)
-}
-
-/// [`sync`], for a folder that is open.
-pub fn sync_open(folder: &File) -> io::Result<bool> {
-    match os::sync_to_disk(folder) {
-        Err(error) if matches!(error.raw_os_error(), Some(libc::EINVAL | libc::ENOTSUP | libc::ENOSYS)) => Ok(false),
-        synced => synced.map(|()| true),
-    }
+/// Makes the folder's entries durable. Returns false if the file system cannot sync a folder.
+pub fn sync(folder: &Path, deadline: Instant) -> io::Result<bool> {
+    open_folder(folder, deadline)?.sync()
 }
 
 /// Whether a name has been renamed or removed. NFS says ESTALE if another machine did it.

@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use crate::error::{Error, Scope};
+use crate::os::{Trouble, files, sharing};
 
 pub fn lost_race(folder: &Path) -> Error {
     Error::unavailable("other processes kept moving the mark").with_scope(Scope::Name).at(folder.display())
@@ -28,9 +29,7 @@ pub fn store_error(store: &Path) -> impl Fn(io::Error) -> Error {
 
 /// For a failure inside one sequence's folder.
 pub fn sequence_error(folder: &Path) -> impl Fn(io::Error) -> Error {
-    let permission_fix = "give the sequence's folder the owner, group and mode of the store's folder, without a sticky bit \
-                     (chown, chgrp, chmod -t)";
-    move |error| describe(&error, permission_fix).at(folder.display())
+    move |error| describe(&error, sharing::FIX).at(folder.display())
 }
 
 /// For a failure to make a sequence, which leaves those that exist working.
@@ -44,22 +43,26 @@ pub fn creation_error(store: &Path, error: io::Error) -> Error {
 fn describe(error: &io::Error, permission_fix: &str) -> Error {
     let refusal = |fix: &str| Error::config(error).with_scope(Scope::Name).with_fix(fix);
     let outage = |scope, fix: &str| Error::unavailable(error).with_scope(scope).with_fix(fix);
-    match error.raw_os_error().unwrap_or_default() {
-        libc::EACCES | libc::EPERM => refusal(permission_fix),
-        libc::EEXIST | libc::ENOTDIR => {
+    match (files::trouble(error), error.kind()) {
+        (Some(Trouble::BadName), _) => refusal("use a name and a path that this file system allows"),
+        (Some(Trouble::LinkLoop), _) => refusal("correct the symbolic links in the path"),
+        (Some(Trouble::CannotRename), _) => refusal("use a file system that can rename files and folders"),
+        (Some(Trouble::TooManyOpenFiles), _) => outage(Scope::Store, "raise the limit on open files"),
+        (Some(Trouble::Disconnected), _) => outage(Scope::Store, "mount the volume again"),
+        (_, ErrorKind::PermissionDenied) => refusal(permission_fix),
+        (_, ErrorKind::AlreadyExists | ErrorKind::NotADirectory) => {
             Error::config("a file is in the way").with_scope(Scope::Name).with_fix("the store needs a folder there")
         }
-        libc::ENAMETOOLONG | libc::EINVAL | libc::EILSEQ => {
-            refusal("use a name and a path that this file system allows")
+        (_, ErrorKind::TooManyLinks) => refusal("the file system allows no more folders here, so use fewer sequences"),
+        (_, ErrorKind::ResourceBusy) => outage(
+            Scope::Name,
+            "close the program that holds the folder or its file, or keep scanners and backups out of the store",
+        ),
+        (_, ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+            outage(Scope::Name, "free some space or inodes, or raise the quota")
         }
-        libc::ELOOP => refusal("correct the symbolic links in the path"),
-        libc::EXDEV | libc::ENOTSUP | libc::ENOSYS => refusal("use a file system that can rename files and folders"),
-        libc::EMLINK => refusal("the file system allows no more folders here, so use fewer sequences"),
-        libc::ENOSPC | libc::EDQUOT => outage(Scope::Name, "free some space or inodes, or raise the quota"),
-        libc::EROFS => outage(Scope::Store, "mount the volume for writing"),
-        libc::EMFILE | libc::ENFILE => outage(Scope::Store, "raise the limit on open files"),
-        libc::ESTALE | libc::ENOTCONN => outage(Scope::Store, "mount the volume again"),
-        libc::ENOMEM => Error::unavailable(error).with_scope(Scope::Store),
+        (_, ErrorKind::ReadOnlyFilesystem) => outage(Scope::Store, "mount the volume for writing"),
+        (_, ErrorKind::OutOfMemory) => Error::unavailable(error).with_scope(Scope::Store),
         _ => Error::unavailable(error).with_scope(Scope::Name),
     }
 }

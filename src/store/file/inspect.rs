@@ -10,7 +10,7 @@ use super::errors::{creation_error, sequence_error, store_error};
 use super::mark::{Mark, Swap};
 use super::spelling::ignored_in_names;
 use crate::error::{Error, Result};
-use crate::os::{self, FileSystem};
+use crate::os::{FileSystem, files, names};
 use crate::store::{Harm, Risk};
 
 const USE_A_LOCAL_DISK: &str = "move the folder to a local disk";
@@ -23,7 +23,7 @@ pub fn risks(store: &Path, deadline: Instant) -> Vec<Risk> {
     let _ = fs::remove_dir_all(&folder);
     let mut risks =
         trial.unwrap_or_else(|error| vec![Risk::of_failed_trial("a trial lease failed", &error, USE_A_LOCAL_DISK)]);
-    risks.extend(match os::file_system(store) {
+    risks.extend(match files::file_system(store) {
         FileSystem::Memory => {
             Some(Risk::new(Harm::LostMarks, "the folder is in memory, and is lost at a reboot", "move it to a disk"))
         }
@@ -44,17 +44,21 @@ pub fn risks(store: &Path, deadline: Instant) -> Vec<Risk> {
 
 /// Makes a sequence in `folder` and moves its mark, as two draws would.
 fn try_sequence(store: &Path, folder: &Path, deadline: Instant) -> Result<Vec<Risk>> {
-    draft::create(store, folder, 0).map_err(|error| creation_error(store, error))?;
-    let swap = Mark::read(folder, deadline)?.map(|mark| mark.swap(1)).transpose().map_err(sequence_error(store))?;
+    draft::create(store, folder, 0, deadline).map_err(|error| creation_error(store, error))?;
+    let swap =
+        Mark::read(folder, deadline)?.map(|mark| mark.swap(1, deadline)).transpose().map_err(sequence_error(store))?;
     if !matches!(swap, Some(Swap::Done)) {
         return Err(Error::config("the file system does not show a renamed file under its new name"));
     }
     let mut risks = Vec::new();
-    if !(sync(folder).map_err(sequence_error(store))? && sync(store).map_err(store_error(store))?) {
+    if !(sync(folder, deadline).map_err(sequence_error(store))? && sync(store, deadline).map_err(store_error(store))?) {
         let problem = "the file system cannot sync a folder, so a power cut may undo the last leases";
         risks.push(Risk::new(Harm::Possible, problem, USE_A_LOCAL_DISK));
     }
-    if let Ok(Some(ignored)) = ignored_in_names(store) {
+    // Windows has spare folders for such names.
+    if !names::ARE_RESTRICTED
+        && let Ok(Some(ignored)) = ignored_in_names(store)
+    {
         let problem =
             format!("the file system ignores {ignored}, so a name that differs from another only in that is refused");
         risks.push(Risk::new(Harm::Possible, problem, "use names that differ in more than that"));

@@ -10,15 +10,15 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::disk::{file_names, is_gone, sync};
+use super::disk::{is_gone, sync};
 use super::errors::{lost_race, sequence_error};
 use crate::error::Result;
 use crate::lease::MAX_ID;
-use crate::os;
+use crate::os::files::{self, Identity, despite_holders};
+use crate::os::names;
 use crate::store::corrupt;
 
 pub const CONTENT: &[u8] = b"idgen format 1: the mark is in this file's name.\n";
@@ -29,9 +29,9 @@ const MOST_TRIES_TO_CONFIRM: usize = 64;
 const MOST_EMPTY_LISTINGS: usize = 8;
 
 /// The highest mark in a sequence's folder.
-pub struct Mark<'a> {
+pub struct Mark {
     pub value: u64,
-    folder: &'a Path,
+    folder: PathBuf,
     /// Kept open, to tell this file from a copy that has its name.
     file: File,
     lower_marks: Vec<u64>,
@@ -47,18 +47,18 @@ pub enum Swap {
     Unconfirmed,
 }
 
-impl<'a> Mark<'a> {
+impl Mark {
     /// `None` if the sequence has no folder. Changes nothing.
-    pub fn read(folder: &'a Path, deadline: Instant) -> Result<Option<Self>> {
+    pub fn read(folder: &Path, deadline: Instant) -> Result<Option<Self>> {
         let mut empty_listings = 0;
         while empty_listings < MOST_EMPTY_LISTINGS {
-            let names = match visible_names(folder) {
+            let listed = match despite_holders(deadline, || visible_names(folder)) {
                 Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
                 Err(error) if error.kind() == ErrorKind::NotADirectory => break,
-                names => names.map_err(sequence_error(folder))?,
+                listed => listed.map_err(sequence_error(folder))?,
             };
             let mut marks: Vec<u64> =
-                names.iter().map(|name| mark_in(name)).collect::<Option<_>>().ok_or_else(|| {
+                listed.iter().map(|name| mark_in(name)).collect::<Option<_>>().ok_or_else(|| {
                     corrupt(format_args!(
                         "{} holds a file that is damaged, foreign or of a later format",
                         folder.display()
@@ -70,8 +70,8 @@ impl<'a> Mark<'a> {
             };
             marks.retain(|&mark| mark < value);
             let path = folder.join(file_name(value));
-            match open_if_intact(&path) {
-                Ok(Some(file)) => return Ok(Some(Self { value, folder, file, lower_marks: marks })),
+            match despite_holders(deadline, || open_if_intact(&path)) {
+                Ok(Some(file)) => return Ok(Some(Self { value, folder: folder.to_owned(), file, lower_marks: marks })),
                 Err(error) if !is_gone(&error) => return Err(sequence_error(folder)(error)),
                 Err(_) if !path.is_symlink() && Instant::now() >= deadline => return Err(lost_race(folder)),
                 Err(_) if !path.is_symlink() => {}
@@ -83,18 +83,20 @@ impl<'a> Mark<'a> {
 
     /// Moves the mark to `new_value`. If it is there already, the right to rename is still checked, so
     /// that a claim of no IDs fails wherever a real one would.
-    pub fn swap(self, new_value: u64) -> io::Result<Swap> {
+    pub fn swap(self, new_value: u64, deadline: Instant) -> io::Result<Swap> {
         assert!(new_value >= self.value, "a mark never falls");
-        self.remove_lower_marks()?;
-        let (old, new) = (self.folder.join(file_name(self.value)), self.folder.join(file_name(new_value)));
-        // A rename onto the same name succeeds without any check.
-        let allowed = if old == new { os::check_right_to_rename(&old) } else { Ok(()) };
-        match allowed.and_then(|()| fs::rename(&old, &new)) {
+        match despite_holders(deadline, || self.remove_lower_marks(deadline)) {
             Err(error) if is_gone(&error) => return Ok(Swap::Lost),
+            removed => removed?,
+        }
+        let (old, new) = (self.folder.join(file_name(self.value)), self.folder.join(file_name(new_value)));
+        match despite_holders(deadline, || files::rename(&old, &new)) {
+            // Windows does not rename onto a higher mark that has been copied in.
+            Err(error) if is_gone(&error) || error.kind() == ErrorKind::AlreadyExists => return Ok(Swap::Lost),
             renamed => renamed?,
         }
         for _ in 0..MOST_TRIES_TO_CONFIRM {
-            match self.only_mark() {
+            match despite_holders(deadline, || self.only_mark()) {
                 Ok(Some(mark)) if mark == new_value => return Ok(Swap::Done),
                 Ok(Some(mark)) if mark > new_value && !self.folder.join(SIGN_OF_COPIES).try_exists()? => {
                     return Ok(Swap::Done);
@@ -107,16 +109,16 @@ impl<'a> Mark<'a> {
         Ok(Swap::Unconfirmed)
     }
 
-    fn remove_lower_marks(&self) -> io::Result<()> {
+    fn remove_lower_marks(&self, deadline: Instant) -> io::Result<()> {
         if !self.lower_marks.is_empty() {
             // The highest mark may have just been copied in, and not be on disk yet. It is synced before
             // the others go, or a crash could leave the folder without a sound mark.
-            os::sync_to_disk(&self.file)?;
+            files::sync_read_only(&self.file, &self.folder.join(file_name(self.value)))?;
             match File::create_new(self.folder.join(SIGN_OF_COPIES)) {
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
                 _ => {}
             }
-            sync(self.folder)?;
+            sync(&self.folder, deadline)?;
         }
         self.lower_marks.iter().try_for_each(|&mark| match fs::remove_file(self.folder.join(file_name(mark))) {
             Err(error) if is_gone(&error) => Ok(()),
@@ -126,8 +128,8 @@ impl<'a> Mark<'a> {
 
     /// The mark that the file that was read is now named for, if the folder has no other.
     fn only_mark(&self) -> io::Result<Option<u64>> {
-        let [name] = &visible_names(self.folder)?[..] else { return Ok(None) };
-        let is_ours = fs::metadata(self.folder.join(name))?.ino() == self.file.metadata()?.ino();
+        let [name] = &visible_names(&self.folder)?[..] else { return Ok(None) };
+        let is_ours = Identity::at(&self.folder.join(name))? == Identity::of(&self.file)?;
         Ok(mark_in(name).filter(|_| is_ours))
     }
 }
@@ -135,7 +137,7 @@ impl<'a> Mark<'a> {
 /// Opens a mark's file, or gives `None` unless it is a plain file with the right content. It neither
 /// waits for a FIFO nor reads a huge file.
 fn open_if_intact(path: &Path) -> io::Result<Option<File>> {
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let file = files::open_without_waiting(path)?;
     let mut content = Vec::new();
     if file.metadata()?.is_file() {
         (&file).take(CONTENT.len() as u64 + 1).read_to_end(&mut content)?;
@@ -145,7 +147,7 @@ fn open_if_intact(path: &Path) -> io::Result<Option<File>> {
 
 /// The folder's entries without hidden files, which belong to other programs such as rsync or NFS.
 fn visible_names(folder: &Path) -> io::Result<Vec<String>> {
-    Ok(file_names(folder)?.into_iter().filter(|name| !name.starts_with('.')).collect())
+    Ok(names::list(folder)?.into_iter().filter(|name| !name.starts_with('.')).collect())
 }
 
 pub fn file_name(mark: u64) -> String {

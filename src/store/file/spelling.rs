@@ -1,21 +1,27 @@
-//! Refuses a name that the file system takes for another, as macOS takes `Order` for `order`.
+//! Finds a sequence's folder, also where the file system takes one name for another, as macOS and
+//! Windows take `Order` for `order`.
 //!
-//! The name that came first keeps its folder. Giving the second a folder of its own would repeat IDs:
-//! earlier versions let the two share one mark, and a node of theirs would go on doing so.
+//! The name that came first keeps its folder, and the second is refused. Giving it a folder of its own
+//! could repeat IDs: the first release lets the two share one mark, and copying a store from Linux merges
+//! their folders. Only if Windows made the first folder is the second name known to be new. It then gets
+//! its [spare](super::spare) folder, as does any name that Windows does not allow. Every system looks
+//! for spare folders, so that a store can move between them.
 
 use std::fs;
-use std::io;
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 
 use once_cell::race::OnceBool;
 
-use super::disk::file_names;
-use super::draft;
 use super::errors::store_error;
+use super::{draft, spare};
 use crate::error::{Error, Result, Scope};
+use crate::os::files::Identity;
+use crate::os::names;
 use crate::store::escape::{escape, unescape};
 
+/// An empty file in each folder that Windows makes. It says that no other spelling has drawn from the mark.
+pub const SIGN_OF_ONE_NAME: &str = ".one-name";
 /// Ends the name of a trial folder.
 const TRIAL_ENDING: &str = "e\u{e9}";
 /// Other spellings of that ending, each with what a file system ignores if it finds the folder by it.
@@ -32,36 +38,100 @@ pub fn ignored_in_names(store: &Path) -> io::Result<Option<&'static str>> {
     Ok(found.map(|(_, ignored)| ignored))
 }
 
-/// Only a listing of the whole store shows how a folder's name is spelled. This spares each lease that
-/// listing where the file system keeps all names apart.
-#[derive(Default)]
-pub struct SpellingCheck {
-    is_needless: OnceBool,
+/// The sequence whose folder has this name.
+pub fn sequence_in(entry: &str) -> Option<String> {
+    unescape(entry).or_else(|| spare::sequence_in(entry))
 }
 
-impl SpellingCheck {
-    /// Fails unless the folder that `name` leads to, which must exist, has exactly that name.
-    pub fn require_own_folder(&self, store: &Path, name: &str) -> Result<()> {
-        if self.is_needless.get_or_try_init(|| ignored_in_names(store).map(|found| found.is_none())).unwrap_or(false) {
-            return Ok(());
-        }
-        let (entries, entry) = (file_names(store).map_err(store_error(store))?, escape(name));
-        if entries.contains(&entry) {
-            return Ok(());
-        }
-        // Some FUSE file systems give each spelling an inode of its own, and some list names in lower case.
-        let inode = |entry: &str| fs::symlink_metadata(store.join(entry)).map(|folder| folder.ino()).ok();
-        let (own_inode, lower_case) = (inode(&entry), entry.to_lowercase());
-        let is_same =
-            |other: &&String| other.to_lowercase() == lower_case || (own_inode.is_some() && inode(other) == own_inode);
-        let error = match entries.iter().filter(is_same).find_map(|other| unescape(other)) {
-            Some(other) => refusal(name, &other),
-            // It may have just been removed, or be too new for a network's cached listing.
-            None => Error::unavailable(format_args!("the folder {entry:?} is not listed under that name"))
-                .with_fix("if the file system takes it for another sequence's, use that spelling"),
+pub fn usual_folder(store: &Path, name: &str) -> PathBuf {
+    names::entry(store, &escape(name))
+}
+
+/// What a folder's name leads to.
+#[derive(PartialEq)]
+enum Found {
+    Nothing,
+    Itself,
+    /// A folder whose name is spelled another way.
+    Another,
+}
+
+/// Only a listing shows how a folder's name is spelled. This spares each lease that listing where the
+/// file system keeps all names apart.
+#[derive(Default)]
+pub struct Spelling {
+    is_exact: OnceBool,
+}
+
+impl Spelling {
+    /// The folder that the sequence has, or that it is to get.
+    pub fn folder_of(&self, store: &Path, name: &str) -> Result<PathBuf> {
+        let (usual, spare) = (escape(name), spare::folder_name(name));
+        let find = |entry| self.find(store, entry).map_err(store_error(store));
+        let has_spare = match find(&spare)? {
+            Found::Another => return Err(mistaken(store, name, &spare)),
+            found => found == Found::Itself,
         };
-        Err(error.with_scope(Scope::Name).at(store.display()))
+        if !has_spare && self.is_exact(store) && names::is_allowed(&usual) {
+            return Ok(names::entry(store, &usual));
+        }
+        let entry = match (find(&usual)?, has_spare) {
+            (Found::Itself, true) => return Err(two_folders(store, name)),
+            (Found::Itself, false) => &usual,
+            (Found::Nothing, false) if names::is_allowed(&usual) => &usual,
+            (Found::Another, false) if !names::entry(store, &usual).join(SIGN_OF_ONE_NAME).exists() => {
+                return Err(mistaken(store, name, &usual));
+            }
+            _ => &spare,
+        };
+        Ok(names::entry(store, entry))
     }
+
+    fn find(&self, store: &Path, entry: &str) -> io::Result<Found> {
+        let is_missing =
+            |kind| matches!(kind, ErrorKind::NotFound | ErrorKind::InvalidFilename | ErrorKind::InvalidInput);
+        match fs::symlink_metadata(names::entry(store, entry)) {
+            Err(error) if is_missing(error.kind()) => Ok(Found::Nothing),
+            Err(error) => Err(error),
+            Ok(_) if self.is_exact(store) || names::list_near(store, entry)?.iter().any(|listed| listed == entry) => {
+                Ok(Found::Itself)
+            }
+            Ok(_) => Ok(Found::Another),
+        }
+    }
+
+    fn is_exact(&self, store: &Path) -> bool {
+        let trial = || ignored_in_names(store).map(|ignored| ignored.is_none());
+        !names::ARE_RESTRICTED && self.is_exact.get_or_try_init(trial).unwrap_or(false)
+    }
+}
+
+/// Two systems made the sequence at once, or a version that knows no spare folders made it again.
+pub fn two_folders(store: &Path, name: &str) -> Error {
+    let cause = format!("the sequence has two folders, {:?} and {:?}", escape(name), spare::folder_name(name));
+    Error::new(crate::error::ErrorKind::Corrupt, cause)
+        .with_fix("remove the one with the lower mark while nothing draws; both may have issued the same IDs")
+        .with_scope(Scope::Name)
+        .at(store.display())
+}
+
+/// For an `entry` that leads to another sequence's folder.
+fn mistaken(store: &Path, name: &str, entry: &str) -> Error {
+    // Some FUSE file systems give each spelling an inode of its own, and some list names in lower case.
+    let identity = |entry: &str| Identity::at(&names::entry(store, entry)).ok();
+    let (own_identity, lower_case) = (identity(entry), entry.to_lowercase());
+    let is_same = |other: &&String| {
+        other.to_lowercase() == lower_case || (own_identity.is_some() && identity(other) == own_identity)
+    };
+    let entries = names::list_near(store, entry).unwrap_or_default();
+    let error = match entries.iter().filter(is_same).find_map(|other| sequence_in(other).filter(|other| other != name))
+    {
+        Some(other) => refusal(name, &other),
+        // It may have just been removed, or be too new for a network's cached listing.
+        None => Error::unavailable(format_args!("the folder {entry:?} is not listed under that name"))
+            .with_fix("if the file system takes it for another sequence's, use that spelling"),
+    };
+    error.with_scope(Scope::Name).at(store.display())
 }
 
 fn refusal(name: &str, other: &str) -> Error {

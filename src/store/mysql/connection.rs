@@ -1,12 +1,13 @@
 //! One connection to MySQL or MariaDB, in a known session state.
 
 use std::collections::HashSet;
-use std::os::fd::AsRawFd;
+use std::io;
 use std::time::Instant;
 
 use mysql::Conn;
 use mysql::prelude::{FromRow, Queryable};
 
+use super::errand::Errand;
 use super::errors::{Failure, read_only};
 use super::layout::Layout;
 use crate::error::Result;
@@ -26,8 +27,13 @@ const AND_NOTHING_MORE: &str = " AND NO CHAIN NO RELEASE";
 /// How long the server lets a silent client keep a transaction, and with it a row's lock.
 const IDLE_TRANSACTION_SECONDS: u32 = 5;
 
+/// Sends a statement, and reads its answer.
+type Query<T> = fn(&mut Conn, &str) -> mysql::Result<T>;
+
 pub struct Connection {
-    conn: Conn,
+    /// `None` once it has been left behind with a statement that got no answer.
+    conn: Option<Conn>,
+    id: u32,
     watch: SocketWatch,
     deadline: Instant,
     /// Whether the last statement was sent, and the server has not been heard from since.
@@ -64,9 +70,10 @@ impl Connection {
     pub fn start_session(conn: Conn, deadline: Instant) -> Result<Self> {
         // A locked row must free its thread and connection long before callers give up.
         let lock_wait_seconds = (deadline.saturating_duration_since(Instant::now()).as_secs() / 8).max(1);
-        let watch = SocketWatch::new(conn.as_raw_fd());
+        let watch = SocketWatch::inside(&conn);
         let mut connection = Self {
-            conn,
+            id: conn.connection_id(),
+            conn: Some(conn),
             watch,
             deadline,
             unanswered: false,
@@ -120,7 +127,7 @@ impl Connection {
     }
 
     pub fn execute(&mut self, statement: &str) -> Result<Reply, Failure> {
-        self.send(|conn| {
+        self.send(statement, |conn, statement| {
             conn.query_drop(statement)?;
             Ok(Reply { rows: conn.affected_rows(), insert_id: conn.last_insert_id() })
         })
@@ -128,12 +135,12 @@ impl Connection {
 
     /// A proxy such as ProxySQL sends a query that begins with `SELECT` to a replica, unless it ends in
     /// `FOR UPDATE`. So every other query is written in parentheses, and goes to the primary.
-    pub fn rows<T: FromRow>(&mut self, statement: &str) -> Result<Vec<T>, Failure> {
-        self.send(|conn| conn.query_opt(statement)?.into_iter().map(|row| Ok(row?)).collect())
+    pub fn rows<T: FromRow + Send + 'static>(&mut self, statement: &str) -> Result<Vec<T>, Failure> {
+        self.send(statement, |conn, statement| conn.query_opt(statement)?.into_iter().map(|row| Ok(row?)).collect())
     }
 
     /// The rows of a query that the server or the account may not support: `None` if it is refused.
-    pub fn rows_if_allowed<T: FromRow>(&mut self, statement: &str) -> Result<Option<Vec<T>>> {
+    pub fn rows_if_allowed<T: FromRow + Send + 'static>(&mut self, statement: &str) -> Result<Option<Vec<T>>> {
         match self.rows(statement) {
             Err(failure) if failure.code.is_some() => Ok(None),
             rows => Ok(Some(rows?)),
@@ -148,18 +155,30 @@ impl Connection {
 
     /// The connection's ID in the server's process list, if a statement may still be running there.
     pub fn id_if_unanswered(&self) -> Option<u32> {
-        self.unanswered.then(|| self.conn.connection_id())
+        self.unanswered.then_some(self.id)
     }
 
-    fn send<T>(&mut self, query: impl FnOnce(&mut Conn) -> mysql::Result<T>) -> Result<T, Failure> {
+    fn send<T: Send + 'static>(&mut self, statement: &str, query: Query<T>) -> Result<T, Failure> {
         time_left(self.deadline).and_then(|left| self.watch.set_timeout(left)).map_err(mysql::Error::from)?;
-        let outcome = query(&mut self.conn);
+        let outcome = match &mut self.conn {
+            Some(conn) if SocketWatch::SEES_INSIDE => query(conn, statement),
+            _ => self.send_as_errand(statement.to_owned(), query),
+        };
         self.unanswered = !matches!(outcome, Ok(_) | Err(mysql::Error::MySqlError(_)));
         match time_left(self.deadline) {
             // To the crate, a read that the alarm stopped looks like a server that hung up.
             Err(timed_out) if self.unanswered => Err(mysql::Error::from(timed_out).into()),
             _ => Ok(outcome?),
         }
+    }
+
+    /// For where nothing can stop the crate's reads at the deadline.
+    fn send_as_errand<T: Send + 'static>(&mut self, statement: String, query: Query<T>) -> mysql::Result<T> {
+        let mut conn = self.conn.take().ok_or(io::Error::from(io::ErrorKind::TimedOut))?;
+        let errand = Errand::start("idgen-query", self.deadline, move || Ok((query(&mut conn, &statement), conn)))?;
+        let (outcome, conn) = errand.outcome()?;
+        self.conn = Some(conn);
+        outcome
     }
 }
 

@@ -10,13 +10,13 @@
 
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::os::fd::AsFd;
 use std::time::Instant;
 
 use mysql::OptsBuilder;
 use mysql::consts::CapabilityFlags;
+use socket2::SockRef;
 
-use super::login::Login;
+use super::login::start_login;
 use crate::os;
 use crate::store::net::time_left;
 
@@ -40,7 +40,7 @@ impl Relay {
         let server = TcpStream::connect_timeout(&server, time_left(deadline)?)?;
         let greeting = read_greeting(&server, deadline)?;
         let offers_tls = offers_tls(&greeting);
-        let login = Login::start(options(self.0.local_addr()?, offers_tls), deadline, drop)?;
+        let login = start_login(options(self.0.local_addr()?, offers_tls), deadline, drop)?;
         // If copying fails, the crate finds its connection closed, and reports that or the server's error.
         let _ = self.copy_both_ways(server, &greeting, deadline);
         time_left(deadline)?;
@@ -49,7 +49,7 @@ impl Relay {
 
     /// Returns once the server has hung up, so that it no longer counts this connection.
     fn copy_both_ways(self, mut server: TcpStream, greeting: &[u8], deadline: Instant) -> io::Result<()> {
-        os::first_readable([self.0.as_fd()], deadline)?;
+        os::first_readable([SockRef::from(&self.0)], deadline)?;
         let (mut client, _) = self.0.accept()?;
         drop(self);
         // First, since it may say why the server hung up, after which macOS sets no option on its socket.
@@ -60,7 +60,7 @@ impl Relay {
         }
         let mut buffer = [0; 4096];
         loop {
-            let from_server = os::first_readable([server.as_fd(), client.as_fd()], deadline)? == 0;
+            let from_server = os::first_readable([&server, &client].map(SockRef::from), deadline)? == 0;
             let (source, sink) = if from_server { (&mut server, &mut client) } else { (&mut client, &mut server) };
             match source.read(&mut buffer) {
                 Ok(length @ 1..) => sink.write_all(&buffer[..length])?,
@@ -75,7 +75,7 @@ impl Relay {
 }
 
 fn read_some(mut socket: &TcpStream, buffer: &mut [u8], deadline: Instant) -> io::Result<usize> {
-    os::first_readable([socket.as_fd()], deadline)?;
+    os::first_readable([SockRef::from(socket)], deadline)?;
     socket.read(buffer)
 }
 

@@ -4,6 +4,7 @@ mod abandoned;
 mod batch;
 mod claim;
 mod connection;
+mod errand;
 mod errors;
 mod foreign_tables;
 mod greeting;

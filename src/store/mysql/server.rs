@@ -63,9 +63,7 @@ impl Server {
             ));
         }
         let place = match url.parameter("socket") {
-            Some(path) => {
-                Place::Socket(std::path::absolute(path).map_err(Error::config)?.to_string_lossy().into_owned())
-            }
+            Some(name) => Place::Socket(os::local_socket_name(name).map_err(Error::config)?),
             None => Place::Tcp(url.only_address(3306)?),
         };
         let ca = url.parameter("ssl-ca").map(ca_file).transpose()?;

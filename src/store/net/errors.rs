@@ -23,7 +23,8 @@ pub fn describe_io_error(error: &io::Error) -> Error {
 
 /// Whether the server ended the connection, as opposed to falling silent.
 pub fn is_hang_up(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset | io::ErrorKind::BrokenPipe)
+    use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+    matches!(error.kind(), UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe)
 }
 
 /// For a failure before the server's first reply. ZooKeeper, and Redis with TLS, turn away a client

@@ -2,16 +2,15 @@
 
 use std::io::{self, Read, Write};
 use std::net::SocketAddr;
-use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::time::Instant;
 
-use socket2::{Domain, SockAddr, Socket, Type};
+use socket2::{Domain, SockAddr, Socket};
 
 use super::{each_ip, handshake_error, io_error, time_left};
 use crate::config::Address;
 use crate::error::Result;
-use crate::os::SocketWatch;
+use crate::os::{SEND_FLAGS, SocketWatch, new_socket};
 
 /// A TCP or Unix socket whose reads and writes end by `deadline`, however slowly bytes trickle in.
 pub struct Link {
@@ -44,7 +43,7 @@ impl Link {
     }
 
     fn over(socket: Socket, deadline: Instant) -> Self {
-        Self { watch: SocketWatch::new(socket.as_raw_fd()), socket, deadline }
+        Self { watch: SocketWatch::new(&socket), socket, deadline }
     }
 
     /// Makes one read or write, by the deadline. It is repeated after `EINTR`, which a socket with a
@@ -60,13 +59,6 @@ impl Link {
     }
 }
 
-fn new_socket(domain: Domain) -> io::Result<Socket> {
-    let socket = Socket::new(domain, Type::STREAM, None)?;
-    // If the host has closed a standard stream, whatever it still prints would go to the server. A clone
-    // gets a descriptor from 3 up.
-    if socket.as_raw_fd() <= libc::STDERR_FILENO { socket.try_clone() } else { Ok(socket) }
-}
-
 impl Read for Link {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.bounded(|mut socket| socket.read(buffer))
@@ -75,12 +67,12 @@ impl Read for Link {
 
 impl Write for Link {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.bounded(|socket| socket.send_with_flags(bytes, libc::MSG_NOSIGNAL))
+        self.bounded(|socket| socket.send_with_flags(bytes, SEND_FLAGS))
     }
 
     /// rustls sends its last records in one such call, and the default method writes only the first.
     fn write_vectored(&mut self, parts: &[io::IoSlice<'_>]) -> io::Result<usize> {
-        self.bounded(|socket| socket.send_vectored_with_flags(parts, libc::MSG_NOSIGNAL))
+        self.bounded(|socket| socket.send_vectored_with_flags(parts, SEND_FLAGS))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::fs;
 use std::io::{self, Read};
-use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
 
 use rustls::pki_types::pem::PemObject;
@@ -70,8 +69,8 @@ pub fn read_pem(what: &str, path: &str) -> Result<Vec<u8>> {
         if !fs::metadata(path)?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        // O_NONBLOCK is for a FIFO that takes the file's place after the check above.
-        let file = fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        // A FIFO may have taken the file's place since.
+        let file = os::files::open_without_waiting(path.as_ref())?;
         let (largest, mut pem) = (LARGEST_PEM_MIB << 20, Vec::new());
         if file.take(largest + 1).read_to_end(&mut pem)? as u64 > largest {
             return Err(io::Error::other(format!("it is larger than {LARGEST_PEM_MIB} MiB")));

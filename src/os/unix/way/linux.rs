@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 use std::time::{Instant, SystemTime};
 use std::{fs, io, ptr};
 
-use crate::os::socket::inode;
+use crate::os::family::socket::inode;
 
 /// Whether `localhost` is looked up like any other name.
 pub const LOOKS_UP_LOCALHOST: bool = true;

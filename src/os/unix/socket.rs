@@ -1,4 +1,4 @@
-//! Checks and sets deadlines on a socket that other code, such as the `mysql` crate, owns.
+//! Makes sockets, and checks and sets deadlines on one that other code, such as the `mysql` crate, owns.
 
 use std::io;
 use std::mem::MaybeUninit;
@@ -7,10 +7,27 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use socket2::SockRef;
+use socket2::{Domain, SockRef, Socket, Type};
 
-use super::sync::Handover;
+pub use super::system::without_sigpipe;
+pub use super::way::LOOKS_UP_LOCALHOST;
 use super::way::SocketIdentity;
+use crate::os::sync::Handover;
+
+/// Keeps a send from raising SIGPIPE.
+pub const SEND_FLAGS: libc::c_int = libc::MSG_NOSIGNAL;
+
+pub fn new_socket(domain: Domain) -> io::Result<Socket> {
+    let socket = Socket::new(domain, Type::STREAM, None)?;
+    // If the host has closed a standard stream, whatever it still prints would go to the server. A clone
+    // gets a descriptor from 3 up.
+    if socket.as_raw_fd() <= libc::STDERR_FILENO { socket.try_clone() } else { Ok(socket) }
+}
+
+/// What MySQL's `socket=` names: a path, which must outlast a change of the working folder.
+pub fn local_socket_name(path: &str) -> io::Result<String> {
+    Ok(std::path::absolute(path)?.to_string_lossy().into_owned())
+}
 
 /// Remembers which socket a descriptor named, since a host may close all descriptors and reuse
 /// their numbers.
@@ -21,10 +38,18 @@ pub struct SocketWatch {
 }
 
 impl SocketWatch {
+    /// Whether [`SocketWatch::inside`] finds the socket.
+    pub const SEES_INSIDE: bool = true;
+
     /// The socket must be connected.
-    pub fn new(fd: RawFd) -> Self {
-        let unknown = Self { fd, identity: None };
-        Self { fd, identity: SocketIdentity::of(unknown.descriptor()) }
+    pub fn new(socket: &Socket) -> Self {
+        Self::inside(socket)
+    }
+
+    /// Watches the socket of another crate's connection.
+    pub fn inside(connection: &impl AsRawFd) -> Self {
+        let unknown = Self { fd: connection.as_raw_fd(), identity: None };
+        Self { identity: SocketIdentity::of(unknown.descriptor()), ..unknown }
     }
 
     /// Whether the descriptor still names our socket. If not, it may be a file of the host's, which
@@ -60,7 +85,7 @@ impl SocketWatch {
     pub fn stop_reads_at(&self, deadline: Instant) -> Option<Alarm> {
         let (watch, cancel) = (self.clone(), Arc::new(Handover::default()));
         let cancelled = cancel.clone();
-        let thread = super::spawn("idgen-alarm", move || {
+        let thread = crate::os::spawn("idgen-alarm", move || {
             if cancelled.take_by(deadline).is_none() && watch.is_ours() {
                 // SAFETY: the call takes no pointer, and the descriptor is still that of our socket.
                 unsafe { libc::shutdown(watch.fd, libc::SHUT_RD) };
@@ -90,11 +115,12 @@ impl Drop for Alarm {
 }
 
 /// Waits until one of `sockets` has something to read or has been closed, and returns its index.
-pub fn first_readable<const N: usize>(sockets: [BorrowedFd<'_>; N], deadline: Instant) -> io::Result<usize> {
+pub fn first_readable<const N: usize>(sockets: [SockRef<'_>; N], deadline: Instant) -> io::Result<usize> {
+    let descriptors = sockets.map(|socket| socket.as_raw_fd());
     loop {
         let left = deadline.checked_duration_since(Instant::now()).ok_or(io::ErrorKind::TimedOut)?;
         let milliseconds = libc::c_int::try_from(left.as_millis() + 1).unwrap_or(libc::c_int::MAX);
-        let mut polls = sockets.map(|socket| libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLIN, revents: 0 });
+        let mut polls = descriptors.map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
         // SAFETY: `polls` has `N` valid entries.
         if unsafe { libc::poll(polls.as_mut_ptr(), N as _, milliseconds) } < 0 {
             let error = io::Error::last_os_error();
@@ -109,7 +135,7 @@ pub fn first_readable<const N: usize>(sockets: [BorrowedFd<'_>; N], deadline: In
 }
 
 /// The device and the inode.
-pub fn inode(fd: BorrowedFd<'_>) -> Option<(libc::dev_t, libc::ino_t)> {
+pub(super) fn inode(fd: BorrowedFd<'_>) -> Option<(libc::dev_t, libc::ino_t)> {
     let mut status = MaybeUninit::<libc::stat>::zeroed();
     // SAFETY: `status` has room for the result, and all zeroes is a valid `stat`.
     let (failed, status) = unsafe { (libc::fstat(fd.as_raw_fd(), status.as_mut_ptr()), status.assume_init()) };

@@ -1,4 +1,4 @@
-//! What differs between the systems whichever [way](super::way) is taken. Both files offer the same names.
+//! What differs between Linux and macOS whichever [way](super::way) is taken. Both files offer the same names.
 //!
 //! No test on Linux runs `macos.rs`, so whatever can be done with POSIX alone belongs in the portable way.
 

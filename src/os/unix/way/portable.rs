@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use socket2::SockRef;
 
-use crate::os::socket::inode;
+use crate::os::family::socket::inode;
 
 /// Whether `localhost` is looked up like any other name. The resolver of macOS can crash a forked child.
 pub const LOOKS_UP_LOCALHOST: bool = false;

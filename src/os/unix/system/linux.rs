@@ -6,7 +6,7 @@ use std::{io, ptr};
 use rustls::pki_types::CertificateDer;
 
 use crate::os::FileSystem;
-use crate::os::signals::{Masked, signal_set};
+use crate::os::family::signals::{Masked, signal_set};
 
 pub const PTHREAD_CANCEL_DISABLE: libc::c_int = 1;
 
