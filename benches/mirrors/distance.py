@@ -44,7 +44,7 @@ def seconds_to_first_id(near: str, far: str, name: str, earlier: str | None, set
         began = time.monotonic()
         host.next(name)
         seconds = time.monotonic() - began
-        if host.stats()["store_failures"]:
+        if host.stats()["health"]["store_failures"]:
             raise Failure("UNAVAILABLE", "a store was skipped, so the time does not count")
         return seconds
 

@@ -3,7 +3,8 @@
 use std::sync::Mutex;
 use std::thread;
 
-use idgen::{ErrorKind, MAX_ID};
+use idgen::store::Agreement;
+use idgen::{Config, ErrorKind, Generator, MAX_ID};
 
 use crate::world::*;
 
@@ -149,6 +150,25 @@ fn the_id_of_a_strict_caller_that_gave_up_goes_to_nobody() {
         world.state().hold = None;
         assert_eq!(late.join().unwrap(), 101);
     });
+    assert_eq!(node.stats().skipped, 1);
+}
+
+#[test]
+fn a_strict_number_that_is_lost_to_a_crossed_claim_is_counted_as_skipped() {
+    let (first, mirror) = (World::default(), World::default());
+    let proposer = first.clone();
+    // Once 1 has been proposed, a node that does not wait for it takes 2 from both stores.
+    mirror.state().intruder = Some(Box::new(move |marks| {
+        if proposer.mark("a") == Some(1) {
+            proposer.state().marks.insert("a".into(), 2);
+            marks.insert("a".into(), 2);
+        }
+    }));
+    let config: Config = "file:unused timeout=60s order=strict".parse().unwrap();
+    let stores = Agreement::mirrored(Box::new(first), vec![Box::new(mirror)]);
+    let generator = Generator::with_store(Box::new(stores), config.settings().clone()).unwrap();
+    assert_eq!(generator.sequence("a").unwrap().next().unwrap(), 3);
+    assert_eq!(generator.stats().unwrap().sequences[0].skipped, 1);
 }
 
 #[test]

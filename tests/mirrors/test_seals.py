@@ -1,4 +1,4 @@
-"""`idgen repair`, `check` and `advance` on a seal that only some stores have."""
+"""Draws, `idgen repair`, `check` and `advance` on a seal that only some stores have."""
 
 import shutil
 
@@ -55,6 +55,39 @@ def test_a_half_done_seal_is_reported(leased_past):
     status, report = run(leased_past.reset, "check")
     assert status == 1 and "its seal is half done" in report and 'up to 6, but its mark "floor" is 3' in report
     assert str(SEAL) not in report
+
+
+def test_repair_with_the_section_finishes_the_seal_above_the_plain_ids(leased_past):
+    succeed(leased_past.reset, "repair")
+    assert set(leased_past.plain_marks()) == {SEAL}
+    assert {rows(f"file:{path}")["a"]["marks"]["floor"]["store"] for path in leased_past.paths} == {6}
+    assert CLEAN in succeed(leased_past.reset, "check")
+    assert int(succeed(leased_past.reset, "next", "a")[6:]) == 7
+
+
+@pytest.mark.parametrize("was_used", [True, False], ids=["a plain counter's name", "a new name"])
+@pytest.mark.parametrize("others", [" mirror={1} mirror={2}", " ledger={1}"], ids=["mirrors", "ledger"])
+@pytest.mark.parametrize("kind", ["reset", "scrambled"])
+def test_a_node_that_finds_a_half_done_seal_repeats_nothing_that_was_leased_past_it(kind, others, was_used, tmp_path):
+    plain, keys = {
+        "reset": (FORMAT, f"{FORMAT} reset=day"),
+        "scrambled": ("start=1", "kind=scrambled key=0123456789abcdef start=4 max_id=2000000"),
+    }[kind]
+    urls = [f"file:{tmp_path}/{number}" for number in range(3)]
+    everywhere = f"store={urls[0]}{others.format(*urls)}"
+    unsealed = " mirror=".join(url for url in urls[1:] if url in everywhere)
+    issued = succeed(f"{everywhere} [a] {plain}", "next", "a", "-n", 3).split() if was_used else []
+    succeed(f"{everywhere} [a] {keys}", "advance", "a", 0)
+    for number in (1, 2):
+        shutil.rmtree(tmp_path / f"{number}/a", ignore_errors=True)
+    succeed(unsealed, "advance", "a", len(issued))
+    issued += succeed(f"{unsealed} [a] {plain}", "next", "a", "-n", 5).split()
+
+    status, printed = run(f"{everywhere} [a] {keys}", "next", "a")
+    if kind == "reset":
+        assert status == 0 and int(printed[6:]) == len(issued) + 1
+    else:
+        assert status == 1 and f"has leased IDs up to {len(issued)} as a plain counter" in printed
 
 
 def test_without_the_section_neither_repair_nor_advance_writes_the_seal(leased_past):
