@@ -212,13 +212,16 @@ fn a_scrambled_sequence_that_has_lost_its_count_is_refused_with_the_way_to_mend_
 
 #[test]
 fn another_width_is_refused_for_numbers_that_lose_leading_zeros_and_not_for_texts() {
-    let world = World::default();
-    world.node("format={date:%d%m%y}{n:4} reset=day").id();
-    let wider = world.node("format={date:%d%m%y}{n:5} reset=day");
-    assert_fails(wider.next(), ErrorKind::Config, "another width");
-    assert_fails(wider.filled(2), ErrorKind::Config, "another width");
-    assert_eq!(wider.text().len(), 11);
-    world.node("format={date:%d%m%y}{n:4} reset=day").id();
+    for (date, digits) in [("%d%m%y", 6), ("%V%d%m%y", 8)] {
+        let world = World::default();
+        let node = |width| world.node(&format!("format={{date:{date}}}{{n:{width}}} reset=day"));
+        node(4).id();
+        let wider = node(5);
+        assert_fails(wider.next(), ErrorKind::Config, "another width");
+        assert_fails(wider.filled(2), ErrorKind::Config, "another width");
+        assert_eq!(wider.text().len(), digits + 5);
+        node(4).id();
+    }
 }
 
 #[test]

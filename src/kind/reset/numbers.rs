@@ -32,7 +32,8 @@ impl Numbers {
         let (number, max_id) = (text.format.number, profile.leasing.max_id);
         let rises = text.format.date_fields().starts_with(['Y', 'y']);
         let numbers = Self { printer, number, max_id, rises, padded_dates, width: None };
-        let loses_zeros = lowest_dates.around[0].starts_with('0') && numbers.is_a_number(&lowest_dates);
+        let can_start_with_0 = [&lowest_dates, &numbers.padded_dates].iter().any(|it| it.around[0].starts_with('0'));
+        let loses_zeros = can_start_with_0 && numbers.is_a_number(&lowest_dates);
         let width = || fingerprint::hash(Agreed::Reset, &format!("width {}", number.longest(max_id)));
         Self { width: loses_zeros.then(width), ..numbers }
     }
