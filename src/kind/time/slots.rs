@@ -9,8 +9,6 @@ use crate::lease::{Claim, Lease};
 use crate::name::own_mark;
 use crate::store::Store;
 
-/// A prime above any number of slots, so that its multiples visit each slot once, out of order.
-const STRIDE: u128 = (1 << 89) - 1;
 /// How many marks the first request of a search reads, and each later one.
 const FIRST_BATCH: usize = 32;
 const LATER_BATCHES: usize = 1024;
@@ -53,8 +51,7 @@ impl Slots<'_> {
         {
             return Ok(leased);
         }
-        let (count, from) = (u128::from(slots.end() - slots.start() + 1), u128::from(self.random));
-        let mut order = (0..count).map(|step| slots.start() + ((from + step * (STRIDE % count)) % count) as u64);
+        let mut order = in_random_order(slots.clone(), self.random);
         // Each request must have time to be answered, or the store would be taken for silent.
         let stop = Instant::now() + self.deadline.saturating_duration_since(Instant::now()) / 2;
         let (mut earliest, mut size) = (Held { until: u64::MAX, slot: *slots.start() }, FIRST_BATCH);
@@ -122,4 +119,17 @@ impl Slots<'_> {
     fn mark_of(&self, slot: u64) -> String {
         own_mark(self.sequence, format_args!("{}{slot}", label::SLOT))
     }
+}
+
+/// Each search has a stride of its own. With a common one, all processes that begin in a run of held slots
+/// would race for the slot at its end.
+fn in_random_order(slots: RangeInclusive<u64>, random: u64) -> impl Iterator<Item = u64> {
+    let (count, from) = (u128::from(slots.end() - slots.start() + 1), u128::from(random));
+    let visits_every_slot = |&stride: &u128| greatest_common_divisor(stride, count) == 1;
+    let stride = (u128::from(random >> 32) % count..).find(visits_every_slot).expect("count + 1 does");
+    (0..count).map(move |step| slots.start() + ((from + step * stride) % count) as u64)
+}
+
+fn greatest_common_divisor(a: u128, b: u128) -> u128 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
