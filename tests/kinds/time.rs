@@ -285,3 +285,14 @@ fn a_name_that_is_not_drawn_from_costs_the_store_nothing() {
     }
     assert_eq!(world.state().claims, claims);
 }
+
+#[test]
+fn on_a_clock_that_is_fixed_nobody_waits_for_a_slot() {
+    let generator = idgen::Generator::open("memory:?now=2026-12-25 kind=time slots=0").unwrap();
+    let draw_and_discard = |_| {
+        let id = generator.sequence("a").unwrap().next().unwrap();
+        generator.discard().unwrap();
+        id
+    };
+    assert_rising(&Vec::from_iter((0..3).map(draw_and_discard)));
+}

@@ -101,8 +101,9 @@ impl Clocks<'_> {
         spent: u64,
         is_no_use_waiting: impl Fn(u64) -> bool,
     ) -> Result<Result<(u64, Lease), Held>> {
+        let never_frees = slots.store.fixed_time().is_some();
         let found = match slots.search(range, spent)? {
-            Search::Held(Held { until, slot }) if is_no_use_waiting(until) => slots.take(slot, until)?,
+            Search::Held(Held { until, slot }) if never_frees || is_no_use_waiting(until) => slots.take(slot, until)?,
             found => found,
         };
         Ok(match found {
