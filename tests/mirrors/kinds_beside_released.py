@@ -111,4 +111,6 @@ def test_only_a_released_host_that_is_far_ahead_takes_every_slot(build, redis):
     store = f"store={redis.url} ledger=none"
     for _ in range(6):
         build.run(f"{store} timeout=500ms [a] {TIME}", "next", "a", at="+365d")
-    assert (PRESENT.run(f"{store} [a] {TIME}", "next", "a", at="+0").returncode != 0) == (build is RELEASED)
+    served = PRESENT.run(f"{store} [a] {TIME}", "next", "a", at="+0")
+    assert served.returncode == 0
+    assert ("every slot is held far into the future" in served.stderr) == (build is RELEASED)
