@@ -2,7 +2,8 @@
 import { promisify } from 'node:util';
 import koffi from 'koffi';
 
-const library = koffi.load('libidgen.so.1');
+const FILES = { darwin: 'libidgen.1.dylib', win32: 'idgen.dll' };
+const library = koffi.load(FILES[process.platform] ?? 'libidgen.so.1');
 const init = library.func('int32_t idgen_init(const char *config, _Out_ void **g)');
 const findSequence = library.func('int32_t idgen_sequence(void *g, const char *name, _Out_ void **s)');
 const next = library.func('int32_t idgen_next(void *g, const char *name, int64_t *id)');

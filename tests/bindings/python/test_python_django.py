@@ -15,7 +15,7 @@ from support.common import TARGET, building, wait_until
 from support.process import HOST
 from support.snippets import snippets
 
-SETTINGS, MODELS, COUNTER, ADVANCE, FILL, METRICS = snippets("docs/django.md", "python")
+SETTINGS, MODELS, RUNNER, CASE, SERIALIZER, COUNTER, ADVANCE, FILL, METRICS = snippets("docs/django.md", "python")
 # Each version and each database once.
 BOTH_SET_UPS = pytest.mark.parametrize(("version", "engine"), [("4.2", "sqlite"), ("5.2", "mariadb")])
 OTHER_SET_UPS = pytest.mark.parametrize(("version", "engine"), [("4.2", "mariadb"), ("5.2", "sqlite")])
@@ -75,13 +75,14 @@ def test_the_fields_pass_djangos_test_run(site, version):
         "print(django.__version__); manage('makemigrations', 'shop'); manage('test', pattern='*cases.py')"
     )
     assert report.startswith(f"{version}.")
-    assert "Ran 25 tests" in report
+    assert "Ran 27 tests" in report
 
 
 @pytest.mark.parametrize(("version", "engine", "has_config"), [("4.2", "sqlite", True), ("5.2", "sqlite", False)])
 def test_commands_leave_the_store_alone_and_migrations_settle(site, link, has_config):
     link.silence()
-    env = {"IDGEN_CONFIG": link.config} if has_config else {}
+    sections = "[events] kind=time format={uuid7} [shelves] max_id=99"
+    env = {"IDGEN_CONFIG": f"{link.config} {sections}"} if has_config else {}
     site.run("manage('check', fail_level='WARNING'); manage('makemigrations', 'shop')", **env)
     assert "No changes detected" in site.run("manage('migrate', 'shop'); manage('makemigrations', check=True)", **env)
     assert link.accepted == 0
@@ -122,6 +123,23 @@ def test_the_guides_settings_name_one_store_from_any_folder(site):
     draw = "from idgen.django import generator; print(generator().next())"
     assert site.run(draw) == "1\n"
     assert int(site.run(f"import os; os.chdir('shop'); {draw}")) > 1
+
+
+@pytest.mark.parametrize(("version", "engine"), [("5.2", "mariadb")])
+def test_node_reads_keys_and_foreign_keys_whole_and_fetches_their_rows_again(site, python):
+    site.keep_only_the_shop(Path(site.folder, "shop/api_models.py").read_text())
+    site.write("shop/serializers.py", SERIALIZER)
+    settings = """
+IDGEN_CONFIG, ROOT_URLCONF = "store=file:ids kind=time", "shop.api"
+REST_FRAMEWORK = {"DEFAULT_AUTHENTICATION_CLASSES": [], "UNAUTHENTICATED_USER": None}
+"""
+    site.write("settings.py", settings, "a")
+    site.run("manage('makemigrations', 'shop'); manage('migrate')")
+    with socket.create_server((HOST, 0)) as door:
+        options = [f"--bind=fd://{door.fileno()}", "--no-control-socket", "django.core.wsgi:get_wsgi_application()"]
+        python("-m", "gunicorn", *options, env=site.env | {"IDGEN_LIBRARY": ""}, pass_fds=[door.fileno()])
+        address = f"http://{HOST}:{door.getsockname()[1]}"
+    subprocess.run(["node", site.folder / "browser.mjs", address], check=True, timeout=120)
 
 
 @pytest.mark.parametrize(("version", "engine"), [("5.2", "mariadb")])

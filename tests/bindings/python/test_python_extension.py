@@ -32,8 +32,8 @@ def test_a_buffered_draw_enters_python_only_without_the_extension(generator):
 
 def test_a_free_threaded_python_does_not_try_the_extension(python):
     code = """if True:
-        import sys
-        sys.abiflags = "t"
+        import sys, sysconfig
+        sysconfig.get_config_vars()["Py_GIL_DISABLED"] = 1
         import idgen
         print(idgen.USES_EXTENSION, "idgen._draw" in sys.modules, idgen.Generator("file:ids").sequence().next())
     """

@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import re
-import threading
 import uuid
 
 import idgen
@@ -99,7 +98,25 @@ def test_decode_gives_a_dict(kinds):
     assert kinds.sequence("time").decode(1000 << 22 | 5 << 12 | 9) == parts
     assert kinds.sequence("scrambled").decode(kinds.next("scrambled")) == {"n": 10_000_000}
     assert kinds.sequence("daily").decode(kinds.next("daily")) == {"n": 1}
-    assert uuid.UUID(kinds.next_text("uuid")).version == 7
+
+
+def test_every_way_of_drawing_a_uuid_gives_a_later_one(kinds):
+    drawn, events = [kinds.next_uuid("uuid")], kinds.sequence("uuid")
+    drawn += [events.next_uuid(), *at_once(events.next_uuid_async), *at_once(lambda: kinds.next_uuid_async("uuid"))]
+    assert [(type(each), each.version) for each in drawn] == [(uuid.UUID, 7)] * 4
+    assert drawn == sorted(set(drawn))
+
+
+@pytest.mark.parametrize("settings", ["", "format=00000000000070008{n:15}", "kind=time format=urn:uuid:{uuid7}"])
+def test_other_text_is_not_taken_for_a_uuid(open_generator, settings):
+    with pytest.raises(idgen.InvalidError, match=r"'orders' gives .* format=\{uuid7\}"):
+        open_generator(settings).next_uuid("orders")
+
+
+def test_max_id_needs_no_store_and_no_password():
+    with idgen.Generator("store=mysql://app:${NOT_SET}@127.0.0.1:0/ids [small] max_id=500", lazy=True) as lazy:
+        assert [lazy.sequence("small").max_id, lazy.sequence("large").max_id] == [500, 2**63 - 1]
+        assert lazy.metrics() == ""
 
 
 def test_a_call_that_cannot_work_says_why(kinds):
@@ -129,46 +146,6 @@ def test_strict_order_gives_nothing_without_waiting_and_leaves_no_gap(strict):
     assert [strict.take(2), strict.reserve(2), strict.next_text()] == [[3, 4], range(5, 7), "7"]
 
 
-def test_strict_tasks_share_claims_on_few_threads_and_do_not_poll(redis, proxy, monkeypatch):
-    tasks, tries, threads = 600, [], []
-    try_next = idgen._sequence.seq_try_next
-
-    def counted(*arguments):
-        tries.append(None)
-        threads.append(sum(thread.name == "idgen-wait" for thread in threading.enumerate()))
-        return try_next(*arguments)
-
-    with idgen.Generator(f"store={proxy(redis, delay=0.02).url} ledger=none timeout=1h order=strict") as generator:
-        claims = []
-        generator.set_listener(lambda event: event.name and event.phase == idgen.Phase.AFTER and claims.append(event))
-        monkeypatch.setattr(idgen._sequence, "seq_try_next", counted)
-        orders = generator.sequence("orders")
-        assert sorted(at_once(*[orders.next_async] * tasks)) == list(range(1, tasks + 1))
-    assert len(claims) < tasks / 4
-    assert len(tries) <= 3 * tasks
-    assert max(threads) < 40
-
-
-def test_a_strict_task_that_is_cancelled_in_the_queue_costs_no_id(link, strict):
-    link.hold_replies()
-
-    async def main():
-        first, second, third = (asyncio.create_task(strict.next_async()) for _ in range(3))
-        while not link.held:
-            await asyncio.sleep(0.001)
-        second.cancel()
-        await asyncio.wait([second])
-        link.release()
-        return await first, await third
-
-    assert asyncio.run(main()) == (1, 2)
-
-
-def test_a_task_that_gets_no_thread_fails_and_holds_up_no_later_one(strict, monkeypatch):
-    def refuse(_):
-        raise RuntimeError("can't start new thread")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(threading.Thread, "start", refuse)
-        assert [type(outcome) for outcome in at_once(strict.next_async)] == [RuntimeError]
-    assert at_once(strict.next_async) == [1]
+def test_a_task_is_served_even_if_no_thread_can_be_started(strict, monkeypatch):
+    monkeypatch.setattr(idgen._requests._shared, "start", lambda: False)
+    assert at_once(strict.next_async, strict.next_async) == [1, 2]

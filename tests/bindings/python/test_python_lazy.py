@@ -1,5 +1,6 @@
 """A generator that opens at its first draw."""
 
+import _thread
 import asyncio
 import gc
 import itertools
@@ -11,7 +12,6 @@ from unittest import mock
 import idgen
 import pytest
 from support.common import wait_until
-from support.snippets import snippets
 
 pytestmark = pytest.mark.timeout(120)
 
@@ -133,12 +133,14 @@ def test_close_wakes_those_who_wait_and_frees_what_opens_later(link, remote):
 def test_the_event_loop_runs_while_tasks_wait_for_the_open_on_one_thread(link, remote):
     draws = [remote.sequence("orders").next_async, lambda: remote.next_text_async("orders")]
     link.hold_replies()
+    threads = _thread._count()
 
     async def main():
         tasks = [asyncio.create_task(draw()) for draw in draws * 100]
         while not link.held:
             await asyncio.sleep(0.001)
-        assert [thread.name for thread in threading.enumerate()].count("idgen-wait") == 1
+        # One opens, one reads the log's lines, and the proxy has a few.
+        assert _thread._count() - threads < 10
         link.release()
         return await asyncio.gather(*tasks)
 
@@ -149,43 +151,50 @@ def test_a_tasks_one_timeout_includes_the_open(link, cleanup):
     generator = cleanup(idgen.Generator(f"store={link.url} ledger=none timeout=1h", lazy=True))
     link.hold_requests(b"orders")
     # By this clock, the open takes the whole hour.
-    with mock.patch("idgen._tasks.time") as clock, pytest.raises(idgen.UnavailableError, match="within 3600s"):
+    with mock.patch("idgen._opener.time") as clock, pytest.raises(idgen.UnavailableError, match="within 3600s"):
         clock.monotonic.side_effect = [0, 3600]
         asyncio.run(generator.next_async("orders"))
 
 
-def test_a_signal_handler_may_close_while_its_thread_polls_for_the_open(link, python):
-    code = """if True:
-        import signal, sys, idgen
-        ids = idgen.Generator(lazy=True)
-        orders = ids.sequence()
-        orders.try_next()
+@pytest.mark.parametrize("call", ["orders.try_next()", "orders.next()", "ids.close()"])
+def test_a_signal_handler_may_close_at_any_line_of_a_lazy_generators_call(python, call):
+    code = f"""if True:
+        import contextlib, itertools, signal, sys, idgen
         signal.signal(signal.SIGTERM, lambda *_: ids.close())
-        def interrupt(frame, event, call):  # Inside the lock if the poll takes it, and otherwise at the poll's end.
-            if call is sys.is_finalizing or (event, frame.f_code.co_name) == ("return", "poll"):
-                signal.raise_signal(signal.SIGTERM)
-        sys.setprofile(interrupt)
-        orders.try_next()
-        try:
-            ids.open()
-        except idgen.ClosedError as error:
-            print(error)
+        for place in itertools.count():
+            ids, lines = idgen.Generator("memory:", lazy=True), itertools.count()
+            orders = ids.sequence()
+            def interrupt(*_):
+                if next(lines) == place:
+                    signal.raise_signal(signal.SIGTERM)
+                return interrupt
+            with contextlib.suppress(idgen.ClosedError):
+                sys.settrace(interrupt)
+                {call}
+            sys.settrace(None)
+            if next(lines) <= place:
+                break
+            with contextlib.suppress(idgen.ClosedError):
+                sys.exit(f"{{orders.next()}} was drawn after a close at line {{place}}")
+        print(place)
     """
-    link.hold_replies()
-    assert python("-c", code, env={"IDGEN_CONFIG": link.config}).finish() == "the generator is closed\n"
+    assert int(python("-c", code).finish()) > 30
 
 
 def test_a_finalizer_may_close_one_generator_while_its_thread_closes_another(python):
     code = """if True:
         import sys, threading, idgen
         first, second = idgen.Generator("file:ids"), idgen.Generator("file:ids")
-        def collect(frame, event, _):  # Stands in for the collector, which can run at any call.
-            if event == "call" and frame.f_code.co_name == "_end_attempt":
-                print(second.close())
-        threading.setprofile(collect)
-        first.close()
+        # Stands in for the collector, which can run at any call.
+        threading.setprofile(lambda frame, *_: frame.f_code.co_filename.endswith("_opener.py") and second.close())
+        (closer := threading.Thread(target=first.close)).start()
+        closer.join()
+        try:
+            second.next()
+        except idgen.ClosedError as error:
+            print(error)
     """
-    assert python("-c", code).finish() == "None\n"
+    assert python("-c", code).finish() == "the generator is closed\n"
 
 
 def test_the_last_listener_set_before_the_open_hears_of_the_first_lease(remote):
@@ -267,20 +276,3 @@ def test_a_first_draw_in_a_last_finalizer_does_not_wait_for_a_thread(python):
         last = Last()
     """
     assert python("-c", code).finish() == "1"
-
-
-def test_the_guides_sqlalchemy_model_draws_for_each_insert(python, tmp_path, database):
-    (tmp_path / "models.py").write_text(snippets("docs/python.md", "python")[0])
-    code = """if True:
-        import os, sys
-        from models import Base, Order
-        from sqlalchemy import create_engine, insert, orm, select
-        Base.metadata.create_all(engine := create_engine(sys.argv[1]))
-        os.environ["IDGEN_CONFIG"] = "file:ids start=70"
-        with orm.Session(engine) as session:
-            session.add_all([Order(), Order(), Order(id=5)])
-            session.flush()
-            session.execute(insert(Order), [{}, {}])
-            print(*session.scalars(select(Order.id).order_by(Order.id)))
-    """
-    assert python("-c", code, database.replace("mysql:", "mysql+pymysql:")).finish() == "5 70 71 72 73\n"

@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,11 @@ pytestmark = pytest.mark.timeout(120)
 
 def thread_exists(native_id):
     return os.path.exists(f"/proc/self/task/{native_id}")
+
+
+def logged_events(caplog):
+    """The logger also gets the library's own lines."""
+    return [record for record in caplog.records if hasattr(record, "idgen_event")]
 
 
 def test_a_listener_sees_a_claim_before_and_after(generator):
@@ -40,12 +46,12 @@ def test_failures_are_logged_as_warnings_and_claims_as_debug(open_generator, cap
     generator.set_listener(idgen.log_events())
     with pytest.raises(idgen.UnknownSequenceError):
         generator.next("orders")
-    failure = wait_until(lambda: caplog.records)[0]
+    failure = wait_until(lambda: logged_events(caplog))[0]
     assert (failure.name, failure.levelname) == ("idgen", "WARNING")
     assert "'orders' failed" in failure.message
     assert isinstance(failure.idgen_event.error, idgen.UnknownSequenceError)
     generator.sequence("orders").advance(1)
-    success = wait_until(lambda: caplog.records[1:])[0]
+    success = wait_until(lambda: logged_events(caplog)[1:])[0]
     assert (success.levelname, success.idgen_event.name) == ("DEBUG", "orders")
 
 
@@ -55,7 +61,7 @@ def test_a_store_that_is_down_before_its_ledger_is_logged(redis, tmp_path, caplo
         generator.next("orders")
         redis.kill()
         generator.sequence("orders").reserve(5000)
-        record = wait_until(lambda: caplog.records)[0]
+        record = wait_until(lambda: logged_events(caplog))[0]
     assert (record.name, record.levelname, record.idgen_event.error) == ("shop", "WARNING", None)
     assert record.idgen_event.warning in record.message
 
@@ -233,7 +239,8 @@ def test_a_finalizer_that_draws_from_a_collected_generator_gets_closed(tmp_path)
     order.cycle, order.generator = order, idgen.Generator(f"file:{tmp_path}/ids")
     order.sequence = order.generator.sequence()
     wait_until(order.sequence.try_next)
-    wait_until(lambda: "idgen-wait" not in {thread.name for thread in threading.enumerate()})
+    opener = weakref.ref(order.generator._opener)
+    wait_until(lambda: sys.getrefcount(opener()) == 3, what="the opening thread to let go")
     del order
     gc.collect()
     assert outcomes == [idgen.ClosedError, idgen.ClosedError, None]

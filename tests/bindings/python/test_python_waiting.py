@@ -1,17 +1,21 @@
 """What the rest of a Python program can do while a draw runs or waits."""
 
+import _thread
 import asyncio
 import signal
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import idgen
 import pytest
 from support.common import wait_until
 
 pytestmark = pytest.mark.timeout(120)
+
+TASKS = 10_000
 
 
 @pytest.fixture
@@ -101,20 +105,50 @@ def test_ctrl_c_ends_a_wait_and_the_generator_goes_on(link, python, call, settin
     assert int(host.finish()) >= 1
 
 
-@pytest.mark.parametrize("by_name", [True, False])
-def test_the_event_loop_runs_while_many_tasks_wait_on_one_thread(link, remote, by_name):
-    draw = (lambda: remote.next_async("orders")) if by_name else remote.sequence("orders").next_async
-    link.hold_replies()
+@pytest.mark.parametrize(("by_name", "order"), [(True, "trend"), (False, "strict")])
+def test_ten_thousand_waiting_tasks_hold_no_thread_and_hold_up_no_other_sequence(link, cleanup, by_name, order):
+    generator = cleanup(idgen.Generator(f"store={link.url} ledger=none timeout=1h [orders] order={order}"))
+    draw = (lambda: generator.next_async("orders")) if by_name else generator.sequence("orders").next_async
+    link.hold_requests(b"orders")
+    threads = _thread._count()
 
     async def main():
-        tasks = [asyncio.create_task(draw()) for _ in range(1000)]
-        while not (waiting(remote) and link.held):
-            await asyncio.sleep(0.001)
-        assert waiting(remote) == 1
+        tasks = [asyncio.create_task(draw()) for _ in range(TASKS)]
+        await asyncio.sleep(0)
+        assert waiting(generator) == TASKS
+        assert [await generator.next_async("users") for _ in range(2)] == [1, 2]
+        # The proxy has a few.
+        assert _thread._count() - threads < 20
         assert not any(task.done() for task in tasks)
         link.release()
         return await asyncio.gather(*tasks)
 
+    assert sorted(asyncio.run(main())) == list(range(1, TASKS + 1))
+    assert generator.stats()["sequences"][0]["leases"] < 20
+
+
+def test_a_thousand_strict_tasks_are_all_served_by_a_distant_store(redis, proxy):
+    async def main(orders):
+        return await asyncio.gather(*(orders.next_async() for _ in range(1000)))
+
+    with idgen.Generator(f"store={proxy(redis, delay=0.08).url} ledger=none timeout=2s order=strict") as generator:
+        assert sorted(asyncio.run(main(generator.sequence("orders")))) == list(range(1, 1001))
+
+
+def test_tasks_are_woken_together_and_not_one_by_one(link, remote):
+    """Each wake hands the GIL to the loop, so 10,000 of them beside a busy loop would take most of a minute."""
+
+    async def main():
+        loop = asyncio.get_running_loop()
+        with mock.patch.object(loop, "call_soon_threadsafe", wraps=loop.call_soon_threadsafe) as wakes:
+            tasks = [asyncio.create_task(remote.next_async()) for _ in range(1000)]
+            await asyncio.sleep(0)
+            link.release()
+            wait_until(lambda: wakes.called and not waiting(remote))
+            assert wakes.call_count == 1
+        return await asyncio.gather(*tasks)
+
+    link.hold_replies()
     assert len(set(asyncio.run(main()))) == 1000
 
 
@@ -134,38 +168,49 @@ def test_cancelling_the_task_that_waits_leaves_the_others_served(link, remote):
     assert asyncio.run(main()) == (True, 2)
 
 
-def test_all_waiting_tasks_hear_of_one_failure(link):
-    async def main(orders):
-        return await asyncio.gather(*(orders.next_async() for _ in range(500)), return_exceptions=True)
+@pytest.mark.parametrize("order", ["trend", "strict"])
+def test_ten_thousand_tasks_all_fail_by_their_own_timeout_with_its_cause(link, order):
+    async def main(draws):
+        return await asyncio.gather(*(draw() for draw in draws * (TASKS // 4)), return_exceptions=True)
 
-    with idgen.Generator(link.config.replace("timeout=1h", "timeout=1s")) as generator:
+    with idgen.Generator(f"store={link.url} ledger=none timeout=1s order={order}") as generator:
         link.silence()
-        outcomes = asyncio.run(main(generator.sequence("orders")))
+        orders = generator.sequence("orders")
+        by_name = [lambda: generator.next_async("users"), lambda: generator.next_text_async("users")]
+        outcomes = asyncio.run(main([orders.next_async, orders.next_text_async, *by_name]))
         assert {type(outcome) for outcome in outcomes} == {idgen.UnavailableError}
-        assert generator.stats()["sequences"][0]["stalls"] == 1
+        assert all("no lease within 1s" in str(outcome) for outcome in outcomes)
 
 
-@pytest.mark.parametrize("settings", ["step=1 max_step=1", "order=strict"])
-def test_a_task_has_one_timeout_however_many_calls_come_before_its_own(link, cleanup, settings):
-    generator = cleanup(idgen.Generator(f"store={link.url} ledger=none timeout=1s {settings}"))
-    orders, users = generator.sequence("orders"), "users"
-    draws = [orders.next_async, orders.next_text_async]
-    draws += [lambda: generator.next_async(users), lambda: generator.next_text_async(users)]
-    orders.next(), generator.next(users)
-    # Each call ends well within the timeout, but serving all tasks would take several timeouts.
-    link.delay = 0.1
-
+def test_close_wakes_the_tasks_that_wait(link, remote):
     async def main():
-        groups = (asyncio.gather(*(draw() for _ in range(1000)), return_exceptions=True) for draw in draws)
-        return await asyncio.gather(*groups)
+        tasks = asyncio.gather(*(remote.next_async() for _ in range(10)), return_exceptions=True)
+        await asyncio.sleep(0)
+        await asyncio.to_thread(remote.close)
+        return await tasks
 
-    for outcomes in asyncio.run(main()):
-        served = [outcome for outcome in outcomes if not isinstance(outcome, idgen.UnavailableError)]
-        assert len(set(map(int, served))) == len(served) < 1000
-        assert any("no lease within 1s" in str(outcome) for outcome in outcomes)
-    link.heal()
-    # The tasks that gave up in the queue cost no ID.
-    assert asyncio.run(orders.next_async()) < 1500
+    link.hold_replies()
+    assert [type(outcome) for outcome in asyncio.run(main())] == [idgen.ClosedError] * 10
+
+
+def test_a_late_exit_handler_may_wait_for_a_task_that_was_waiting_before(link, python):
+    code = """if True:
+        import asyncio, atexit, threading, time
+        from steps import reach
+        atexit.register(lambda: (reach("is leaving"), print(draw.result() > 0)))
+        import idgen
+        ids, loop = idgen.Generator(), asyncio.new_event_loop()
+        threading.Thread(target=loop.run_forever, daemon=True).start()
+        draw = asyncio.run_coroutine_threadsafe(ids.next_async("orders"), loop)
+        while not any(each["waiting"] for each in ids.stats()["sequences"]):
+            time.sleep(0.001)
+    """
+    link.hold_requests(b"orders")
+    host = python("-c", code, env={"IDGEN_CONFIG": link.config})
+    host.expect("is leaving")
+    link.release()
+    host.go_on()
+    assert host.finish() == "True\n"
 
 
 def test_a_buffered_async_draw_does_not_yield(generator):

@@ -1,6 +1,6 @@
 """The base class of `Sequence`, which makes the buffered draw: the C extension's, or else one on ctypes alone."""
 
-import sys
+import sysconfig
 from ctypes import byref, c_int64, c_void_p
 from typing import TYPE_CHECKING, Any
 
@@ -50,7 +50,7 @@ class Drawer:
 USES_EXTENSION: bool = False
 
 # A free-threaded Python would try to load the extension, and crash, since its objects have another layout.
-if not TYPE_CHECKING and "t" not in sys.abiflags:
+if not TYPE_CHECKING and not sysconfig.get_config_var("Py_GIL_DISABLED"):
     try:
         from ._draw import Drawer
     except ImportError:

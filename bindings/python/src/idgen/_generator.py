@@ -2,16 +2,18 @@
 
 import contextlib
 import json
-from ctypes import c_int64
+import uuid
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Final, NoReturn
 
-from . import _native
+from . import _logs, _native, _requests
 from ._errors import ClosedError, ConfigError
 from ._events import Listener
 from ._handle import Handle
 from ._opener import Opener
-from ._sequence import Sequence
-from ._tasks import draw_async
+from ._queue import Answer
+from ._sequence import Sequence, as_uuid
 from ._waiting import interruptibly
 
 if TYPE_CHECKING:
@@ -32,14 +34,16 @@ class Generator:
 
     def __init__(self, config: str | None = None, *, lazy: bool = False) -> None:
         text = None if config is None else _native.c_text(config, "config", ConfigError)
-        self._opener = Opener(text, None if lazy else interruptibly(lambda: Handle(text)))
+        self._opener = Opener(text)
         self._sequences: dict[str, Sequence] = {}
+        Opener.every.add(self._opener)
+        if not lazy:
+            self.open()
 
     def open(self) -> None:
         """Opens a lazy generator now, to find a bad config or a store that is down early. Does nothing once open."""
         self._opener.refuse_if_closed()
-        if self._opener.handle is None:
-            interruptibly(self._opener.wait)
+        self._opener.wait()
 
     def next(self, name: str = DEFAULT_SEQUENCE) -> int:
         """The next ID of the named sequence. Waits, for at most `timeout`, only when its buffers are empty."""
@@ -49,37 +53,33 @@ class Generator:
             pass
         else:
             return sequence.next()
-        return self._first_next(name)
+        return self._first_draw(name, _native.ASK_NEXT).id
 
     async def next_async(self, name: str = DEFAULT_SEQUENCE) -> int:
         """Like `next`, but the event loop runs on while it waits. A buffered ID is returned without yielding."""
-        encoded = _native.c_text(name, "name")
-
-        def take_buffered() -> int | None:
-            sequence = self._sequences.get(name)
-            return sequence._take_buffered() if sequence else None
-
-        return await draw_async(
-            self._opener, (self._opener, name), take_buffered, lambda: self._wait_for_next(name, encoded)
-        )
+        if sequence := self._known(name):
+            return await sequence.next_async()
+        return (await self._first_draw_async(name, _native.ASK_NEXT)).id
 
     def next_text(self, name: str = DEFAULT_SEQUENCE) -> str:
         """The next ID of the named sequence as text, by its `format`. Waits as `next` does."""
-        encoded = _native.c_text(name, "name")
-        sequence = self._sequences.get(name)
-        return sequence.next_text() if sequence else interruptibly(lambda: self._wait_for_text(name, encoded))
+        if sequence := self._known(name):
+            return sequence.next_text()
+        return self._first_draw(name, _native.ASK_NEXT_TEXT).text
 
     async def next_text_async(self, name: str = DEFAULT_SEQUENCE) -> str:
         """Like `next_text`, but the event loop runs on while it waits."""
-        encoded = _native.c_text(name, "name")
+        if sequence := self._known(name):
+            return await sequence.next_text_async()
+        return (await self._first_draw_async(name, _native.ASK_NEXT_TEXT)).text
 
-        def take_buffered() -> str | None:
-            sequence = self._sequences.get(name)
-            return sequence._take_buffered_text() if sequence else None
+    def next_uuid(self, name: str = DEFAULT_SEQUENCE) -> uuid.UUID:
+        """The next ID of a sequence with `kind=time format={uuid7}`. Waits as `next` does."""
+        return as_uuid(name, self.next_text(name))
 
-        return await draw_async(
-            self._opener, (self._opener, name, str), take_buffered, lambda: self._wait_for_text(name, encoded)
-        )
+    async def next_uuid_async(self, name: str = DEFAULT_SEQUENCE) -> uuid.UUID:
+        """Like `next_uuid`, but the event loop runs on while it waits."""
+        return as_uuid(name, await self.next_text_async(name))
 
     def sequence(self, name: str = DEFAULT_SEQUENCE) -> Sequence:
         """The named sequence, for draws that skip the lookup. Does not visit the store."""
@@ -87,18 +87,30 @@ class Generator:
         return self._sequences.setdefault(name, sequence)
 
     def discard(self) -> None:
-        """Drops every buffered ID. Call it before a VM snapshot, whose copies would otherwise issue the same IDs."""
+        """Drops every buffered ID. The next draw leases more, so before a snapshot `suspend` is safer."""
         if handle := self._opener.handle:
             handle.check(_native.discard(handle.pointer.argument))
         else:
             self._opener.refuse_if_closed()
+
+    def suspend(self) -> None:
+        """Drops every buffered ID and connection, and keeps none until `resume`: each draw then visits the store.
+
+        Call it before a snapshot, whose copies would otherwise issue the same IDs. It holds for a lazy generator that
+        opens later.
+        """
+        interruptibly(lambda: self._opener.set_suspended(True))
+
+    def resume(self) -> None:
+        """Lets the generator buffer IDs again, once the snapshot is restored."""
+        interruptibly(lambda: self._opener.set_suspended(False))
 
     def stats(self) -> dict[str, Any]:
         """This process's statistics: the store, each sequence, and the queued and running events.
 
         Opens a lazy generator.
         """
-        handle = self._opener.handle or interruptibly(self._opener.wait)
+        handle = self._opener.wait()
         stats: dict[str, Any] = json.loads(handle.text(_native.stats, handle.pointer.argument))
         return stats
 
@@ -117,6 +129,7 @@ class Generator:
         """
         if listener is not None and not callable(listener):
             raise TypeError(f"the listener must be callable or None, not {type(listener).__name__}")
+        _logs.expect_lines()
         interruptibly(lambda: self._opener.set_listener(listener))
         self._join_listener_greenlets()
 
@@ -141,24 +154,29 @@ class Generator:
         if handle := self._opener.handle:
             handle.greenlets.join()
 
-    def _first_next(self, name: str) -> int:
-        """Draws from a name that has no `Sequence` yet. It is apart from `next`, where a lambda slows every call."""
-        encoded = _native.c_text(name, "name")
-        return interruptibly(lambda: self._wait_for_next(name, encoded))
+    def _known(self, name: str) -> Sequence | None:
+        return self._sequences.get(name) if isinstance(name, str) else None
 
-    def _wait_for_next(self, name: str, encoded: bytes) -> int:
-        # Draws by name, and takes a handle only if that worked. A handle uses one of max_sequences for good, which a
-        # mistyped name under create=false must not.
-        handle, drawn = self._opener.wait(), c_int64()
-        handle.check(_native.next_by_name(handle.pointer.argument, encoded, drawn))
-        with contextlib.suppress(ClosedError):
-            self.sequence(name)
-        return drawn.value
+    def _first_draw(self, name: str, what: int) -> Answer:
+        """Draws by name, and takes a `Sequence` only if that worked.
 
-    def _wait_for_text(self, name: str, encoded: bytes) -> str:
-        """Like `_wait_for_next`, for text."""
-        handle = self._opener.wait()
-        drawn = handle.draw_text(_native.next_text_by_name, handle.pointer.argument, encoded)
-        with contextlib.suppress(ClosedError):
-            self.sequence(name)
-        return drawn
+        A `Sequence` uses one of max_sequences for good, which a mistyped name under create=false must not.
+        """
+        answer = _requests.wait(_asker(name, what)(self._opener.wait()))
+        self._keep(name)
+        return answer
+
+    async def _first_draw_async(self, name: str, what: int) -> Answer:
+        answer = await self._opener.request_async(_asker(name, what))
+        self._keep(name)
+        return answer
+
+    def _keep(self, name: str) -> None:
+        if name not in self._sequences:
+            with contextlib.suppress(ClosedError):
+                self.sequence(name)
+
+
+def _asker(name: str, what: int) -> Callable[[Handle], _requests.Ask]:
+    encoded = _native.c_text(name, "name")
+    return lambda handle: partial(handle.ask, _native.ask, handle.pointer.argument, encoded, what, 0)

@@ -1,19 +1,16 @@
 """Keeps a gevent program running. gevent is used only if the program has imported it.
 
-All greenlets of a thread stop while that thread is in a blocking C call, so such a call is made on another thread.
-Monkey-patching also turns locks, such as logging's, into ones that are unsafe on other threads. So in a patched program
-the listener is called in a greenlet of the main thread.
+All greenlets of a thread stop while that thread blocks, so a greenlet waits through its hub. Monkey-patching also turns
+locks, such as logging's, into ones that are unsafe on other threads. So in a patched program, logging and the listener
+run in greenlets of the main thread.
 """
 
 import _thread
-import os
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-
-# gevent gives a thread only its own hub, so the main thread notes its hub here for the library's threads.
+# gevent gives a thread only its own hub, so the main thread notes its hub here for the other threads.
 _main_hub: Any = None
 
 
@@ -22,40 +19,36 @@ def _loaded(module: str, name: str) -> Any:
     return getattr(sys.modules.get(module), name, None)
 
 
-def is_patched() -> bool:
-    is_module_patched = _loaded("gevent.monkey", "is_module_patched")
-    return bool(is_module_patched and is_module_patched("threading"))
-
-
-def _unpatched(name: str) -> Any:
+def unpatched(name: str) -> Any:
+    """A function of `_thread` as it was before any monkey-patching."""
     get_original = _loaded("gevent.monkey", "get_original")
     return get_original("_thread", name) if get_original else getattr(_thread, name)
 
 
-def start_os_thread(run: Callable[[], object]) -> None:
-    """Starts a real thread even in a patched program. It does not hold up the interpreter's exit."""
-    _unpatched("start_new_thread")(run, ())
-
-
 def os_lock() -> _thread.LockType:
     """A lock that real threads may share even in a patched program."""
-    lock: _thread.LockType = _unpatched("allocate_lock")()
+    lock: _thread.LockType = unpatched("allocate_lock")()
     return lock
 
 
-def os_reentrant_lock() -> _thread.RLock:
-    """Like `os_lock`, but the thread that holds it may take it again. gevent leaves this class as it is."""
-    return _thread.RLock()
-
-
 def note_main_hub() -> None:
-    """In the main thread of a patched program, records gevent's hub, where the listener will run.
-
-    It is called before anything that can lead to an event, since a server may patch after the listener was set.
-    """
+    """In the main thread of a patched program, records gevent's hub for `spawn_in_main_thread`."""
     global _main_hub
-    if is_patched() and _thread.get_native_id() == os.getpid():
+    is_patched = _loaded("gevent.monkey", "is_module_patched")
+    if (
+        is_patched
+        and is_patched("threading")
+        and unpatched("get_ident")() == _loaded("gevent.hub", "MAIN_THREAD_IDENT")
+    ):
         _main_hub = sys.modules["gevent"].get_hub()
+
+
+def spawn_in_main_thread(call: Callable[[], object]) -> bool:
+    """From any thread, has `call` run in a greenlet of the main thread. False if the program is not patched."""
+    loop = getattr(_main_hub, "loop", None)
+    if loop is not None:
+        loop.run_callback_threadsafe(sys.modules["gevent"].spawn, call)
+    return loop is not None
 
 
 def can_yield() -> bool:
@@ -66,39 +59,19 @@ def can_yield() -> bool:
     return hub is not None and hub is not sys.modules["gevent"].getcurrent()
 
 
-def call_yielding(work: Callable[[], T]) -> T:
-    """Runs `work` on a thread of its own while other greenlets run.
-
-    gevent's pool would not do: ten waiting calls would fill it, and hold up later calls and all name lookups.
-    """
+def yield_until(when_done: Callable[[Callable[[], object]], None]) -> None:
+    """Lets other greenlets run until any thread calls the function that `when_done` is given."""
     gevent = sys.modules["gevent"]
-    hub = gevent.get_hub()
-    waiter, finished = gevent.hub.Waiter(), hub.loop.async_()
-    results: list[T] = []
-    errors: list[BaseException] = []
-
-    def run() -> None:
-        try:
-            results.append(work())
-        except BaseException as error:  # noqa: BLE001 (the greenlet raises it)
-            errors.append(error)
-        finished.send()
+    waiter, finished = gevent.hub.Waiter(), gevent.get_hub().loop.async_()
 
     def wake() -> None:
-        # Closed here, because the greenlet may be killed while the thread has yet to use the watcher.
+        # Closed here, because the greenlet may be killed while the other thread has yet to use the watcher.
         finished.close()
         waiter.switch(None)
 
     finished.start(wake)
-    try:
-        start_os_thread(run)
-    except RuntimeError:
-        # The interpreter is exiting, or the process is at its limit of threads.
-        run()
+    when_done(finished.send)
     waiter.get()
-    if errors:
-        raise errors.pop()
-    return results.pop()
 
 
 class ListenerGreenlets:
@@ -108,12 +81,7 @@ class ListenerGreenlets:
         self._running: set[Any] = set()
 
     def spawn(self, call: Callable[[], object]) -> bool:
-        """From any thread, has `call` run in a greenlet of the main thread. False if the program is not patched."""
-        loop = getattr(_main_hub, "loop", None)
-        if loop is None:
-            return False
-        loop.run_callback_threadsafe(sys.modules["gevent"].spawn, self._run, call)
-        return True
+        return spawn_in_main_thread(lambda: self._run(call))
 
     def join(self) -> None:
         """Waits for the calls that have begun, unless the caller is one of them."""

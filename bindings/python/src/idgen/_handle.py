@@ -13,14 +13,15 @@ import contextlib
 import ctypes
 import itertools
 import json
-import os
+import sys
 import weakref
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from . import _gevent, _native
-from ._errors import ClosedError, WouldBlockError
+from . import _gevent, _native, _threads
+from ._errors import ClosedError, InvalidError, WouldBlockError
 from ._events import Event, Listener, read_event
+from ._queue import Answer
 
 
 class Pointer:
@@ -34,12 +35,21 @@ class Pointer:
         self.cell = ctypes.c_void_p(address)
 
 
+class InMemory(NamedTuple):
+    """Asks for a config's sections on `store=memory:`. `now` is a fixed time, or None for the clock's."""
+
+    now: bytes | None
+
+
 class Handle:
     """One native generator. Its methods block. Code that uses one of its pointers must keep the Handle alive."""
 
-    def __init__(self, config: bytes | None) -> None:
+    def __init__(self, config: bytes | None, in_memory: InMemory | None) -> None:
         opened = ctypes.c_void_p()
-        _native.check(_native.init(config, opened))
+        if in_memory:
+            _native.check(_native.init_test(config, in_memory.now, None, None, opened))
+        else:
+            _native.check(_native.init(config, opened))
         self._address = opened.value or 0
         self.pointer = Pointer(self._address)
         # The listeners, by the key that the library has as `user`. They are kept here and not in a global, where a
@@ -49,8 +59,7 @@ class Handle:
         self._pointers = {self._address: self.pointer}
         # The generator is not freed at exit, since daemon threads may still be drawing.
         weakref.finalize(self, _free_generator, self._address, self._pointers).atexit = False
-        # An older library, named by IDGEN_LIBRARY, does not report it.
-        self.timeout: float | None = json.loads(self.text(_native.stats, self.pointer.argument)).get("timeout_seconds")
+        self.timeout: float = json.loads(self.text(_native.stats, self.pointer.argument))["timeout_seconds"]
 
     def check(self, status: int) -> None:
         if status and self.pointer.argument is None:
@@ -73,13 +82,16 @@ class Handle:
         finally:
             _native.string_free(text)
 
-    def draw_text(self, function: Callable[..., int], *arguments: object) -> str:
-        """Makes a call that writes the text of an ID to a buffer."""
-        drawn = _native.TextBuffer()
-        self.check(function(*arguments, drawn, _native.MAX_TEXT))
-        return drawn.value.decode()
+    def ask(self, function: Callable[..., int], *arguments: object) -> Answer | None:
+        """Hands a request to the library. None if its answer will come through the queue."""
+        answer = _native.AnswerPointer()
+        self.check(function(*arguments, answer))
+        return Answer.take(answer)
 
     def set_listener(self, listener: Listener | None) -> None:
+        # Even a removal calls back into Python, which a sub-interpreter does not survive.
+        if listener is None and self._address not in _listening:
+            return
         with _holding_up_exit():
             if _exiting:
                 return
@@ -111,8 +123,16 @@ _listening: set[int] = set()
 _owners: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
 _keys = itertools.count(1)
 # A held lock for each call that the exit must wait for.
-_exit_holders: set[Any] = set()
+_exit_holders = _threads.PerProcess(set[Any])
 _exiting = False
+
+
+def refuse_listener_in_subinterpreter() -> None:
+    if sys.version_info >= (3, 12) and _threads.is_subinterpreter():
+        raise InvalidError(
+            "a listener cannot be set in a sub-interpreter, since ctypes would call it in the main one: use the logger "
+            '"idgen", or under mod_wsgi set WSGIApplicationGroup %{GLOBAL}'
+        )
 
 
 def _tell_listener(raw: "ctypes._Pointer[_native.RawEvent]", key: int) -> None:
@@ -142,8 +162,7 @@ def _free_generator(address: int, pointers: dict[int, Pointer]) -> None:
         if address in _listening and _native.set_listener(address, None, None) == WouldBlockError.status:
             # The last reference was dropped inside a listener, which cannot wait for itself. Another thread frees the
             # generator. Until then it stays in _listening, so that the interpreter's exit waits for the listener.
-            with contextlib.suppress(RuntimeError):
-                _gevent.start_os_thread(lambda: _free_generator(address, pointers))
+            _threads.start(lambda: _free_generator(address, pointers))
             return
         _listening.discard(address)
     _native.free(address)
@@ -155,24 +174,21 @@ def _holding_up_exit() -> Iterator[None]:
 
     Each caller has a lock of its own. With one shared lock, a listener could wait for a caller that waits for it.
     """
-    held = _gevent.os_lock()
+    held, holders = _gevent.os_lock(), _exit_holders.get()
     with held:
-        _exit_holders.add(held)
+        holders.add(held)
         try:
             yield
         finally:
-            _exit_holders.discard(held)
+            holders.discard(held)
 
 
 @atexit.register
 def _detach_listeners() -> None:
     global _exiting
     _exiting = True
-    for held in _exit_holders.copy():
+    for held in _exit_holders.get().copy():
         with held:
             pass
     for address in _listening.copy():
         _native.set_listener(address, None, None)
-
-
-os.register_at_fork(after_in_child=_exit_holders.clear)

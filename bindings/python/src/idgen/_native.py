@@ -3,6 +3,7 @@
 import ctypes
 import operator
 import os
+import sys
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from ._errors import Error, InvalidError, error_for
 
 MAX_TEXT = 128
+ASK_NEXT, ASK_NEXT_TEXT, ASK_RESERVE, ASK_RESERVE_UP_TO, ASK_FILL, ASK_ADVANCE = range(1, 7)
 TextBuffer = ctypes.c_char * MAX_TEXT
 
 
@@ -27,15 +29,29 @@ class RawEvent(ctypes.Structure):
     ]
 
 
+class RawAnswer(ctypes.Structure):
+    _fields_ = [
+        ("tag", c_uint64),
+        ("status", c_int32),
+        ("level", c_int32),
+        ("id", c_int64),
+        ("count", c_int64),
+        ("ids", POINTER(c_int64)),
+        ("text", c_char_p),
+    ]
+
+
+AnswerPointer = POINTER(RawAnswer)
 RawListener = ctypes.CFUNCTYPE(None, POINTER(RawEvent), c_void_p)
 RawRelease = ctypes.CFUNCTYPE(None, c_void_p)
 
-_path = os.environ.get("IDGEN_LIBRARY") or str(Path(__file__).with_name("libidgen.so"))
+_FILE = "idgen.dll" if sys.platform == "win32" else "libidgen.so"
+_path = os.environ.get("IDGEN_LIBRARY") or str(Path(__file__).with_name(_FILE))
 try:
     # PyPy has no PyDLL.
     _releasing_gil, _keeping_gil = ctypes.CDLL(_path), getattr(ctypes, "PyDLL", ctypes.CDLL)(_path)
 except OSError as error:
-    fix = "install idgen with pip, or set IDGEN_LIBRARY to the path of libidgen.so"
+    fix = f"install idgen with pip, or set IDGEN_LIBRARY to the path of {_FILE}"
     raise ImportError(f"cannot load idgen's native library ({error}): {fix}", path=_path) from error
 
 
@@ -47,14 +63,10 @@ def _declare(library: ctypes.CDLL, name: str, *parameters: Any, result: Any = c_
 
 # These may wait for a store, or for a listener that needs the GIL.
 init = _declare(_releasing_gil, "init", c_char_p, POINTER(c_void_p))
-next_by_name = _declare(_releasing_gil, "next", c_void_p, c_char_p, POINTER(c_int64))
-seq_next = _declare(_releasing_gil, "seq_next", c_void_p, POINTER(c_int64))
-next_text_by_name = _declare(_releasing_gil, "next_text", c_void_p, c_char_p, c_char_p, c_size_t)
-seq_next_text = _declare(_releasing_gil, "seq_next_text", c_void_p, c_char_p, c_size_t)
-seq_fill = _declare(_releasing_gil, "seq_fill", c_void_p, POINTER(c_int64), c_size_t)
-seq_reserve = _declare(_releasing_gil, "seq_reserve", c_void_p, c_int64, POINTER(c_int64))
-seq_reserve_up_to = _declare(_releasing_gil, "seq_reserve_up_to", c_void_p, c_int64, POINTER(c_int64), POINTER(c_int64))
-seq_advance = _declare(_releasing_gil, "seq_advance", c_void_p, c_int64)
+init_test = _declare(_releasing_gil, "init_test", c_char_p, c_char_p, c_void_p, c_void_p, POINTER(c_void_p))
+queue_wait = _declare(_releasing_gil, "queue_wait", c_void_p, c_int64, POINTER(AnswerPointer))
+suspend = _declare(_releasing_gil, "suspend", c_void_p)
+resume = _declare(_releasing_gil, "resume", c_void_p)
 set_listener = _declare(_releasing_gil, "set_listener", c_void_p, c_void_p, c_void_p)
 set_owned_listener = _declare(_releasing_gil, "set_owned_listener", c_void_p, c_void_p, c_void_p, c_void_p)
 close = _declare(_releasing_gil, "close", c_void_p, result=None)
@@ -65,8 +77,22 @@ discard = _declare(_releasing_gil, "discard", c_void_p)
 stats = _declare(_releasing_gil, "stats", c_void_p, POINTER(c_char_p))
 metrics = _declare(_releasing_gil, "metrics", c_void_p, POINTER(c_char_p))
 
+_REQUEST = (c_int32, c_int64, c_void_p, c_uint64, POINTER(AnswerPointer))
+# This takes a while to make many IDs.
+seq_ask_for_many = _declare(_releasing_gil, "seq_ask", c_void_p, *_REQUEST)
+
 # These never wait, so they keep the GIL: beside a busy thread, getting it back would cost each of them 5 ms.
 sequence = _declare(_keeping_gil, "sequence", c_void_p, c_char_p, POINTER(c_void_p))
+ask = _declare(_keeping_gil, "ask", c_void_p, c_char_p, *_REQUEST)
+seq_ask = _declare(_keeping_gil, "seq_ask", c_void_p, *_REQUEST)
+queue_new = _declare(_keeping_gil, "queue_new", POINTER(c_void_p))
+queue_poll = _declare(_keeping_gil, "queue_wait", c_void_p, c_int64, POINTER(AnswerPointer))
+queue_close = _declare(_keeping_gil, "queue_close", c_void_p, result=None)
+queue_free = _declare(_keeping_gil, "queue_free", c_void_p, result=None)
+answer_free = _declare(_keeping_gil, "answer_free", AnswerPointer, result=None)
+log_to = _declare(_keeping_gil, "log_to", c_void_p, c_void_p, c_uint64)
+process = _declare(_keeping_gil, "process_v1", result=POINTER(c_uint64))
+seq_describe = _declare(_keeping_gil, "seq_describe", c_void_p, POINTER(c_char_p))
 seq_try_reserve = _declare(_keeping_gil, "seq_try_reserve", c_void_p, c_int64, POINTER(c_int64))
 seq_try_next_text = _declare(_keeping_gil, "seq_try_next_text", c_void_p, c_char_p, c_size_t)
 seq_decode = _declare(_keeping_gil, "seq_decode", c_void_p, c_int64, POINTER(c_char_p))

@@ -1,21 +1,26 @@
 """A named sequence."""
 
+import contextlib
 import json
+import uuid
 from collections.abc import Callable
 from ctypes import addressof, byref, c_int64
+from functools import partial
 from typing import Any, NoReturn
 
-from . import _gevent, _native
+from . import _logs, _native, _requests
 from ._drawer import Drawer
 from ._errors import InvalidError, WouldBlockError
 from ._handle import Handle, Pointer
-from ._native import seq_try_next
+from ._native import ASK_ADVANCE, ASK_FILL, ASK_NEXT, ASK_NEXT_TEXT, ASK_RESERVE, ASK_RESERVE_UP_TO, seq_try_next
 from ._opener import Opener
-from ._tasks import draw_async
+from ._queue import Answer
 from ._waiting import interruptibly
 
 # A list this long needs about 500 MB. A larger count is more likely a slip, which could use up the machine's memory.
 _MOST_TO_TAKE = 10_000_000
+# Making more IDs than this at once could keep the thread that serves all waiting callers busy for milliseconds.
+_MOST_ON_SHARED_QUEUE = 1000
 
 
 class Sequence(Drawer):
@@ -40,6 +45,17 @@ class Sequence(Drawer):
     def name(self) -> str:
         return self._name
 
+    @property
+    def max_id(self) -> int | None:
+        """The highest number that `next` can give, or None if the sequence has only text.
+
+        Visits no store, and opens no lazy generator.
+        """
+        if (handle := self._opener.handle) is None:
+            return self._copy_in_memory().max_id
+        highest: int | None = json.loads(handle.text(_native.seq_describe, self._pointer_in(handle)))["max_id"]
+        return highest
+
     def __iter__(self) -> "Sequence":
         return self
 
@@ -50,17 +66,23 @@ class Sequence(Drawer):
 
     async def next_async(self) -> int:
         """Like `next`, but the event loop runs on while it waits. A buffered ID is returned without yielding."""
-        return self._take_buffered() or await draw_async(
-            self._opener, self._pointer, self._take_buffered, self._wait_for_next
-        )
+        return self._take_buffered() or (await self._opener.request_async(self._asker(ASK_NEXT))).id
 
     def next_text(self) -> str:
         """The next ID as text, by the sequence's `format`. Waits as `next` does."""
-        return self._take_buffered_text() or interruptibly(self._wait_for_text)
+        return self._take_buffered_text() or self._request(ASK_NEXT_TEXT).text
 
     async def next_text_async(self) -> str:
         """Like `next_text`, but the event loop runs on while it waits."""
-        return await draw_async(self._opener, (self._pointer, str), self._take_buffered_text, self._wait_for_text)
+        return self._take_buffered_text() or (await self._opener.request_async(self._asker(ASK_NEXT_TEXT))).text
+
+    def next_uuid(self) -> uuid.UUID:
+        """The next ID of a sequence with `kind=time format={uuid7}`. Waits as `next` does."""
+        return as_uuid(self._name, self.next_text())
+
+    async def next_uuid_async(self) -> uuid.UUID:
+        """Like `next_uuid`, but the event loop runs on while it waits."""
+        return as_uuid(self._name, await self.next_text_async())
 
     def take(self, count: int) -> list[int]:
         """`count` (0 to 10,000,000) new IDs, all or none. It works for every kind, so they need not be contiguous."""
@@ -70,9 +92,9 @@ class Sequence(Drawer):
         # The library has no fill that never waits, but a plain counter's buffered IDs can be had without a thread.
         if not _native.seq_try_reserve(self._pointer.argument, count, first):
             return list(range(first.value, first.value + count))
-        ids = (c_int64 * count)()
-        self._wait(_native.seq_fill, ids, count)
-        return ids[:]
+        if count > _MOST_ON_SHARED_QUEUE:
+            return interruptibly(lambda: self._request(ASK_FILL, count, _native.seq_ask_for_many)).ids
+        return self._request(ASK_FILL, count).ids
 
     def decode(self, id: int) -> dict[str, Any]:
         """The parts of an ID: `time`, `unix_ms`, `slot` and `count` for `kind=time`, and otherwise `n`.
@@ -80,8 +102,8 @@ class Sequence(Drawer):
         Does not visit the store, and cannot tell whether the ID was issued.
         """
         id = _native.c_integer(id, "ID")
-        handle = self._handle or interruptibly(self._wait_for_handle)
-        text = handle.text(_native.seq_decode, self._pointer.argument, id)
+        handle = self._opener.wait()
+        text = handle.text(_native.seq_decode, self._pointer_in(handle), id)
         parts: dict[str, Any] = json.loads(text)
         return parts
 
@@ -89,7 +111,7 @@ class Sequence(Drawer):
         """Takes `count` (at least 1) contiguous IDs, all or none. Where IDs are not contiguous, use `take`."""
         count, first = _native.c_integer(count, "count"), c_int64()
         if _native.seq_try_reserve(self._pointer.argument, count, first):
-            self._wait(_native.seq_reserve, count, first)
+            first.value = self._request(ASK_RESERVE, count).id
         return range(first.value, first.value + count)
 
     def try_reserve(self, count: int) -> range | None:
@@ -99,25 +121,18 @@ class Sequence(Drawer):
 
     def reserve_up_to(self, most: int) -> range:
         """Takes from 1 to `most` contiguous IDs, and waits only when the buffers are empty."""
-        most = _native.c_integer(most, "count")
-        first, count = c_int64(), c_int64(most)
-        if self._handle is None:
-            interruptibly(self._wait_for_handle)
-        status = _native.seq_try_reserve(self._pointer.argument, most, first)
-        if status == InvalidError.status and most >= 1:
-            # The IDs are not contiguous, so the library would give one. This way a buffered one needs no thread.
-            drawn = self.next()
-            return range(drawn, drawn + 1)
-        if status:
-            self._wait(_native.seq_reserve_up_to, most, first, count)
-        return range(first.value, first.value + count.value)
+        most, first = _native.c_integer(most, "count"), c_int64()
+        if not _native.seq_try_reserve(self._pointer.argument, most, first):
+            return range(first.value, first.value + most)
+        answer = self._request(ASK_RESERVE_UP_TO, most)
+        return range(answer.id, answer.id + answer.length)
 
     def advance(self, floor: int) -> None:
         """Makes this generator, and every later lease anywhere, issue only IDs above `floor`.
 
         Never lowers the sequence, and creates it if need be.
         """
-        self._wait(_native.seq_advance, _native.c_integer(floor, "floor"))
+        self._request(ASK_ADVANCE, _native.c_integer(floor, "floor"))
 
     def __repr__(self) -> str:
         return f"<idgen.Sequence {self._name!r}>"
@@ -125,16 +140,36 @@ class Sequence(Drawer):
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Sequence cannot be pickled or copied: inherit it through a fork, or open a Generator there")
 
-    def _attach(self, handle: Handle) -> Handle:
-        pointer = self._pointer = handle.sequence(_native.c_text(self._name, "name"))
-        self._bind(_native.seq_try_next_address, pointer.cell, addressof(pointer.cell))
+    def _attach(self, handle: Handle) -> None:
+        self._opener.attached.add(self)
+        self._point_at(handle.sequence(_native.c_text(self._name, "name")))
         # Set last, since other threads take it to mean that the pointer is ready.
         self._handle = handle
-        return handle
 
-    def _wait_for_handle(self) -> Handle:
-        """Call it before reading the pointer, which it may replace."""
-        return self._handle or self._attach(self._opener.wait())
+    def _detach(self) -> None:
+        self._point_at(Pointer(0))
+        self._handle = None
+
+    def _point_at(self, pointer: Pointer) -> None:
+        self._pointer = pointer
+        self._bind(_native.seq_try_next_address, pointer.cell, addressof(pointer.cell))
+
+    def _pointer_in(self, handle: Handle) -> Any:
+        if self._handle is not handle:
+            self._attach(handle)
+        return self._pointer.argument
+
+    def _refuse_above(self, most: int, column: str) -> None:
+        if (highest := self.max_id) is None:
+            raise InvalidError(f"{column} holds numbers, but the sequence {self._name!r} has only text")
+        if highest > most:
+            raise InvalidError(
+                f"{column} holds at most {most}, but the sequence {self._name!r} goes up to {highest}: "
+                f"give it max_id={most}, or use a 64-bit column"
+            )
+
+    def _copy_in_memory(self) -> "Sequence":
+        return Sequence(self._opener.copy_in_memory(), self._name)
 
     def _try(self, function: Callable[..., int], *arguments: object) -> bool:
         """Makes a call that never waits: False if it would have to, and an exception for any other failure."""
@@ -144,13 +179,18 @@ class Sequence(Drawer):
             self._attach(handle)
         status = function(self._pointer.argument, *arguments)
         if status == WouldBlockError.status:
-            _gevent.note_main_hub()
+            _logs.expect_lines()
             return False
         handle.check(status)
         return True
 
-    def _wait(self, function: Callable[..., int], *arguments: object) -> None:
-        interruptibly(lambda: self._wait_for_handle().check(function(self._pointer.argument, *arguments)))
+    def _request(self, what: int, argument: int = 0, function: Callable[..., int] = _native.seq_ask) -> Answer:
+        return _requests.wait(self._asker(what, argument, function)(self._opener.wait()))
+
+    def _asker(
+        self, what: int, argument: int = 0, function: Callable[..., int] = _native.seq_ask
+    ) -> Callable[[Handle], _requests.Ask]:
+        return lambda handle: partial(handle.ask, function, self._pointer_in(handle), what, argument)
 
     def _take_buffered(self) -> int | None:
         """A buffered ID, or None on any failure, which the blocking call that follows will report."""
@@ -158,12 +198,7 @@ class Sequence(Drawer):
         return None if seq_try_next(self._pointer.argument, byref(drawn)) else drawn.value
 
     def _next_unbuffered(self) -> int:
-        return interruptibly(self._wait_for_next)
-
-    def _wait_for_next(self) -> int:
-        drawn = c_int64()
-        self._wait_for_handle().check(_native.seq_next(self._pointer.argument, drawn))
-        return drawn.value
+        return self._request(ASK_NEXT).id
 
     def _take_buffered_text(self) -> str | None:
         """Like `_take_buffered`, for text."""
@@ -171,8 +206,13 @@ class Sequence(Drawer):
         failed = _native.seq_try_next_text(self._pointer.argument, drawn, _native.MAX_TEXT)
         return None if failed else drawn.value.decode()
 
-    def _wait_for_text(self) -> str:
-        return self._wait_for_handle().draw_text(_native.seq_next_text, self._pointer.argument)
+
+def as_uuid(name: str, text: str) -> uuid.UUID:
+    # UUID() alone would also accept 32 digits of a counter.
+    with contextlib.suppress(ValueError):
+        if str(drawn := uuid.UUID(text)) == text and drawn.version == 7:
+            return drawn
+    raise InvalidError(f"the sequence {name!r} gives {text!r}, which is no UUID: give it kind=time format={{uuid7}}")
 
 
 Sequence.next = Sequence._next_method()  # type: ignore[method-assign]

@@ -9,6 +9,7 @@ import inspect
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+import django
 from django.core import checks
 from django.db import IntegrityError, models, router
 from django.db.models.signals import pre_save
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     _Field = models.Field[Any, Any]
 else:
     _Field = models.Field
+
+if not hasattr(models.Field, "non_db_attrs"):
+    raise ImportError(f"idgen.django needs Django 4.2 or later, not {django.__version__}")
 
 _EMPTY = (None, "")
 # Objects in one query. SQLite may allow only 999 parameters, and each column of a unique index takes one for each.

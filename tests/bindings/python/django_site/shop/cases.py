@@ -3,6 +3,7 @@
 import json
 import pickle
 import tempfile
+import uuid
 from pathlib import Path
 
 import django
@@ -14,12 +15,13 @@ from django.db import IntegrityError, connection, transaction
 from django.forms import modelform_factory
 from django.test import TestCase, override_settings
 from django.test.utils import CaptureQueriesContext
-from idgen.django import IdField, TextIdField, generator
+from idgen.django import IdField, IntegerIdField, TextIdField, UuidIdField, generator
 
-from .models import Archived, Gift, Invoice, Line, Order, Ticket
+from .models import Archived, Event, Gift, Invoice, Line, Order, Shelf, Ticket
 
 # Above 32 bits, and not where an auto-incremented column would start.
 FIRST = 5_000_000_000
+NARROW = "[events] kind=time format={uuid7} [shelves] max_id=2147483647"
 
 
 def config(more=""):
@@ -193,8 +195,41 @@ class Fields(TestCase):
             assert (invoice.pk, Invoice.objects.count()) == (None, 0)
         assert Invoice.objects.bulk_create([invoice])[0].pk == "INV-0001"
 
+    def test_uuid_and_integer_keys_are_drawn_or_kept(self):
+        with override_settings(IDGEN_CONFIG=config(f"{NARROW} start=2147483646")):
+            event = Event()
+            assert self.statements(event.save) == ["INSERT"]
+            events = [event, *Event.objects.bulk_create([Event(), Event()])]
+            assert [(type(each.pk), each.pk.version) for each in events] == [(uuid.UUID, 7)] * 3
+            assert list(Event.objects.order_by("id")) == events
+            assert Event.objects.create(id=uuid.UUID(int=7)).pk == Event.objects.get(pk=uuid.UUID(int=7)).pk
+            assert Event.objects.bulk_create([Event()], ignore_conflicts=True)[0].pk > events[2].pk
+            Shelf.objects.bulk_create([Shelf(id=7, event=event), Shelf(event=event)])
+            Shelf.objects.create(event=event)
+            assert sorted(event.shelf_set.values_list("id", flat=True)) == [7, 2**31 - 2, 2**31 - 1]
+            with self.assertRaises(idgen.ExhaustedError), transaction.atomic():
+                Shelf.objects.create()
+
+    def test_a_sequence_that_does_not_suit_its_column_is_refused_by_check_and_by_each_draw(self):
+        for model, sections, cause in [
+            (Shelf, "", "max_id=2147483647"),
+            (Shelf, "[shelves] max_id=2147483648", "goes up to 2147483648"),
+            (Shelf, "[shelves] kind=time", "64-bit column"),
+            (Shelf, "[shelves] reset=year format=S{date:%Y}-{n}", "only text"),
+            (Event, "[events] kind=time", "format={uuid7}"),
+        ]:
+            with override_settings(IDGEN_CONFIG=config(sections)):
+                (problem,) = model.check()
+                assert (problem.id, problem.is_serious(), cause in problem.msg) == ("idgen.E002", True, True), problem
+                assert generator().metrics() == ""
+                with self.assertRaisesMessage(idgen.InvalidError, cause), transaction.atomic():
+                    model.objects.create()
+        for setting, problems in [(f"store=${{NOT_SET}} {NARROW}", []), (config("stpe=5"), ["idgen.W001"] * 2)]:
+            with override_settings(IDGEN_CONFIG=setting):
+                assert [problem.id for problem in Shelf.check() + Event.check()] == problems
+
     def test_a_verbose_name_may_follow_the_sequence(self):
-        for field in (IdField, TextIdField):
+        for field in (IdField, IntegerIdField, TextIdField, UuidIdField):
             assert field("a", "number").clone().deconstruct()[2:] == ([], {"sequence": "a", "verbose_name": "number"})
 
     def test_check_refuses_a_default(self):

@@ -9,10 +9,10 @@ from django.db import IntegrityError, connection, transaction
 from django.test import TestCase, override_settings
 
 from . import models
-from .cases import config
-from .models import Customer, Order, Seat
+from .cases import NARROW, config
+from .models import Customer, Order, Seat, Shelf
 
-KEYED = [(Order, {})] + ([(models.Parcel, {"tenant": 7})] if django.VERSION >= (5, 2) else [])
+KEYED = [(Order, {}), (Shelf, {})] + ([(models.Parcel, {"tenant": 7})] if django.VERSION >= (5, 2) else [])
 
 
 def upsert(rows, by):
@@ -27,7 +27,7 @@ def load(model, fields):
 
 class Clashes(TestCase):
     def setUp(self):
-        override = override_settings(IDGEN_CONFIG=config())
+        override = override_settings(IDGEN_CONFIG=config(NARROW))
         override.enable()
         self.addCleanup(override.disable)
 

@@ -1,5 +1,5 @@
 from django.db import models
-from idgen.django import IdField, TextIdField
+from idgen.django import IdField, IntegerIdField, TextIdField, UuidIdField
 
 
 class Order(models.Model):
@@ -30,6 +30,17 @@ class Invoice(models.Model):
 class Ticket(models.Model):
     number = IdField("numbers", unique=True, editable=True, null=True)
     code = TextIdField("codes", unique=True, editable=True)
+
+
+class Event(models.Model):
+    id = UuidIdField("events", primary_key=True)
+    note = models.CharField(max_length=20, blank=True)
+
+
+class Shelf(models.Model):
+    id = IntegerIdField("shelves", primary_key=True)
+    event = models.ForeignKey(Event, models.CASCADE, null=True)
+    note = models.CharField(max_length=20, blank=True)
 
 
 class Customer(models.Model):
