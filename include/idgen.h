@@ -417,8 +417,8 @@ idgen_status idgen_next(struct idgen_t *g, const char *name, int64_t *id);
 idgen_status idgen_sequence(struct idgen_t *g, const char *name, struct idgen_seq_t **out);
 
 /**
- * Drops every buffered ID and idle connection; nothing is leased until the next draw. Call it
- * before a VM snapshot, whose copies would otherwise issue the same IDs. A fork needs no call.
+ * Drops every buffered ID and idle connection; nothing is leased until the next draw. Before a
+ * snapshot of the process, call `idgen_suspend` instead. A fork needs no call.
  *
  * Fails with: `IDGEN_CLOSED`.
  */
@@ -698,7 +698,7 @@ idgen_status idgen_resume(struct idgen_t *g);
 const char *idgen_last_error(void);
 
 /**
- * The library's version, such as "1.0.0". The library owns the string, which stays valid.
+ * The library's version, as "MAJOR.MINOR.PATCH". The library owns the string, which stays valid.
  */
 const char *idgen_version(void);
 

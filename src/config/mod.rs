@@ -31,6 +31,7 @@ use hints::suggestion;
 pub use hints::unknown;
 use keys::KEYS;
 pub use layout::{Layout, utc};
+pub use passwords::read_file as read_password_file;
 pub use plan::{Plan, Purpose};
 pub use profile::{Kind, Profile, Secret, Share};
 pub use sections::{Sections, Selector};

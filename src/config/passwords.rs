@@ -73,11 +73,13 @@ impl Url {
                 return Err(Error::config("the password is empty").at(source.parameter));
             }
             url.parameters.retain(|parameter| parameter.name != source.parameter);
+            let file = source.is_file.then(|| place.to_owned());
             if source.is_for_sentinels {
+                url.sentinel_password_file = file;
                 url.parameters.retain(|parameter| parameter.name != SENTINEL_PASSWORD);
                 url.parameters.push(Parameter::new(SENTINEL_PASSWORD, &password));
             } else {
-                url.password = Some(password);
+                (url.password, url.password_file) = (Some(password), file);
             }
         }
         Ok(url)
@@ -91,7 +93,7 @@ fn read_variable(name: &str, variables: Variables<'_>) -> Result<String> {
     placeholders::password_in(name, shown, variables)
 }
 
-fn read_file(path: &str) -> Result<String> {
+pub fn read_file(path: &str) -> Result<String> {
     // Text that does not look like a path may be the password itself.
     let shown = if path.starts_with(['/', '.']) || std::path::Path::new(path).is_absolute() {
         path

@@ -17,6 +17,9 @@ pub struct Url {
     pub scheme: String,
     pub user: Option<String>,
     pub password: Option<String>,
+    /// The files that the password and the Sentinels' password have been read from.
+    pub password_file: Option<String>,
+    pub sentinel_password_file: Option<String>,
     hosts: Vec<(String, Option<u16>)>,
     pub path: String,
     /// Why the path looks like a slip. A folder of that name may hold marks, so one that exists is used.

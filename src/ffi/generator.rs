@@ -162,8 +162,8 @@ pub unsafe extern "C" fn idgen_sequence(
     unsafe { guard_into(out, || generator(g.as_ref())?.open_sequence(name_bytes(name)).map(idgen_seq_t::handle)) }
 }
 
-/// Drops every buffered ID and idle connection; nothing is leased until the next draw. Call it
-/// before a VM snapshot, whose copies would otherwise issue the same IDs. A fork needs no call.
+/// Drops every buffered ID and idle connection; nothing is leased until the next draw. Before a
+/// snapshot of the process, call `idgen_suspend` instead. A fork needs no call.
 ///
 /// Fails with: `IDGEN_CLOSED`.
 #[unsafe(no_mangle)]

@@ -38,7 +38,7 @@ pub extern "C" fn idgen_last_error() -> *const c_char {
     guard::last_error()
 }
 
-/// The library's version, such as "1.0.0". The library owns the string, which stays valid.
+/// The library's version, as "MAJOR.MINOR.PATCH". The library owns the string, which stays valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn idgen_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

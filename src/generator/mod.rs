@@ -43,7 +43,8 @@ impl Generator {
 
     /// Opens a generator on a store of your own.
     pub fn with_store(store: Box<dyn Store>, settings: Settings) -> Result<Self> {
-        Self::start(store, settings, Clock::default())
+        let clock = setup::clock_for(&*store);
+        Self::start(store, settings, clock)
     }
 
     /// For tests: `clock` gives the Unix time in milliseconds.

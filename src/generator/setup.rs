@@ -55,7 +55,7 @@ impl Config {
     /// ```
     /// let text = "mysql://app:${DB_PASSWORD}@db/ids [invoices] format=INV-{date:%Y%m%d}-{n:4}";
     /// let ids = idgen::Generator::from_config(&idgen::Config::for_test(text, Some("2026-12-25"))?)?;
-    /// assert!(ids.next_text("invoices")?.ends_with("-0001"));
+    /// assert_eq!(ids.next_text("invoices")?, "INV-20261225-0001");
     /// # Ok::<(), idgen::Error>(())
     /// ```
     pub fn for_test(text: &str, now: Option<&str>) -> Result<Self> {
@@ -108,7 +108,8 @@ impl Config {
     /// [`Sequence::decode`](crate::Sequence::decode), with no need for a store that answers.
     pub fn decode(&self, name: &str, id: i64) -> Result<Decoded> {
         let (generator, sections) = self.settings.clone().split()?;
-        let context = Context::new(generator, sections, Clock::default(), self.open_store()?);
+        let store = self.open_store()?;
+        let context = Context::new(generator, sections, clock_for(&*store), store);
         kind::open(&context, name::validate(name.as_bytes())?)?.decode(id)
     }
 
@@ -169,6 +170,11 @@ impl Config {
         }
         Ok(())
     }
+}
+
+/// The host's clock, unless the store fixes the time.
+pub(super) fn clock_for(store: &dyn Store) -> Clock {
+    store.fixed_time().map_or_else(Clock::default, |time| Clock::injected(move || time))
 }
 
 impl FromStr for Config {

@@ -105,7 +105,7 @@ impl Context {
 
     /// For the choices that show in IDs, such as a slot.
     pub fn random(&self) -> u64 {
-        os::random::number()
+        if self.store.is_repeatable() { 0 } else { os::random::number() }
     }
 
     pub fn mark_closed(&self) {

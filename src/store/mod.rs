@@ -8,6 +8,7 @@ mod mysql;
 mod net;
 mod pool;
 mod redis;
+mod secrets;
 #[cfg(feature = "zookeeper")]
 mod zookeeper;
 

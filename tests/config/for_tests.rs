@@ -100,3 +100,34 @@ fn a_tests_time_wins_over_the_urls() {
     let time = |now| Config::for_test("memory:?now=1970-01-02", now).unwrap().open_store().unwrap().fixed_time();
     assert_eq!([time(None), time(Some("1970-01-03"))], [Some(86_400_000), Some(172_800_000)]);
 }
+
+#[test]
+fn every_kind_gives_the_same_ids_at_a_fixed_time() {
+    let sections = "[events] kind=time [keys] kind=time format={uuid7} \
+                    [invoices] format={date:%Y%m%d}-{n:4} reset=day zone=America/New_York";
+    // One date is in the past and one in the future, whenever the test runs.
+    for (date, digits) in [("2021-12-25", "20211225"), ("2071-12-25", "20711225")] {
+        let run = || {
+            let ids = open(sections, Some(date));
+            let texts =
+                ["invoices", "invoices", "events", "events", "keys", "keys"].map(|name| ids.next_text(name).unwrap());
+            let time = ids.sequence("events").unwrap().decode(texts[2].parse().unwrap()).unwrap().time;
+            assert_eq!(time, Some(format!("{date}T05:00:00.000Z")));
+            texts
+        };
+        let first = run();
+        assert_eq!(first[..2], [format!("{digits}-0001"), format!("{digits}-0002")]);
+        assert_eq!(first, run());
+    }
+}
+
+#[test]
+fn a_burst_on_a_clock_that_stands_still_runs_on_into_later_ticks() {
+    // With four IDs a tick, the burst outlasts the first lease of time.
+    let run = || {
+        let ids = open("timeout=60s kind=time bits=41,10,2", Some("2026-12-25"));
+        Vec::from_iter((0..13_000).map(|_| ids.next("events").unwrap()))
+    };
+    let [first, second] = [run, run].map(std::thread::spawn).map(|run| run.join().unwrap());
+    assert!(first.is_sorted_by(|a, b| a < b) && first == second);
+}

@@ -1,7 +1,6 @@
 """ZooKeeper: nodes, logins, sessions and ensembles."""
 
 import socket
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
@@ -11,12 +10,7 @@ from support.deployments import AWKWARD_LOGIN, Ensemble
 from support.load import SMALL_LEASES, Load, failure_of
 from support.process import HOST
 from support.servers import ZooKeeper, wait_until
-
-
-def zk_cli(server, *commands):
-    """Runs ZooKeeper's own command line client."""
-    command = [*server.java(), "org.apache.zookeeper.ZooKeeperMain", "-server", server.address]
-    return subprocess.run(command, input="\n".join([*commands, ""]).encode(), capture_output=True, check=True).stdout
+from support.zookeeper import zk_cli
 
 
 def test_a_login_keeps_others_from_its_nodes(shell, znode):

@@ -75,6 +75,13 @@ pub fn login_error(error: mysql::Error) -> Error {
     }
 }
 
+/// The seconds between logins that are refused. A few wrong passwords in a row can lock the account,
+/// and a hundred broken handshakes get the host blocked.
+pub fn pauses_after(refusal: &Error) -> &'static [u64] {
+    let is_a_wrong_password = [1045, 1698].iter().any(|code| refusal.cause().ends_with(&format!("(error {code})")));
+    if is_a_wrong_password { &[2, 15, 120, 300] } else { &[1, 2, 4, 8, 16] }
+}
+
 fn server_error(error: &MySqlError) -> Error {
     let text = format!("{} (error {})", error.message, error.code);
     let store_refuses = || Error::config(&text).with_scope(Scope::Store);

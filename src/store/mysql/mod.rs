@@ -2,6 +2,7 @@
 
 mod abandoned;
 mod batch;
+mod ca_file;
 mod claim;
 mod connection;
 mod errand;

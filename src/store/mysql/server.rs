@@ -1,7 +1,6 @@
 //! Where a MySQL server is, and how to log in to it, with or without TLS.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::time::Instant;
@@ -9,14 +8,16 @@ use std::time::Instant;
 use mysql::consts::CapabilityFlags;
 use mysql::{Conn, DriverError, OptsBuilder, SslOpts};
 
+use super::ca_file::CaFile;
 use super::connection::Connection;
-use super::errors::login_error;
+use super::errors::{login_error, pauses_after};
 use super::greeting::Relay;
 use super::login::log_in;
 use crate::config::{self, Address, Url};
 use crate::error::{Error, Result};
 use crate::os;
-use crate::store::net::{crypto_provider, each_ip, tls};
+use crate::store::net::{crypto_provider, each_ip};
+use crate::store::secrets::{Keyring, Secrets, Source};
 
 #[derive(Clone, Copy, PartialEq)]
 enum SslMode {
@@ -49,9 +50,16 @@ pub struct Server {
     place: Place,
     login: OptsBuilder,
     ssl_mode: SslMode,
-    ca: Option<PathBuf>,
+    keyring: Keyring<()>,
     /// For `PREFERRED`: what the server's greeting said about TLS, if a login has worked since.
     tls_offer: AtomicU8,
+}
+
+/// One login to a server, with the secrets that it is tried with.
+struct Visit<'a> {
+    server: &'a Server,
+    login: OptsBuilder,
+    ca: Option<CaFile>,
 }
 
 impl Server {
@@ -66,7 +74,7 @@ impl Server {
             Some(name) => Place::Socket(os::local_socket_name(name).map_err(Error::config)?),
             None => Place::Tcp(url.only_address(3306)?),
         };
-        let ca = url.parameter("ssl-ca").map(ca_file).transpose()?;
+        let ca = url.parameter("ssl-ca").map(|path| ("ssl-ca", path.to_owned()));
         let ssl_mode = match url.parameter("ssl-mode") {
             None if ca.is_some() => SslMode::VerifyCa,
             None => SslMode::Preferred,
@@ -80,18 +88,32 @@ impl Server {
         }
         // With `prefer_socket`, the crate would swap a connection to a loopback address for the local Unix
         // socket. If that address is a tunnel, the socket belongs to another server.
-        let login = OptsBuilder::new().user(url.user.clone()).pass(url.password.clone()).db_name(Some(database));
+        let login = OptsBuilder::new().user(url.user.clone()).db_name(Some(database));
         let login = login.prefer_socket(false).max_allowed_packet(Some(1 << 24));
         // An UPDATE then reports the rows that it matched, even if it left them as they were.
         let login = login.additional_capabilities(CapabilityFlags::CLIENT_FOUND_ROWS);
-        Ok(Self { place, login, ssl_mode, ca, tls_offer: AtomicU8::new(TLS_UNKNOWN) })
+        let (password, password_file) = (url.password.clone(), url.password_file.clone());
+        let keyring = Keyring::new(Source { password, password_file, ca, ..Source::default() }, pauses_after)?;
+        Ok(Self { place, login, ssl_mode, keyring, tls_offer: AtomicU8::new(TLS_UNKNOWN) })
     }
 
     pub fn connect(&self, deadline: Instant) -> Result<Connection> {
+        self.keyring.log_in(&(), deadline, |attempt| self.visit(attempt.secrets)?.connect(deadline))
+    }
+
+    fn visit(&self, secrets: &Secrets) -> Result<Visit<'_>> {
+        let ca = secrets.tls.ca.as_ref().zip(self.keyring.source().ca.as_ref());
+        let ca = ca.map(|(ca, (_, path))| CaFile::holding(ca, path)).transpose()?;
+        Ok(Visit { server: self, login: self.login.clone().pass(secrets.password.clone()), ca })
+    }
+}
+
+impl Visit<'_> {
+    fn connect(&self, deadline: Instant) -> Result<Connection> {
         // The crate sets up lazy statics during its first login, which a child must not inherit half done.
         static LOGGED_IN_ONCE: AtomicBool = AtomicBool::new(false);
         let no_fork = (!LOGGED_IN_ONCE.load(Relaxed)).then(os::hold_forks);
-        let conn = match &self.place {
+        let conn = match &self.server.place {
             Place::Socket(path) => log_in(self.login.clone().socket(Some(path)), deadline).map_err(login_error)?,
             Place::Tcp(address) => each_ip(address, deadline, |ip, deadline| {
                 match self.connect_tcp(address, ip, deadline).map_err(login_error) {
@@ -107,7 +129,7 @@ impl Server {
     }
 
     fn connect_tcp(&self, address: &Address, ip: SocketAddr, deadline: Instant) -> mysql::Result<Conn> {
-        match self.ssl_mode {
+        match self.server.ssl_mode {
             SslMode::Preferred => self.connect_with_tls_if_offered(ip, deadline),
             SslMode::VerifyIdentity => {
                 // The crate checks the certificate against the host that it is given, so it must get the
@@ -123,22 +145,22 @@ impl Server {
 
     fn connect_with_tls_if_offered(&self, ip: SocketAddr, deadline: Instant) -> mysql::Result<Conn> {
         // Where no loopback port can be had, TLS is simply tried first.
-        if self.tls_offer.load(Relaxed) == TLS_UNKNOWN
+        if self.server.tls_offer.load(Relaxed) == TLS_UNKNOWN
             && let Ok(relay) = Relay::listen()
         {
             let offered = relay.trial_login(ip, deadline, |port, tls| self.login_at(port, tls))?;
-            self.tls_offer.store(if offered { TLS_OFFERED } else { TLS_NOT_OFFERED }, Relaxed);
+            self.server.tls_offer.store(if offered { TLS_OFFERED } else { TLS_NOT_OFFERED }, Relaxed);
         }
-        if self.tls_offer.load(Relaxed) != TLS_NOT_OFFERED {
+        if self.server.tls_offer.load(Relaxed) != TLS_NOT_OFFERED {
             match log_in(self.login_at(ip, true), deadline) {
                 Err(mysql::Error::DriverError(DriverError::TlsNotSupported)) => {
-                    self.tls_offer.store(TLS_NOT_OFFERED, Relaxed);
+                    self.server.tls_offer.store(TLS_NOT_OFFERED, Relaxed);
                 }
                 outcome => return outcome,
             }
         }
         // A failure may mean a restart, after which the server may offer or require TLS.
-        log_in(self.login_at(ip, false), deadline).inspect_err(|_| self.tls_offer.store(TLS_UNKNOWN, Relaxed))
+        log_in(self.login_at(ip, false), deadline).inspect_err(|_| self.server.tls_offer.store(TLS_UNKNOWN, Relaxed))
     }
 
     fn login_at(&self, ip: SocketAddr, tls: bool) -> OptsBuilder {
@@ -153,19 +175,8 @@ impl Server {
             let _ = crypto_provider().install_default();
         }
         SslOpts::default()
-            .with_root_cert_path(self.ca.clone())
-            .with_danger_accept_invalid_certs(matches!(self.ssl_mode, SslMode::Preferred | SslMode::Required))
-            .with_danger_skip_domain_validation(self.ssl_mode != SslMode::VerifyIdentity)
+            .with_root_cert_path(self.ca.as_ref().map(|ca| ca.path.clone()))
+            .with_danger_accept_invalid_certs(matches!(self.server.ssl_mode, SslMode::Preferred | SslMode::Required))
+            .with_danger_skip_domain_validation(self.server.ssl_mode != SslMode::VerifyIdentity)
     }
-}
-
-/// Checks the file of `ssl-ca` here, because the crate would read a file of any size at each login,
-/// and would accept an empty one.
-fn ca_file(path: &str) -> Result<PathBuf> {
-    let unreadable = |error: &dyn std::fmt::Display| Error::config(format_args!("cannot read ssl-ca={path}: {error}"));
-    if tls::read_certificates("ssl-ca", path)?.is_empty() {
-        return Err(unreadable(&"it has no PEM certificate"));
-    }
-    // Links are not followed here: a mounted secret's target changes when it is renewed.
-    std::path::absolute(path).map_err(|error| unreadable(&error))
 }

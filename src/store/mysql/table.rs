@@ -27,7 +27,7 @@ impl Table {
         );
         let new_number = match offset {
             0 => mark,
-            // An unsigned column may hold 2^63 from version 1.0.0, and is not lowered.
+            // An unsigned column may hold 2^63, which the first release wrote. That is not lowered.
             _ => format!("GREATEST(`{number}`, LEAST({mark}, {}) + {offset})", MAX_ID - offset),
         };
         let others: String = on_update.iter().map(|(column, value)| format!(", `{column}` = {value}")).collect();

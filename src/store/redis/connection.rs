@@ -5,12 +5,11 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Instant;
 
 use redis::{Cmd, FromRedisValue, Parser, Value, cmd};
 use rustls::pki_types::ServerName;
-use rustls::{ClientConfig, ClientConnection, StreamOwned};
+use rustls::{ClientConnection, StreamOwned};
 
 use super::replies::{classify, decode, has_no_password, is_full};
 use super::stream::{Stream, Transport};
@@ -19,6 +18,7 @@ use crate::error::{Error, Result};
 use crate::os::SocketWatch;
 use crate::store::net::{Link, describe_io_error, handshake_error, is_hang_up};
 use crate::store::pool::{self, Pool};
+use crate::store::secrets::{Keyring, Secrets};
 
 const MAKE_ROOM: &str = "raise the server's maxclients, or lower ?max_connections=";
 
@@ -31,9 +31,8 @@ pub enum Node {
 /// What a new connection needs before its first command.
 pub struct Login {
     pub user: Option<String>,
-    pub password: Option<String>,
     pub database: u32,
-    pub tls: Option<Arc<ClientConfig>>,
+    pub keyring: Keyring<Node>,
 }
 
 /// The connections to all the servers of one store.
@@ -55,7 +54,9 @@ impl Connections {
         deadline: Instant,
         work: impl FnOnce(&mut Connection) -> Result<T>,
     ) -> Result<T> {
-        self.pool.with(node, deadline, || Connection::open(node, login, deadline), work)
+        let connect =
+            || login.keyring.log_in(node, deadline, |attempt| Connection::open(node, login, attempt.secrets, deadline));
+        self.pool.with(node, deadline, connect, work)
     }
 }
 
@@ -66,8 +67,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    fn open(node: &Node, login: &Login, deadline: Instant) -> Result<Self> {
-        let transport = match (node, &login.tls) {
+    fn open(node: &Node, login: &Login, secrets: &Secrets, deadline: Instant) -> Result<Self> {
+        let transport = match (node, &secrets.tls.config) {
             (Node::Unix(path), _) => Transport::Plain(Link::unix(path, deadline)?),
             (Node::Tcp(address), None) => Transport::Plain(Link::tcp(address, deadline)?),
             (Node::Tcp(address), Some(tls)) => {
@@ -81,7 +82,8 @@ impl Connection {
         let stream = Stream { transport, failure: None };
         let mut connection = Self { stream, parser: Parser::new(), has_answered: false };
         // An empty password is none. A user must still be named, and may be one that needs none.
-        if let Some(password) = login.password.as_ref().filter(|password| !password.is_empty() || login.user.is_some())
+        if let Some(password) =
+            secrets.password.as_ref().filter(|password| !password.is_empty() || login.user.is_some())
         {
             // The reply's text is not passed on, since a server that lacks AUTH repeats the password in it.
             if let Value::ServerError(error) = connection.send(cmd("AUTH").arg(&login.user).arg(password), deadline)? {
@@ -101,6 +103,10 @@ impl Connection {
                 "ERR" => Error::config(format_args!("cannot select database {}: {}", login.database, failure.cause())),
                 _ => failure,
             });
+        }
+        // In TLS 1.3 a refusal of the client's certificate shows only at the first reply, whatever that is.
+        if secrets.tls.identity.is_some() && !connection.has_answered {
+            connection.send(&cmd("PING"), deadline)?;
         }
         Ok(connection)
     }

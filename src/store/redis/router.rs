@@ -18,7 +18,7 @@ pub struct Router {
 
 pub enum Topology {
     Lone(Node),
-    Sentinel(Sentinels),
+    Sentinel(Box<Sentinels>),
     Cluster(Cluster),
 }
 

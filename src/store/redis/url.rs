@@ -6,8 +6,8 @@ use super::router::Topology;
 use super::sentinel::Sentinels;
 use crate::config::Url;
 use crate::error::{Error, Result};
-use crate::store::net::tls;
 use crate::store::pool::MAX_CONNECTIONS;
+use crate::store::secrets::{Keyring, SHORT_PAUSES, Source};
 
 pub struct Options {
     pub topology: Topology,
@@ -31,9 +31,13 @@ pub fn read(url: &Url) -> Result<Options> {
         (Some(_), None) | (None, Some(_)) => {
             return Err(Error::config("a client certificate needs both cert= and key="));
         }
-        (cert, key) => cert.zip(key),
+        (cert, key) => cert.map(String::from).zip(key.map(String::from)),
     };
-    let tls = (protocol == "rediss").then(|| tls::client_config(url.parameter("cacert"), identity)).transpose()?;
+    let ca = url.parameter("cacert").map(|path| ("cacert", path.to_owned()));
+    let tls = Source { ca, identity, needs_tls_config: protocol == "rediss", ..Source::default() };
+    let keyring = |password, file: &Option<String>| {
+        Keyring::new(Source { password, password_file: file.clone(), ..tls.clone() }, SHORT_PAUSES)
+    };
 
     let path = url.path.trim_matches('/');
     let (topology, database) = match variant {
@@ -51,8 +55,8 @@ pub fn read(url: &Url) -> Result<Options> {
             if user.is_some() && password.is_none() {
                 return Err(Error::config("sentinel_username needs a sentinel_password"));
             }
-            let login = Login { user, password, database: 0, tls: tls.clone() };
-            (Topology::Sentinel(Sentinels::new(url.addresses(26379)?, name, login)), database)
+            let login = Login { user, database: 0, keyring: keyring(password, &url.sentinel_password_file)? };
+            (Topology::Sentinel(Sentinels::new(url.addresses(26379)?, name, login).into()), database)
         }
         "cluster" if !["", "0"].contains(&path) => {
             return Err(Error::config("a Redis Cluster has only database 0"));
@@ -72,5 +76,10 @@ pub fn read(url: &Url) -> Result<Options> {
         Some(_) => return Err(Error::config("the URL parameter holds must be last or next")),
     };
     let prefix = url.parameter("prefix").unwrap_or("idgen:").to_owned();
-    Ok(Options { topology, login: Login { user, password, database, tls }, prefix, holds_next })
+    Ok(Options {
+        topology,
+        login: Login { user, database, keyring: keyring(password, &url.password_file)? },
+        prefix,
+        holds_next,
+    })
 }

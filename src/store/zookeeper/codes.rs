@@ -4,6 +4,7 @@ use crate::error::{Error, Scope};
 
 pub const OK: i32 = 0;
 pub const NO_NODE: i32 = -101;
+pub const NO_ACCESS: i32 = -102;
 pub const BAD_VERSION: i32 = -103;
 pub const NODE_EXISTS: i32 = -110;
 
@@ -13,7 +14,7 @@ pub fn error_for(code: i32, path: &str) -> Error {
     let refusal = |scope, words: &str, fix| Error::config(cause(words)).with_scope(scope).with_fix(fix);
     let passing = |scope, words| Error::unavailable(cause(words)).with_scope(scope);
     match code {
-        -102 => refusal(
+        NO_ACCESS => refusal(
             Scope::Name,
             &format!("access to {path} was refused"),
             "check the user and password against the ACL of the node, or of its parent if the node is new",

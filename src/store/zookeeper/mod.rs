@@ -2,11 +2,13 @@
 
 mod batch;
 mod codes;
+mod login;
 mod nodes;
 mod session;
 mod url;
 mod wire;
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
 
@@ -15,8 +17,9 @@ use super::net::{first_that_answers, time_per_server};
 use super::pool::Pool;
 use super::{Marks, Risk, Store, corrupt, unknown_sequence};
 use crate::config::{Address, Url};
-use crate::error::{Result, Scope};
+use crate::error::{Error, Result, Scope};
 use crate::lease::{Claim, Lease, MAX_ID};
+use login::Login;
 use nodes::{Access, BATCH_SIZE, Node, Put};
 use session::{ClosingBudget, Session};
 
@@ -27,8 +30,7 @@ struct ZooKeeper {
     servers: Vec<Address>,
     /// The index of the one that answered last.
     first_to_try: AtomicUsize,
-    /// The login, as `user:password`.
-    digest: Option<String>,
+    login: Login,
     /// The URL's path, under which each sequence has a node.
     root: String,
     /// Whether other programs take the number in a node as their next ID.
@@ -39,11 +41,11 @@ struct ZooKeeper {
 }
 
 pub fn open(url: &Url) -> Result<Box<dyn Store>> {
-    let url::Options { servers, digest, root, holds_next } = url::read(url)?;
+    let url::Options { servers, login, root, holds_next } = url::read(url)?;
     Ok(Box::new(ZooKeeper {
         servers,
         first_to_try: AtomicUsize::new(0),
-        digest,
+        login,
         root,
         holds_next,
         closing_budget: ClosingBudget::default(),
@@ -62,9 +64,24 @@ impl ZooKeeper {
         let outcome = first_that_answers(&self.servers, &self.first_to_try, deadline, |server, deadline| {
             let open = || {
                 let deadline = deadline.min(Instant::now() + to_open);
-                Session::open(server, self.digest.as_deref(), &self.closing_budget, deadline)
+                self.login.open(server, &self.root, &self.closing_budget, deadline)
             };
-            self.pool.with(server, deadline, open, |session| work(session, deadline))
+            // A session keeps the password that it began with, so one that is denied makes way for a new one.
+            let is_outdated = Cell::new(false);
+            let outcome = self.pool.with(server, deadline, open, |session| {
+                let outcome = work(session, deadline);
+                is_outdated.set(self.login.may_have_changed(session));
+                if is_outdated.get() {
+                    Err(Error::unavailable("the session's password is out of date"))
+                } else {
+                    outcome
+                }
+            });
+            if is_outdated.get() {
+                self.pool.with(server, deadline, open, |session| work(session, deadline))
+            } else {
+                outcome
+            }
         });
         outcome.map_err(|error| error.at(&self.label))
     }
@@ -136,6 +153,7 @@ impl Store for ZooKeeper {
                     (_, None) => caught_up = session.try_set(&path, deadline).map(|()| true)?,
                     (start, Some(put)) => {
                         if session.put(put, deadline)? {
+                            self.login.note_access(&path);
                             return Ok(start);
                         } else if node.is_none() {
                             self.create_parents(session, deadline)?;

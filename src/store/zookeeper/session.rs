@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::codes::{self, OK};
+use super::codes::{self, NO_ACCESS, OK};
 use super::wire::{Reply, Request, not_zookeeper};
 use crate::config::Address;
 use crate::error::{Error, Result};
@@ -56,6 +56,8 @@ pub struct Session {
     /// The number of the last request, which its answer repeats.
     last_xid: i32,
     pub has_login: bool,
+    /// Whether a node's ACL has refused any of its requests.
+    pub was_denied: bool,
     /// Whether the session is open and every request has been answered.
     is_between_requests: bool,
     closing_budget: ClosingBudget,
@@ -68,6 +70,7 @@ impl Session {
             link: Link::tcp(address, deadline).map_err(with_advice_if_crowded)?,
             last_xid: 0,
             has_login: digest.is_some(),
+            was_denied: false,
             is_between_requests: false,
             closing_budget: closing.clone(),
         };
@@ -134,6 +137,7 @@ impl Session {
     fn read_answer(&mut self, xid: i32) -> Result<Answer> {
         let mut body = self.read_frame(io_error)?;
         let (answered, _zxid, code) = (body.int()?, body.raw(8)?, body.int()?);
+        self.was_denied |= code == NO_ACCESS;
         if answered == xid { Ok(Answer { code, body }) } else { Err(not_zookeeper()) }
     }
 

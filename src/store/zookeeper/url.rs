@@ -1,5 +1,6 @@
 //! Reads a ZooKeeper URL: which servers to use, how to log in, and where the nodes are.
 
+use super::login::Login;
 use crate::config::{Address, Url};
 use crate::error::{Error, Result};
 use crate::store::escape::escape;
@@ -7,7 +8,7 @@ use crate::store::pool::MAX_CONNECTIONS;
 
 pub struct Options {
     pub servers: Vec<Address>,
-    pub digest: Option<String>,
+    pub login: Login,
     pub root: String,
     pub holds_next: bool,
 }
@@ -23,8 +24,8 @@ pub fn read(url: &Url) -> Result<Options> {
     {
         return Err(Error::config("a ZooKeeper URL needs a legal path for its sequences, as in zk://host:2181/idgen"));
     }
-    let digest = match (&url.user, url.password.as_deref()) {
-        (Some(user), Some(password)) => Some(format!("{user}:{password}")),
+    let user = match (&url.user, url.password.as_deref()) {
+        (Some(user), Some(_)) => Some(user.clone()),
         (None, None | Some("")) => None,
         _ => {
             return Err(Error::config(
@@ -38,5 +39,5 @@ pub fn read(url: &Url) -> Result<Options> {
         Some(_) => return Err(Error::config("the URL parameter holds must be last or next")),
     };
     let servers = url.addresses(2181)?;
-    Ok(Options { servers, digest, root: root.to_owned(), holds_next })
+    Ok(Options { servers, login: Login::new(user, url)?, root: root.to_owned(), holds_next })
 }

@@ -1,0 +1,198 @@
+//! Logs in with secrets that may be replaced while the process runs.
+//!
+//! The files are read again for each new connection. A file and its server never change at the same
+//! moment, so the newest secrets are tried first, and those that last worked stand in while the server
+//! still takes them. Secrets that were refused are not sent again until a pause is over, since a server
+//! may lock the account. New ones are tried at once.
+
+mod files;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwap;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::os::PerProcess;
+use crate::os::sync::{Condvar, Mutex, lock, wait};
+pub use files::{Secrets, Source};
+
+/// A login that hangs holds the others up for no longer than this.
+const LONGEST_WAIT_FOR_A_TURN: Duration = Duration::from_secs(1);
+
+/// The seconds to pause after the first such refusal in a row, the second, and so on. The last repeats.
+pub type Pauses = fn(&Error) -> &'static [u64];
+
+/// For a server that locks nobody out.
+pub const SHORT_PAUSES: Pauses = |_| &[1, 2, 4];
+
+/// One login's secrets, for all the servers of a store. `K` tells the servers apart.
+pub struct Keyring<K> {
+    source: Source,
+    pauses: Pauses,
+    /// What the files held when they were last whole.
+    newest: ArcSwap<Secrets>,
+    /// What any server accepted last. A forked child, or a server that is new to us, starts from it.
+    accepted: ArcSwap<Secrets>,
+    servers: PerProcess<Mutex<Gates<K>>>,
+}
+
+type Gates<K> = Vec<(K, Arc<Gate>)>;
+
+/// The logins to one server.
+struct Gate {
+    record: Mutex<Record>,
+    login_ended: Condvar,
+}
+
+struct Record {
+    accepted: Arc<Secrets>,
+    refusal: Option<Refusal>,
+    under_way: usize,
+    successes: u64,
+}
+
+struct Refusal {
+    secrets: Arc<Secrets>,
+    error: Error,
+    earlier_in_a_row: usize,
+    pause_ends: Instant,
+}
+
+/// What a login is tried with.
+pub struct Attempt<'a> {
+    pub secrets: &'a Secrets,
+    /// Whether they are to replace others, which are tried next if these fail.
+    #[cfg_attr(not(feature = "zookeeper"), expect(dead_code))]
+    pub are_new: bool,
+}
+
+impl<K: PartialEq + Clone> Keyring<K> {
+    /// Fails unless every file is whole.
+    pub fn new(source: Source, pauses: Pauses) -> Result<Self> {
+        let (source, first) = source.read_first()?;
+        let first = Arc::new(first);
+        Ok(Self {
+            source,
+            pauses,
+            newest: first.clone().into(),
+            accepted: first.into(),
+            servers: PerProcess::default(),
+        })
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// Makes a connection by `connect`, which must fail with `Config` if the secrets are refused.
+    pub fn log_in<C>(&self, server: &K, deadline: Instant, connect: impl Fn(Attempt<'_>) -> Result<C>) -> Result<C> {
+        let gate = self.gate_of(server);
+        let _turn = gate.take_turn(deadline);
+        let (newest, damage) = self.read_newest();
+        let (accepted, standing_refusal) = gate.verdict_on(&newest);
+        let attempt = |secrets: &Arc<Secrets>, are_new| {
+            let outcome = connect(Attempt { secrets, are_new });
+            match &outcome {
+                Ok(_) => {
+                    gate.note_success(secrets);
+                    self.accepted.store(secrets.clone());
+                }
+                Err(error) if is_refusal(error) && *secrets == newest => gate.note_refusal(secrets, error, self.pauses),
+                Err(_) => {}
+            }
+            outcome
+        };
+
+        let (was_paused, are_new) = (standing_refusal.is_some(), newest != accepted);
+        let mut outcome = standing_refusal.map_or_else(|| attempt(&newest, are_new), Err);
+        if outcome.is_err() && are_new {
+            match attempt(&accepted, false) {
+                // The server has changed too, so what it said of the newest secrets is out of date.
+                Err(error) if is_refusal(&error) => {
+                    lock(&gate.record).accepted = newest.clone();
+                    if was_paused {
+                        outcome = attempt(&newest, false);
+                    }
+                }
+                with_the_old => outcome = with_the_old,
+            }
+        }
+        outcome.map_err(|error| match damage {
+            Some(damage) if is_refusal(&error) => error.with_fix(format_args!("mend its file: {}", damage.cause())),
+            _ => error,
+        })
+    }
+
+    /// Also says why a file could not be used, if so.
+    fn read_newest(&self) -> (Arc<Secrets>, Option<Error>) {
+        let (newest, damage) = self.source.read_again(&self.newest.load_full());
+        let newest = Arc::new(newest);
+        self.newest.store(newest.clone());
+        (newest, damage)
+    }
+
+    fn gate_of(&self, server: &K) -> Arc<Gate> {
+        let mut servers = lock(self.servers.get_or_make(Mutex::default));
+        if let Some((_, gate)) = servers.iter().find(|(known, _)| known == server) {
+            return gate.clone();
+        }
+        let record = Record { accepted: self.accepted.load_full(), refusal: None, under_way: 0, successes: 0 };
+        let gate = Arc::new(Gate { record: Mutex::new(record), login_ended: Condvar::new() });
+        servers.push((server.clone(), gate.clone()));
+        gate
+    }
+}
+
+/// A login that is under way.
+struct Turn<'a>(&'a Gate);
+
+impl Gate {
+    /// Waits to see how a login that is under way ends. If the password has changed, many connections
+    /// that are opened together thus cost one wrong login.
+    fn take_turn(&self, deadline: Instant) -> Turn<'_> {
+        let began = Instant::now();
+        let end = began + (deadline.saturating_duration_since(began) / 4).min(LONGEST_WAIT_FOR_A_TURN);
+        let mut record = lock(&self.record);
+        let successes = record.successes;
+        while record.under_way > 0 && record.successes == successes && Instant::now() < end {
+            record = wait(&self.login_ended, record, end.saturating_duration_since(Instant::now()));
+        }
+        record.under_way += 1;
+        Turn(self)
+    }
+
+    /// The secrets that last worked here, and the refusal of `secrets` if its pause still runs.
+    fn verdict_on(&self, secrets: &Secrets) -> (Arc<Secrets>, Option<Error>) {
+        let record = lock(&self.record);
+        let stands = |refusal: &&Refusal| *refusal.secrets == *secrets && Instant::now() < refusal.pause_ends;
+        (record.accepted.clone(), record.refusal.as_ref().filter(stands).map(|refusal| refusal.error.clone()))
+    }
+
+    fn note_success(&self, secrets: &Arc<Secrets>) {
+        let mut record = lock(&self.record);
+        record.refusal.take_if(|refusal| refusal.secrets == *secrets);
+        (record.accepted, record.successes) = (secrets.clone(), record.successes + 1);
+    }
+
+    fn note_refusal(&self, secrets: &Arc<Secrets>, error: &Error, pauses: Pauses) {
+        let (mut record, now, pauses) = (lock(&self.record), Instant::now(), pauses(error));
+        // Logins that were refused side by side count as one.
+        let last = record.refusal.take().filter(|last| last.secrets == *secrets);
+        let earlier_in_a_row = last.map_or(0, |last| last.earlier_in_a_row + usize::from(last.pause_ends <= now));
+        let pause_ends = now + Duration::from_secs(pauses[earlier_in_a_row.min(pauses.len() - 1)]);
+        record.refusal = Some(Refusal { secrets: secrets.clone(), error: error.clone(), earlier_in_a_row, pause_ends });
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.record).under_way -= 1;
+        self.0.login_ended.notify_all();
+    }
+}
+
+/// A database that is missing says nothing against the secrets.
+fn is_refusal(error: &Error) -> bool {
+    error.kind() == ErrorKind::Config && !error.may_be_a_lost_store()
+}
