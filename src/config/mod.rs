@@ -4,14 +4,12 @@
 //! `words` splits the text, `plan` goes through it with the table in `keys`, and `draft` checks each
 //! section's keys against each other to make a [`Profile`].
 
-mod dialects;
 mod draft;
 mod fixed_time;
 mod format;
 mod hints;
 mod keys;
 mod layout;
-mod passwords;
 mod placeholders;
 mod plan;
 mod profile;
@@ -19,7 +17,6 @@ mod sections;
 mod settings;
 mod slips;
 mod text;
-mod tls_mode;
 mod url;
 mod values;
 mod variables;
@@ -31,13 +28,12 @@ use hints::suggestion;
 pub use hints::unknown;
 use keys::KEYS;
 pub use layout::{Layout, utc};
-pub use passwords::read_file as read_password_file;
 pub use plan::{Plan, Purpose};
 pub use profile::{Kind, Profile, Secret, Share};
 pub use sections::{Sections, Selector};
 pub use settings::{GeneratorSettings, SequenceSettings, Settings};
 pub use text::{LONGEST_TEXT, Reset, Text};
-pub use url::{Address, Url};
+pub use url::{Address, Url, read_password_file};
 pub use variables::Variables;
 
 const MAX_BYTES: usize = 64 * 1024;

@@ -1,8 +1,8 @@
 //! Splits config text into pairs and sections.
 
 use super::sections::{ONLY_IN_QUOTES, Selector};
-use super::url::is_in_scheme;
-use super::{KEYS, Variables, dialects, placeholders, slips, suggestion, unknown};
+use super::url::{is_go_address, is_in_scheme};
+use super::{KEYS, Variables, placeholders, slips, suggestion, unknown};
 use crate::error::{Error, Result};
 use crate::name;
 
@@ -147,7 +147,7 @@ fn starts_with_url(text: &str) -> bool {
     let scheme = &text[..text.len() - after_scheme.len()];
     let is_key = KEYS.contains(&scheme.to_ascii_lowercase().replace('-', "_").as_str());
     let before_value = text.split(|c: char| c == '=' || c.is_whitespace()).next().unwrap_or_default();
-    text.starts_with("${") || (after_scheme.starts_with(':') && !is_key) || dialects::is_go_address(before_value)
+    text.starts_with("${") || (after_scheme.starts_with(':') && !is_key) || is_go_address(before_value)
 }
 
 /// Splits `key = rest`.

@@ -3,8 +3,8 @@
 use std::fs;
 use std::io::Read;
 
-use super::url::{Parameter, Url};
-use super::{MAX_BYTES, Variables, placeholders};
+use super::{Parameter, Url};
+use crate::config::{MAX_BYTES, Variables, placeholders};
 use crate::error::{Error, Result};
 
 pub const SENTINEL_PASSWORD: &str = "sentinel_password";

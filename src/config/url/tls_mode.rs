@@ -2,7 +2,7 @@
 //! than any of them asks for.
 
 use super::dialects::is_among;
-use super::unknown;
+use crate::config::unknown;
 use crate::error::{Error, Result};
 
 /// From the weakest to the strongest.

@@ -1,11 +1,17 @@
 //! A store's URL. The `url` crate cannot read a list of hosts, or a relative `file:` path.
 
+mod dialects;
+mod passwords;
+mod tls_mode;
+
 use std::fmt;
 
 use percent_encoding::percent_decode_str;
 
-use super::{dialects, passwords, slips, suggestion, unknown};
+use super::{slips, suggestion, unknown};
 use crate::error::{Error, Result};
+pub use dialects::is_go_address;
+pub use passwords::read_file as read_password_file;
 
 const ENCODE_PASSWORD: &str = "percent-encode special characters in a password (/ is %2F, ? is %3F, @ is %40, & is %26), \
                                or give it with ?password_env=NAME or ?password_file=PATH";
@@ -24,11 +30,11 @@ pub struct Url {
     pub path: String,
     /// Why the path looks like a slip. A folder of that name may hold marks, so one that exists is used.
     pub doubt_about_path: Option<Error>,
-    pub(super) parameters: Vec<Parameter>,
+    parameters: Vec<Parameter>,
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Parameter {
+struct Parameter {
     /// In lower case.
     pub name: String,
     pub value: String,
@@ -119,7 +125,7 @@ impl Url {
         self.scheme == "memory"
     }
 
-    pub(super) fn is_of_a_server(&self) -> bool {
+    fn is_of_a_server(&self) -> bool {
         self.scheme != "file" && !self.is_memory()
     }
 

@@ -4,7 +4,7 @@
 //! A parameter that is in no table here is passed on, for the store to use or refuse.
 
 use super::tls_mode::{Wish, Wishes};
-use super::url::{Parameter, Url};
+use super::{Parameter, Url};
 use crate::error::{Error, Result};
 use Rule::*;
 
