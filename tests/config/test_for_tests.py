@@ -1,10 +1,12 @@
 """`memory:` and the calls for tests, as the command and a C caller meet them."""
 
+import re
 import subprocess
 import sys
 
 from support import idgen_command
-from support.common import RELEASE
+from support.common import RELEASE, ROOT
+from support.snippets import snippets
 
 # `open_with(call, ...)` gives a generator. Its variables are those in `PROPERTIES`, and else the environment's.
 CALLER = """
@@ -79,3 +81,15 @@ open_with(lib.idgen_init_with, b"file:${{bad}}")
 """
     lines = printed_by(script, SECRET=secret, OTHER="other")
     assert lines == ["1"] * len(logins) + ["store: the property or variable bad is not UTF-8"]
+
+
+def test_the_manuals_example_gives_the_ids_that_it_shows():
+    shown = re.findall(r"^\| `(\w+)` \| `([\w-]+)` \|$", (ROOT / "docs/testing.md").read_text(), re.MULTILINE)
+    script = f"""
+ids = open_with(lib.idgen_init_test, {snippets("docs/testing.md", "ini")[0].encode()!r}, b"2026-12-25")
+for name, _ in {shown!r}:
+    text = c.create_string_buffer(128)
+    assert lib.idgen_next_text(ids, name.encode(), text, c.c_size_t(128)) == 0
+    print(text.value.decode())
+"""
+    assert len(shown) == 3 and printed_by(script) == [first for _, first in shown]
