@@ -45,7 +45,7 @@ struct block {
     std::int64_t count;
 };
 
-/// The library's version, such as "1.0.0".
+/// The library's version, as "MAJOR.MINOR.PATCH".
 inline std::string_view version() noexcept { return idgen_version(); }
 
 namespace detail {

@@ -12,7 +12,7 @@ bench-c: build-bench-c deps
 bench-kinds: build-bench-c deps
 	$(PYTHON) tests/support/serve.py mariadb -- target/bench/kinds
 
-# This build beside version 1.0.0.
+# This build beside the first release.
 bench-versus: target/bench/versus lib $(RELEASED)/target/release/libidgen.so
 	rm -rf target/bench/ids
 	$< $(RELEASED)/target/release/libidgen.so $(RELEASE)/libidgen.so file:target/bench/ids

@@ -5,7 +5,7 @@
 
   <groupId>io.idgen</groupId>
   <artifactId>idgen-benchmarks</artifactId>
-  <version>1.0.0</version>
+  <version>1.2.0</version>
   <packaging>pom</packaging>
 
   <dependencies>

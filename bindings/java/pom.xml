@@ -4,7 +4,7 @@
 
   <groupId>io.idgen</groupId>
   <artifactId>idgen</artifactId>
-  <version>1.0.0</version>
+  <version>1.2.0</version>
   <description>Unique, trend-increasing 64-bit IDs from an in-process double buffer</description>
   <licenses>
     <license><name>MIT</name></license>

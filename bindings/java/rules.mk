@@ -1,6 +1,6 @@
 MVN ?= mvn --batch-mode --quiet
 JAVAC_STRICT := javac --release 17 -encoding UTF-8 -Xlint:all -Werror
-JAVA_JAR := target/java/idgen-1.0.0.jar
+JAVA_JAR := target/java/idgen-1.2.0.jar
 JNI_SOURCE := bindings/java/src/main/c
 JAVA_OUT := target/java
 # The name by which NativeLibrary.java looks for the library.

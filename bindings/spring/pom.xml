@@ -4,7 +4,7 @@
 
   <groupId>io.idgen</groupId>
   <artifactId>idgen-spring-boot-starter</artifactId>
-  <version>1.0.0</version>
+  <version>1.2.0</version>
   <description>idgen for Spring Boot, and for Hibernate with or without Spring</description>
   <licenses>
     <license><name>MIT</name></license>

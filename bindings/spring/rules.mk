@@ -1,12 +1,12 @@
 # A local Maven repository of the build's own, so that io.idgen is neither read from the user's nor left in it.
 SPRING_REPOSITORY := $(abspath target/spring/repository)
-SPRING_JAR := target/spring/idgen-spring-boot-starter-1.0.0.jar
+SPRING_JAR := target/spring/idgen-spring-boot-starter-1.2.0.jar
 # Maven ends before the optimising compiler could pay for itself.
 SPRING_MVN = MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC $$MAVEN_OPTS" $(MVN) -Dmaven.repo.local=$(SPRING_REPOSITORY)
 
 # $(call stage-jar,JAR,ARTIFACT,FOLDER OF ITS POM) does what `mvn install` would, without starting Maven again.
-stage-jar = mkdir -p $(SPRING_REPOSITORY)/io/idgen/$2/1.0.0 && cp $1 $(SPRING_REPOSITORY)/io/idgen/$2/1.0.0 && \
-  cp $3/pom.xml $(SPRING_REPOSITORY)/io/idgen/$2/1.0.0/$2-1.0.0.pom
+stage-jar = mkdir -p $(SPRING_REPOSITORY)/io/idgen/$2/1.2.0 && cp $1 $(SPRING_REPOSITORY)/io/idgen/$2/1.2.0 && \
+  cp $3/pom.xml $(SPRING_REPOSITORY)/io/idgen/$2/1.2.0/$2-1.2.0.pom
 
 .PHONY: spring spring-core
 

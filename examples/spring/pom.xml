@@ -16,7 +16,7 @@
     <dependency>
       <groupId>io.idgen</groupId>
       <artifactId>idgen-spring-boot-starter</artifactId>
-      <version>1.0.0</version>
+      <version>1.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

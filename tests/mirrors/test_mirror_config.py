@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from bindings.sql.engines import PluginServer, sqlite
-from support.common import RELEASE, ROOT, TARGET
+from support.common import JAR, RELEASE, ROOT
 from support.hosts import build_host
 from support.load import Load, failure_of
 
@@ -50,7 +50,7 @@ def test_every_binding_and_both_sql_plugins_take_mirrors(trio, cleanup, tmp_path
 
     draws = [
         printed_by(tmp_path / "draw"),
-        printed_by("java", "-cp", TARGET / "java/idgen-1.0.0.jar", programs / "Draw.java"),
+        printed_by("java", "-cp", JAR, programs / "Draw.java"),
         printed_by(sys.executable, programs / "draw.py"),
         sqlite(f"SELECT idgen_nextval('{name}');", config=config),
         mysql.sql(f"SELECT idgen_nextval('{name}')")[0],

@@ -11,11 +11,10 @@ from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from support.common import ROOT, TARGET
+from support.common import JAR, ROOT
 from support.snippets import snippets
 
 HERE = Path(__file__).parent
-JAR = TARGET / "java/idgen-1.0.0.jar"
 # $IDGEN_TEST_JAVA tries another JVM. -Xcheck:jni warns on standard output, which the tests compare exactly.
 JAVA = [os.environ.get("IDGEN_TEST_JAVA", "java"), "-Xcheck:jni", "--enable-native-access=ALL-UNNAMED"]
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]

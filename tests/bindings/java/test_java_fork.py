@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.common import TARGET
+from support.common import JAR
 
 HERE = Path(__file__).parent
 
@@ -13,7 +13,7 @@ HERE = Path(__file__).parent
 # With ticks of a second, the child would count on in its parent's tick if it missed the fork.
 @pytest.mark.parametrize(("way", "settings"), [("plain", ""), ("cursor", ""), ("plain", "kind=time tick=1s")])
 def test_a_forked_jvm_issues_nothing_that_it_inherited(way, settings, tmp_path):
-    jar, library = TARGET / "java/idgen-1.0.0.jar", tmp_path / "fork.so"
+    jar, library = JAR, tmp_path / "fork.so"
     subprocess.run(
         ["cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", HERE / "fork.c", "-o", library], check=True
     )

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from support.common import RELEASE, ROOT, TARGET
+from support.common import JAR, RELEASE, ROOT
 
 PROGRAMS = ROOT / "tests/bindings/polyglot"
 NAME = "订单😀"
@@ -20,7 +20,7 @@ def compiled(folder, compiler, standard, source):
 
 
 def test_four_languages_draw_from_one_sequence_at_once_with_no_duplicate(redis, mariadb, tmp_path, cleanup):
-    jar = TARGET / "java/idgen-1.0.0.jar"
+    jar = JAR
     commands = {
         "C": compiled(tmp_path, "cc", "c99", "draw.c"),
         "C++": compiled(tmp_path, "c++", "c++17", "draw.cpp"),

@@ -5,7 +5,7 @@
 
   <groupId>io.idgen</groupId>
   <artifactId>idgen-spring-tests</artifactId>
-  <version>1.0.0</version>
+  <version>1.2.0</version>
 
   <properties>
     <boot.version>3.5.16</boot.version>

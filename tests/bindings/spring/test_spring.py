@@ -18,14 +18,14 @@ from xml.etree import ElementTree
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from support.common import ROOT, TARGET, wait_until
+from support.common import ROOT, TARGET, VERSION, wait_until
 from support.mysql import connections_of
 from support.process import HOST, Server
 from support.snippets import snippets
 
 HERE = Path(__file__).parent
 EXAMPLE = ROOT / "examples/spring"
-STARTER = TARGET / "spring/idgen-spring-boot-starter-1.0.0.jar"
+STARTER = TARGET / f"spring/idgen-spring-boot-starter-{VERSION}.jar"
 SHORT_LIVED = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 JAVA = [os.environ.get("IDGEN_TEST_JAVA", "java"), *SHORT_LIVED, "--enable-native-access=ALL-UNNAMED"]
 PASSWORD = "hunter2 @/%41$#?&+:x"
