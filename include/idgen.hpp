@@ -156,6 +156,13 @@ public:
         return detail::owned_text(made);
     }
 
+    /// What its IDs will be like, as one JSON object. Does not visit the store.
+    [[nodiscard]] std::string describe() const {
+        char* made;
+        detail::check(idgen_seq_describe(handle_.get(), &made));
+        return detail::owned_text(made);
+    }
+
     /// Takes `count` contiguous IDs, all or none, and returns the lowest. A sequence whose IDs are
     /// not contiguous throws IDGEN_INVALID: use fill.
     [[nodiscard]] std::int64_t reserve(std::int64_t count) const {
@@ -214,6 +221,15 @@ public:
     /// Opens the config in $IDGEN_CONFIG.
     [[nodiscard]] static generator from_env() { return generator(static_cast<const char*>(nullptr)); }
 
+    /// For a test: the config's own sections on store=memory:, with none of its stores or passwords.
+    /// With `now`, such as "2026-12-25", the clock stands still at that time.
+    [[nodiscard]] static generator for_test(std::string_view config, const char* now = nullptr) {
+        idgen_t* opened;
+        const std::string text = detail::c_text(config, "config", IDGEN_CONFIG);
+        detail::check(idgen_init_test(text.c_str(), now, nullptr, nullptr, &opened));
+        return generator(std::shared_ptr<idgen_t>(opened, idgen_free));
+    }
+
     generator(generator&&) noexcept = default;
 
     generator& operator=(generator&& other) noexcept {
@@ -260,8 +276,15 @@ public:
         return sequence(detail::c_text(name, "name", IDGEN_INVALID).c_str());
     }
 
-    /// Drops every buffered ID. Call it before a VM snapshot; a fork needs no call.
+    /// Drops every buffered ID.
     void discard() const { detail::check(idgen_discard(handle())); }
+
+    /// Drops every buffered ID, and keeps none until resume. Call it before a snapshot of the
+    /// process; a fork needs no call.
+    void suspend() const { detail::check(idgen_suspend(handle())); }
+
+    /// Lets a suspended generator buffer IDs again.
+    void resume() const { detail::check(idgen_resume(handle())); }
 
     /// This process's statistics, as one JSON object.
     [[nodiscard]] std::string stats() const { return text(idgen_stats); }
@@ -287,8 +310,11 @@ public:
         idgen_set_listener(handle(), nullptr, nullptr);
     }
 
+    /// For the C calls that have no wrapper, such as idgen_ask and idgen_log_to. It stays this object's.
+    [[nodiscard]] idgen_t* handle() const noexcept { return handle_.get(); }
+
 private:
-    idgen_t* handle() const noexcept { return handle_.get(); }
+    explicit generator(std::shared_ptr<idgen_t> handle) noexcept : handle_(std::move(handle)) {}
 
     std::string text(idgen_status (*read)(idgen_t*, char**)) const {
         char* made;

@@ -163,6 +163,14 @@ def test_the_whole_abi_is_clean_under_valgrind(any_store):
     assert run_quietly(*VALGRIND, build_host("api"), f"{any_store} timeout=60s") == ""
 
 
+def test_a_queue_the_log_and_a_suspension(any_store):
+    assert run_quietly(build_host("queue"), any_store) == ""
+
+
+def test_a_queue_is_clean_under_valgrind(tmp_path):
+    assert run_quietly(*VALGRIND, build_host("queue"), f"file:{tmp_path}") == ""
+
+
 @pytest.mark.parametrize("scene", ["close_while_drawing", "free_from_the_listener", "closed_descriptors"])
 def test_hosts_are_clean_under_valgrind(scene, tmp_path):
     assert run_quietly(*VALGRIND, build_host("guest"), scene, f"file:{tmp_path} {SMALL_LEASES} timeout=60s") == ""

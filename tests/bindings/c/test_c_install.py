@@ -66,13 +66,20 @@ def test_the_command_and_pkg_config_give_the_version(prefix):
 
 
 def test_the_guides_c_program_builds_with_pkg_config_shared_and_static(prefix, tmp_path):
-    (source,), (commands,) = snippets(GUIDE, "c"), snippets(GUIDE, "sh")
+    (source, _), (commands,) = snippets(GUIDE, "c"), snippets(GUIDE, "sh")
     (tmp_path / "app.c").write_text(source)
     strict_cc = 'cc() { command cc -std=c99 -Wall -Wextra -Wpedantic -Werror "$@"; }\n'
     run("sh", "-ec", strict_cc + commands, cwd=tmp_path, PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
     shared, static = tmp_path / "app", tmp_path / "app-static"
     assert (needs_shared_library(shared), needs_shared_library(static)) == (True, False)
     assert output_of(shared, tmp_path, LD_LIBRARY_PATH=prefix / "lib") == output_of(static, tmp_path) == "order 1\n"
+
+
+def test_the_guides_program_with_a_queue_serves_its_tasks_in_order(prefix, tmp_path):
+    (tmp_path / "app.c").write_text(snippets(GUIDE, "c")[1])
+    flags = ["-Wall", "-Wextra", "-Werror", f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
+    run("cc", "app.c", *flags, "-lidgen", "-o", "app", cwd=tmp_path)
+    assert run("./app", cwd=tmp_path) == "task 1: 1\ntask 2: 2\ntask 3: 3\n"
 
 
 def test_the_guides_cpp_program_builds_with_cmake_shared_and_static_from_a_moved_tree(tmp_path):

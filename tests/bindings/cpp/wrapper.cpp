@@ -301,6 +301,24 @@ void decode_gives_json() {
     CHECK_THROWS(g.sequence("time").decode(-1), IDGEN_INVALID, "at least 1");
 }
 
+void a_test_gets_the_real_sections_at_a_fixed_date() {
+    const auto config = "mysql://app:${UNSET}@db/ids [orders] reset=day format={date:%F}/{n:3}";
+    const auto g = idgen::generator::for_test(config, "2001-02-03");
+    CHECK(g.next_text("orders") == "2001-02-03/001");
+    CHECK(g.sequence("orders").describe().find(R"("max_id":null)") != std::string::npos);
+    CHECK_THROWS(idgen::generator::for_test(config, "soon"), IDGEN_CONFIG, "soon");
+}
+
+void a_suspended_generator_buffers_nothing() {
+    const idgen::generator g(store);
+    CHECK(g.next() == 1);
+    g.suspend();
+    CHECK(g.next() == 1001 && !g.sequence().try_next());
+    g.resume();
+    CHECK(g.next() == 1002 && g.sequence().try_next() == 1003);
+    CHECK(idgen_discard(g.handle()) == IDGEN_OK && g.next() == 2002);
+}
+
 #define NAMED(behaviour) {#behaviour, behaviour}
 
 const std::map<std::string, void (*)()> behaviours = {
@@ -324,6 +342,8 @@ const std::map<std::string, void (*)()> behaviours = {
     NAMED(every_kind_can_be_drawn_and_filled),
     NAMED(text_is_utf8_by_handle_and_by_name),
     NAMED(decode_gives_json),
+    NAMED(a_test_gets_the_real_sections_at_a_fixed_date),
+    NAMED(a_suspended_generator_buffers_nothing),
 };
 
 }  // namespace
