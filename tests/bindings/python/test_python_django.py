@@ -125,6 +125,34 @@ def test_the_guides_settings_name_one_store_from_any_folder(site):
     assert int(site.run(f"import os; os.chdir('shop'); {draw}")) > 1
 
 
+@pytest.mark.parametrize(
+    ("version", "engine", "workers"), [("5.2", "mariadb", "1"), ("4.2", "sqlite", "2"), ("5.2", "sqlite", "2")]
+)
+def test_the_guides_runner_and_case_need_no_store_and_no_password(site, link, workers):
+    site.keep_only_the_shop(MODELS)
+    config = f"store={link.url}?password_env=NOT_SET ledger=none "
+    config += "[invoices] format=INV-{n:6} [days] format={date:%Y-%m-%d}-{n}"
+    test_database = 'DATABASES["default"]["TEST"] = {"NAME": DATABASES["default"]["NAME"] + "_test"}\n'
+    site.write("settings.py", f"{RUNNER}{test_database}IDGEN_CONFIG = {config!r}\n", "a")
+    more = """
+from idgen.django import generator
+class Undecorated(TestCase):
+    def test_draws(self):
+        self.assertEqual(Order.objects.create().invoice, "INV-000001")
+@in_memory(now="2031-02-03")
+class Later(Orders):
+    @classmethod
+    def setUpTestData(cls):
+        Order.objects.create()
+    def test_the_first_invoice(self):
+        self.assertEqual(Order.objects.create().invoice, "INV-000002")
+        self.assertEqual(generator().next_text("days"), "2031-02-03-1")
+"""
+    site.write("shop/tests.py", CASE + more)
+    assert "Ran 3 tests" in site.run(f"manage('makemigrations', 'shop'); manage('test', parallel={workers})")
+    assert link.accepted == 0
+
+
 @pytest.mark.parametrize(("version", "engine"), [("5.2", "mariadb")])
 def test_node_reads_keys_and_foreign_keys_whole_and_fetches_their_rows_again(site, python):
     site.keep_only_the_shop(Path(site.folder, "shop/api_models.py").read_text())
