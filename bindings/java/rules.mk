@@ -1,6 +1,12 @@
 MVN ?= mvn --batch-mode --quiet
+# Every Maven below make has a local repository of the build's own, so that it neither reads io.idgen from the user's
+# nor leaves anything there. It also ends before the optimising compiler could pay for itself.
+MAVEN_REPOSITORY := $(abspath target/maven)
+MAVEN_OWN_OPTS := -XX:TieredStopAtLevel=1 -Dmaven.repo.local=$(MAVEN_REPOSITORY)
+export MAVEN_OPTS := $(filter-out $(MAVEN_OWN_OPTS),$(MAVEN_OPTS)) $(MAVEN_OWN_OPTS)
+JAR_VERSION := $(shell sed -n '/^version = /{s/.*"\(.*\)"/\1/p;q;}' Cargo.toml)
 JAVAC_STRICT := javac --release 17 -encoding UTF-8 -Xlint:all -Werror
-JAVA_JAR := target/java/idgen-1.2.0.jar
+JAVA_JAR := target/java/idgen-$(JAR_VERSION).jar
 JNI_SOURCE := bindings/java/src/main/c
 JAVA_OUT := target/java
 # The name by which NativeLibrary.java looks for the library.
@@ -22,11 +28,12 @@ java-native: lib
 	mkdir -p $(dir $(JNI_LIBRARY))
 	$(CC) -std=c11 $(CFLAGS_STRICT) -Iinclude -I$(JAVA_OUT)/include \
 	  -I"$(JNI_JDK)/include" -I"$(JNI_JDK)/include/linux" -I"$(JNI_JDK)/include/darwin" \
-	  $(JNI_SOURCE)/idgen_jni.c $(call embed_idgen,$(JNI_SOURCE)/exports.map) $(JNI_LDFLAGS_$(SYSTEM)) -o $(JNI_LIBRARY)
+	  $(JNI_SOURCE)/*.c $(call embed_idgen,$(JNI_SOURCE)/exports.map) $(JNI_LDFLAGS_$(SYSTEM)) -o $(JNI_LIBRARY)
 
 lint: lint-java
 lint-java: java
-	$(JAVAC_STRICT) -cp $(JAVA_JAR) -d target/java/lint examples/*.java tests/bindings/java/*.java tests/bindings/polyglot/*.java
+	$(JAVAC_STRICT) -cp $(JAVA_JAR) -d target/java/lint examples/*.java tests/bindings/java/*.java \
+	  tests/bindings/java/jdk/crac/*.java tests/bindings/polyglot/*.java
 	javadoc -quiet -Xdoclint:all -Werror -encoding UTF-8 -d target/java/apidocs \
 	  --source-path bindings/java/src/main/java --module io.idgen
 

@@ -5,7 +5,7 @@
   <groupId>io.idgen</groupId>
   <artifactId>idgen-spring-boot-starter</artifactId>
   <version>1.2.0</version>
-  <description>idgen for Spring Boot, and for Hibernate with or without Spring</description>
+  <description>idgen for Spring Boot, and for Hibernate and MyBatis with or without Spring</description>
   <licenses>
     <license><name>MIT</name></license>
     <license><name>Apache-2.0</name></license>
@@ -48,6 +48,18 @@
       <version>1.15.12</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-jdbc</artifactId>
+      <version>3.5.13</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mybatis</groupId>
+      <artifactId>mybatis</artifactId>
+      <version>3.5.19</version>
+      <scope>provided</scope>
+    </dependency>
     <!-- Boot 4 moved the health classes here. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -62,6 +74,14 @@
 
   <build>
     <directory>${project.basedir}/../../target/spring</directory>
+    <resources>
+      <resource><directory>src/main/resources</directory></resource>
+      <resource>
+        <directory>../..</directory>
+        <includes><include>LICENSE-APACHE</include><include>LICENSE-MIT</include></includes>
+        <targetPath>META-INF/licenses/idgen</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>

@@ -11,7 +11,7 @@ public final class Application implements LongSupplier, Runnable {
 
     @Override
     public long getAsLong() {
-        return IDS.sequence("orders").next();
+        return IDS.sequence("orders").nextAsync().join();
     }
 
     @Override

@@ -32,6 +32,12 @@ public final class Host {
             }
             case "close-while-waiting" -> closeWhileWaiting(ids);
             case "cursor-in-outage" -> cursorInOutage(ids);
+            case "hidden-outage" -> {
+                ids.next("orders");
+                awaitCue();
+                ids.sequence("orders").reserve(70);
+                awaitCue();
+            }
             default -> throw new IllegalArgumentException(args[0]);
         }
     }

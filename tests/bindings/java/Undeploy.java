@@ -7,7 +7,7 @@ import java.util.function.LongSupplier;
 import javax.management.ObjectName;
 
 /**
- * Deploys {@link Application}, undeploys it, and waits until its native generator has been freed.
+ * Deploys {@link Application}, undeploys it, and waits until its native generator and its threads are gone.
  * Arguments: the jar; the application's classes; "own" or "shared", for the jar's loader; "close" or "forget".
  */
 public final class Undeploy {
@@ -20,7 +20,7 @@ public final class Undeploy {
         try (var container = new URLClassLoader(args[2].equals("shared") ? jar : new URL[0], jdk)) {
             int before = weakJniReferences();
             var loader = deploy(new URLClassLoader(jarAndClasses, container), args[3].equals("close"), before);
-            while (!loader.refersTo(null) || weakJniReferences() > before) {
+            while (!loader.refersTo(null) || weakJniReferences() > before || hasIdgenThread()) {
                 System.gc();
                 Thread.sleep(10);
             }
@@ -39,6 +39,10 @@ public final class Undeploy {
             System.out.println("allocated " + (weakJniReferences() - before));
         }
         return new WeakReference<>(loader);
+    }
+
+    private static boolean hasIdgenThread() {
+        return Thread.getAllStackTraces().keySet().stream().anyMatch(thread -> thread.getName().startsWith("idgen"));
     }
 
     /** Each native generator has one, which is deleted just after {@code idgen_free}. A thread dump counts them. */

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import shutil
 import subprocess
 import time
@@ -11,24 +12,43 @@ from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from support.common import JAR, ROOT
+from support.common import JAR, ROOT, TARGET
 from support.snippets import snippets
 
 HERE = Path(__file__).parent
 # $IDGEN_TEST_JAVA tries another JVM. -Xcheck:jni warns on standard output, which the tests compare exactly.
-JAVA = [os.environ.get("IDGEN_TEST_JAVA", "java"), "-Xcheck:jni", "--enable-native-access=ALL-UNNAMED"]
+JAVA = os.environ.get("IDGEN_TEST_JAVA", "java")
+OPTIONS = ["-Xcheck:jni", "--enable-native-access=ALL-UNNAMED"]
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+LOG_FORMAT = "log %3$s %4$s %5$s%n"
 
 
 def javac(folder, *sources):
     assert JAR.exists(), "run `make java` first"
-    subprocess.run(["javac", "-encoding", "UTF-8", "-cp", JAR, "-d", folder, *sources], check=True)
+    subprocess.run(["javac", *(f"-J{option}" for option in QUICK_START), "-encoding", "UTF-8", "-cp", JAR, "-d", folder, *sources], check=True)
     return folder
 
 
 @pytest.fixture(scope="module")
 def classes(tmp_path_factory):
-    return javac(tmp_path_factory.mktemp("classes"), *HERE.glob("*.java"), ROOT / "examples/Demo.java")
+    """The programs here. Apart from them, in `crac`, is a stand-in for a CRaC JDK."""
+    folder = javac(tmp_path_factory.mktemp("classes"), *HERE.rglob("*.java"), ROOT / "examples/Demo.java")
+    (folder / "crac").mkdir()
+    (folder / "jdk").rename(folder / "crac/jdk")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def java_21():
+    """A JVM with virtual threads: the tests' own, one that the system has, or else one from conda-forge."""
+    installed = TARGET / "jdk21/bin/java"
+    for program in filter(None, [shutil.which(JAVA), *Path("/usr/lib/jvm").glob("*/bin/java"), installed]):
+        release = Path(program).resolve().parents[1] / "release"
+        if release.exists() and int(re.search(r'JAVA_VERSION="(\d+)', release.read_text())[1]) >= 21:
+            return program
+    assert shutil.which("micromamba"), "install a JDK of version 21 or later, and set $IDGEN_TEST_JAVA to its java"
+    subprocess.run(["micromamba", "create", "-qy", "-p", TARGET / "jdk21", "-c", "conda-forge", "openjdk=21"], check=True)
+    return installed
 
 
 @pytest.fixture
@@ -37,15 +57,27 @@ def java(classes, tmp_path, cleanup):
     for folder in ("temp", "home"):
         (tmp_path / folder).mkdir()
 
-    def start(*arguments, config="file:ids", class_path=(JAR, classes), prefix=()):
+    def start(*arguments, config="file:ids", class_path=(JAR, classes), prefix=(), program=JAVA):
         folders = [f"-Djava.io.tmpdir={tmp_path}/temp", f"-Duser.home={tmp_path}/home"]
-        command = [*prefix, *JAVA, *QUICK_START, *folders, "-cp", ":".join(map(str, class_path)), *arguments]
+        command = [*prefix, program, *OPTIONS, *QUICK_START, *folders, "-cp", ":".join(map(str, class_path))]
+        command += [f"-Djava.util.logging.SimpleFormatter.format={LOG_FORMAT}", *arguments]
         env = os.environ | {"IDGEN_CONFIG": config, "XDG_RUNTIME_DIR": ""}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         process = subprocess.Popen(command, cwd=tmp_path, env=env, encoding="utf-8", **pipes)
         return cleanup(Running(process))
 
     return start
+
+
+def _line_of(pipe):
+    """Reads no further than the line, so that `communicate` gets the rest. Fails if the JVM hangs."""
+    line = b""
+    while not line.endswith(b"\n"):
+        assert select.select([pipe], [], [], 60)[0], f"the JVM is silent after {line}"
+        byte = os.read(pipe.fileno(), 1)
+        assert byte, f"the JVM ended after {line}"
+        line += byte
+    return line.decode()
 
 
 class Running:
@@ -60,14 +92,17 @@ class Running:
             self.process.kill()
 
     def expect(self, line):
-        assert self.process.stdout.readline() == line + "\n"
+        assert _line_of(self.process.stdout) == line + "\n"
+
+    def logged(self):
+        return _line_of(self.process.stderr)
 
     def cue(self):
         print(file=self.process.stdin, flush=True)
 
     def output(self):
         out, errors = self.process.communicate(timeout=60)
-        assert (self.process.returncode, errors) == (0, "")
+        assert (self.process.returncode, re.sub("(?m)^log io.idgen .*\n", "", errors)) == (0, "")
         return out
 
     def failure(self):
@@ -203,6 +238,78 @@ def test_a_cursor_serves_every_buffered_id_in_an_outage_before_it_waits(java, re
     failure, stats = host.output().splitlines()
     assert failure == "UNAVAILABLE 100000"
     assert json.loads(stats)["sequences"][0]["stalls"] == 2  # The first draw and the last.
+
+
+@pytest.fixture
+def on_one_carrier(java, java_21):
+    """on_one_carrier(scene, config) plays a scene of Waiting.java."""
+    one = [f"-Djdk.virtualThreadScheduler.{limit}=1" for limit in ("parallelism", "maxPoolSize")]
+    return lambda scene, config: java(*one, "Waiting", scene, config=config, program=java_21)
+
+
+def test_ten_thousand_virtual_threads_that_wait_hold_up_no_other(on_one_carrier, redis):
+    kinds = "[messages] kind=time [events] kind=time format={uuid7} [invoices] reset=year format={date:%Y}-{n}"
+    kinds += " [users] kind=scrambled key=an-example-key-do-not-use"
+    host = on_one_carrier("isolated", f"store={redis.url} ledger=none timeout=5m {kinds}")
+    host.expect("ready")
+    redis.freeze()
+    host.cue()
+    host.expect("other 2")
+    redis.thaw()
+    host.cue()
+    assert host.output() == "{distinct=10000}\nmoved 6\n"
+
+
+def test_ten_thousand_virtual_threads_time_out_together(on_one_carrier, redis):
+    host = on_one_carrier("bounded", f"store={redis.url} ledger=none timeout=1s")
+    host.expect("ready")
+    redis.freeze()
+    host.cue()
+    assert host.output() == "{UNAVAILABLE=10000, distinct=0}\n{UNAVAILABLE=1, distinct=0}\n"
+
+
+def test_virtual_threads_share_the_claims_of_a_strict_sequence(on_one_carrier, redis, proxy):
+    store = proxy(redis, delay=0.01)
+    drawn, leases = map(int, on_one_carrier("strict", f"store={store.url} ledger=none order=strict").output().split())
+    assert drawn == 64 * 20
+    assert leases < drawn / 8
+
+
+def test_dependents_that_block_hold_up_no_other_draw(on_one_carrier, redis):
+    host = on_one_carrier("dependents", f"store={redis.url} ledger=none timeout=5m")
+    host.expect("ready")
+    redis.freeze()
+    host.cue()
+    host.expect("asked")
+    redis.thaw()
+    host.cue()
+    futures, others, threads = host.output().splitlines()
+    assert (futures, others) == ("{distinct=10000}", "1 1")
+    assert 50 < int(threads) < 1000
+
+
+def test_an_outage_that_buffers_hide_and_its_end_are_logged(java, redis, proxy):
+    store = proxy(redis)
+    host = java("Host", "hidden-outage", config=f"store={store.url} ledger=none step=100 prefetch=50%")
+    host.expect("ready")
+    store.refuse()
+    store.cut()
+    host.cue()
+    host.expect("ready")
+    assert re.match("log io.idgen WARNING .*refused", host.logged())
+    store.heal()
+    while not (line := host.logged()).startswith("log io.idgen INFO "):
+        assert line.startswith("log io.idgen WARNING ")
+    host.cue()
+    assert host.output() == ""
+
+
+def test_a_checkpoint_holds_no_ids_even_after_more_draws(java, classes):
+    *at_snapshot, after = java("Snapshot", class_path=[JAR, classes, classes / "crac"]).output().splitlines()
+    first = int(at_snapshot[0].split()[0])
+    assert first > 1000
+    assert at_snapshot == [f"{drawn} {drawn} 0" for drawn in range(first, first + 3)]
+    assert after == "buffers again"
 
 
 def test_stats_are_json(java):

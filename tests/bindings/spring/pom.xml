@@ -1,11 +1,18 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- A project of its own, so that the one built jar meets each version of Boot as an application's does. -->
+<!-- A project of its own, so that the one built jar meets each version of Boot as an application's does.
+     test_spring_frameworks.py runs a copy of it against MariaDB. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>io.idgen</groupId>
   <artifactId>idgen-spring-tests</artifactId>
-  <version>1.2.0</version>
+  <version>1</version>
+  <packaging>pom</packaging>
+
+  <modules>
+    <module>jpa</module>
+    <module>mappers</module>
+  </modules>
 
   <properties>
     <boot.version>3.5.16</boot.version>
@@ -30,23 +37,15 @@
     <dependency>
       <groupId>io.idgen</groupId>
       <artifactId>idgen-spring-boot-starter</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-data-jpa</artifactId>
+      <version>${idgen.version}</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-test</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-registry-prometheus</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.h2database</groupId>
-      <artifactId>h2</artifactId>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
     </dependency>
   </dependencies>
 
@@ -54,20 +53,12 @@
     <profile>
       <id>boot4</id>
       <properties>
-        <boot.version>4.2.0</boot.version>
         <other.boot>Boot3</other.boot>
       </properties>
-      <dependencies>
-        <dependency>
-          <groupId>org.springframework.boot</groupId>
-          <artifactId>spring-boot-data-jpa-test</artifactId>
-        </dependency>
-      </dependencies>
     </profile>
   </profiles>
 
   <build>
-    <directory>${project.basedir}/../../../target/spring/tests-${boot.version}</directory>
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
@@ -78,6 +69,7 @@
         <version>3.14.1</version>
         <configuration>
           <proc>none</proc>
+          <parameters>true</parameters>
           <testExcludes>
             <testExclude>**/${other.boot}*.java</testExclude>
           </testExcludes>

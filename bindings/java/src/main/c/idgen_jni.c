@@ -1,39 +1,5 @@
-/*
- * The native half of io.idgen.Native. It keeps no strong reference into Java, so it pins no class
- * loader, and one mapping of it can serve one loader after another.
- */
-#include "io_idgen_Native.h"
-
-#include <idgen.h>
-#include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
-
-/* What a Java generator's handle points to. */
-typedef struct {
-    idgen_t *generator;
-    JavaVM *vm;
-    jweak owner;
-    jmethodID deliver, release;
-} peer;
-
-/* A listener's `user`, which the library owns: the generator, and the listener's key in Generator.listeners. */
-typedef struct {
-    peer *self;
-    jlong key;
-} registration;
-
-static peer *peer_of(jlong handle) { return (peer *)(intptr_t)handle; }
-static idgen_t *generator_of(jlong handle) { return peer_of(handle)->generator; }
-static idgen_seq_t *sequence_of(jlong handle) { return (idgen_seq_t *)(intptr_t)handle; }
-
-/* Returns NULL with an exception pending if memory is short. */
-static jbyteArray to_bytes(JNIEnv *env, const char *text) {
-    jsize length = (jsize)strlen(text);
-    jbyteArray bytes = (*env)->NewByteArray(env, length);
-    if (bytes) (*env)->SetByteArrayRegion(env, bytes, 0, length, (const jbyte *)text);
-    return bytes;
-}
+/* The calls of io.idgen.Native that open, use and free a generator and its sequences. */
+#include "bridge.h"
 
 static jbyteArray to_bytes_and_free(JNIEnv *env, char *text) {
     jbyteArray bytes = to_bytes(env, text);
@@ -41,122 +7,91 @@ static jbyteArray to_bytes_and_free(JNIEnv *env, char *text) {
     return bytes;
 }
 
-__attribute__((cold, noinline)) static void fail(JNIEnv *env, jclass native, idgen_status status, const char *why) {
+void fail(JNIEnv *env, jclass native, idgen_status status, const char *why) {
     jbyteArray message = to_bytes(env, why);
     jmethodID thrower = message ? (*env)->GetStaticMethodID(env, native, "fail", "(I[B)V") : NULL;
     if (thrower) (*env)->CallStaticVoidMethod(env, native, thrower, status, message);
 }
 
-/* Turns a failure into a pending IdgenException. */
-static int succeeded(JNIEnv *env, jclass native, idgen_status status) {
-    if (status != IDGEN_OK) fail(env, native, status, idgen_last_error());
-    return status == IDGEN_OK;
-}
-
-/* Events */
-
-static pthread_once_t attachment_once = PTHREAD_ONCE_INIT;
-static pthread_key_t attachment;
-static int attachment_error;
-
-static void detach(void *attached) {
-    JavaVM *vm = attached;
-    (*vm)->DetachCurrentThread(vm);
-}
-
-static void make_attachment_key(void) { attachment_error = pthread_key_create(&attachment, detach); }
-
-/* Attaches this library thread to the JVM until the thread ends. As a daemon it cannot hold up the JVM's exit. */
-static JNIEnv *attach(JavaVM *vm) {
-    void *env = NULL;
-    if ((*vm)->GetEnv(vm, &env, JNI_VERSION_10) == JNI_OK) return env;
-    JavaVMAttachArgs thread = {JNI_VERSION_10, "idgen-listener", NULL};
-    if ((*vm)->AttachCurrentThreadAsDaemon(vm, &env, &thread) != JNI_OK) return NULL;
-    if (pthread_setspecific(attachment, vm) == 0) return env;
-    detach(vm);
-    return NULL;
-}
-
-static void deliver(const idgen_event *event, void *user) {
-    registration *entry = user;
-    peer *self = entry->self;
-    JNIEnv *env = attach(self->vm);
-    if (!env) return;
-    /* This thread never returns to Java, so nothing else would release its local references. */
-    if ((*env)->PushLocalFrame(env, 3) == JNI_OK) {
-        jobject owner = (*env)->NewLocalRef(env, self->owner);
-        jbyteArray name = owner ? to_bytes(env, event->name) : NULL;
-        jbyteArray message = name ? to_bytes(env, event->message) : NULL;
-        if (message) {
-            (*env)->CallVoidMethod(env, owner, self->deliver, entry->key, event->type, event->phase, name,
-                                   (jlong)event->number, (jlong)event->queued_ns, (jlong)event->duration_ns,
-                                   event->status, message);
-        }
-        (*env)->PopLocalFrame(env, NULL);
-    }
-    /* Generator.deliver logs what a listener throws. Only an OutOfMemoryError is left, with no caller to get it. */
-    (*env)->ExceptionClear(env);
-}
-
-/* Runs inside the call from Java that ends the listener. The owner is gone if that call is the cleaner's. */
-static void release(void *user) {
-    registration *entry = user;
-    JNIEnv *env = attach(entry->self->vm);
-    jobject owner = env ? (*env)->NewLocalRef(env, entry->self->owner) : NULL;
-    if (owner) {
-        (*env)->CallVoidMethod(env, owner, entry->self->release, entry->key);
-        (*env)->ExceptionClear(env);
-    }
-    free(entry);
-}
-
-JNIEXPORT void JNICALL Java_io_idgen_Native_listen(JNIEnv *env, jclass native, jlong handle, jlong key) {
-    pthread_once(&attachment_once, make_attachment_key);
-    registration *entry = key && !attachment_error ? malloc(sizeof *entry) : NULL;
-    if (entry) {
-        *entry = (registration){peer_of(handle), key};
-        succeeded(env, native, idgen_set_owned_listener(generator_of(handle), deliver, entry, release));
-    } else if (key) {
-        fail(env, native, IDGEN_INTERNAL, "cannot set a listener: the process has no memory or thread-local key left");
-    } else {
-        succeeded(env, native, idgen_set_listener(generator_of(handle), NULL, NULL));
-    }
-}
-
-JNIEXPORT void JNICALL Java_io_idgen_Native_stopListening(JNIEnv *env, jclass native, jlong handle) {
-    (void)env, (void)native;
-    idgen_set_listener(generator_of(handle), NULL, NULL);
-}
-
 /* Generators */
+
+/* The `user` of look_up. */
+typedef struct {
+    JNIEnv *env;
+    jobject variables;
+    jmethodID value_of;
+    char *last_value;
+} lookup;
+
+/* Copies a C string out of a Java array. Gives NULL for null, or with an exception pending. */
+static char *to_text(JNIEnv *env, jbyteArray bytes) {
+    if (!bytes || (*env)->ExceptionCheck(env)) return NULL;
+    jsize size = (*env)->GetArrayLength(env, bytes);
+    char *text = malloc((size_t)size);
+    if (text) {
+        (*env)->GetByteArrayRegion(env, bytes, 0, size, (jbyte *)text);
+    } else {
+        (*env)->ThrowNew(env, (*env)->FindClass(env, "java/lang/OutOfMemoryError"), "no native memory for a config");
+    }
+    return text;
+}
+
+static const char *look_up(const char *name, void *user) {
+    lookup *self = user;
+    JNIEnv *env = self->env;
+    if ((*env)->ExceptionCheck(env) || (*env)->PushLocalFrame(env, 3) != JNI_OK) return NULL;
+    jbyteArray key = to_bytes(env, name);
+    free(self->last_value);
+    self->last_value = to_text(env, key ? (*env)->CallObjectMethod(env, self->variables, self->value_of, key) : NULL);
+    (*env)->PopLocalFrame(env, NULL);
+    return self->last_value;
+}
+
+static int init(JNIEnv *env, jclass native, jbyteArray config, jobject variables, jboolean for_test, jbyteArray now,
+                idgen_t **out) {
+    lookup user = {env, variables, NULL, NULL};
+    if (variables) {
+        jclass type = (*env)->GetObjectClass(env, variables);
+        user.value_of = (*env)->GetMethodID(env, type, "apply", "(Ljava/lang/Object;)Ljava/lang/Object;");
+    }
+    idgen_variable variable = variables ? look_up : NULL;
+    char *text = to_text(env, config), *time = to_text(env, now);
+    idgen_status status = IDGEN_INTERNAL;
+    if (!(*env)->ExceptionCheck(env)) {
+        status = for_test ? idgen_init_test(text, time, variable, &user, out)
+                          : idgen_init_with(text, variable, &user, out);
+    }
+    free(text);
+    free(time);
+    free(user.last_value);
+    /* What a lookup threw says more than the variable that was then missing. */
+    return !(*env)->ExceptionCheck(env) && succeeded(env, native, status);
+}
 
 static void free_peer(JNIEnv *env, peer *self) {
     idgen_free(self->generator);
+    if (self->queue) idgen_queue_close(self->queue);
     if (self->owner) (*env)->DeleteWeakGlobalRef(env, self->owner);
-    free(self);
+    let_go(self);
 }
 
-static int init(JNIEnv *env, jclass native, jbyteArray config, idgen_t **out) {
-    if (!config) return succeeded(env, native, idgen_init(NULL, out));
-    jbyte *text = (*env)->GetByteArrayElements(env, config, NULL);
-    if (!text) return 0;
-    idgen_status status = idgen_init((const char *)text, out);
-    (*env)->ReleaseByteArrayElements(env, config, text, JNI_ABORT);
-    return succeeded(env, native, status);
-}
-
-JNIEXPORT jlong JNICALL Java_io_idgen_Native_open(JNIEnv *env, jclass native, jobject owner, jbyteArray config) {
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_openWith(JNIEnv *env, jclass native, jobject owner, jbyteArray config,
+                                                      jobject variables, jboolean for_test, jbyteArray now) {
     peer *self = calloc(1, sizeof *self);
     if (!self) {
         fail(env, native, IDGEN_INTERNAL, "out of native memory");
         return 0;
     }
+    atomic_init(&self->holders, 1);
     (*env)->GetJavaVM(env, &self->vm);
     jclass type = (*env)->GetObjectClass(env, owner);
     self->deliver = (*env)->GetMethodID(env, type, "deliver", "(JII[BJJJI[B)V");
     self->release = self->deliver ? (*env)->GetMethodID(env, type, "release", "(J)V") : NULL;
     self->owner = self->release ? (*env)->NewWeakGlobalRef(env, owner) : NULL;
-    if (self->owner && init(env, native, config, &self->generator)) return (jlong)(intptr_t)self;
+    if (self->owner && init(env, native, config, variables, for_test, now, &self->generator) &&
+        succeeded(env, native, idgen_queue_new(&self->queue))) {
+        return (jlong)(intptr_t)self;
+    }
     free_peer(env, self);
     return 0;
 }
@@ -193,6 +128,14 @@ JNIEXPORT void JNICALL Java_io_idgen_Native_discard(JNIEnv *env, jclass native, 
     succeeded(env, native, idgen_discard(generator_of(handle)));
 }
 
+JNIEXPORT void JNICALL Java_io_idgen_Native_suspend(JNIEnv *env, jclass native, jlong handle) {
+    succeeded(env, native, idgen_suspend(generator_of(handle)));
+}
+
+JNIEXPORT void JNICALL Java_io_idgen_Native_resume(JNIEnv *env, jclass native, jlong handle) {
+    succeeded(env, native, idgen_resume(generator_of(handle)));
+}
+
 static jbyteArray report(JNIEnv *env, jclass native, jlong handle, idgen_status (*write)(idgen_t *, char **)) {
     char *text;
     return succeeded(env, native, write(generator_of(handle), &text)) ? to_bytes_and_free(env, text) : NULL;
@@ -209,6 +152,7 @@ JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_metrics(JNIEnv *env, jclass na
 JNIEXPORT void JNICALL Java_io_idgen_Native_close(JNIEnv *env, jclass native, jlong handle) {
     (void)env, (void)native;
     idgen_close(generator_of(handle));
+    idgen_queue_close(peer_of(handle)->queue);
 }
 
 /* FreeAction.free. It may run after the JVM has unloaded this library, which -z nodelete keeps mapped. */
@@ -227,15 +171,19 @@ static jobject new_empty_loader(JNIEnv *env) {
     return with_parent ? (*env)->NewObject(env, type, with_parent, (jobject)NULL) : NULL;
 }
 
-JNIEXPORT jclass JNICALL Java_io_idgen_Native_isolateFreeAction(JNIEnv *env, jclass native, jbyteArray class_file) {
-    (void)native;
+jclass isolate(JNIEnv *env, jbyteArray class_file, const JNINativeMethod *methods, jint count) {
     jobject loader = new_empty_loader(env);
     jbyte *bytes = loader ? (*env)->GetByteArrayElements(env, class_file, NULL) : NULL;
     if (!bytes) return NULL;
-    jclass action = (*env)->DefineClass(env, NULL, loader, bytes, (*env)->GetArrayLength(env, class_file));
+    jclass type = (*env)->DefineClass(env, NULL, loader, bytes, (*env)->GetArrayLength(env, class_file));
     (*env)->ReleaseByteArrayElements(env, class_file, bytes, JNI_ABORT);
-    if (action) (*env)->RegisterNatives(env, action, &(JNINativeMethod){"free", "(J)V", (void *)free_generator}, 1);
-    return action;
+    if (type) (*env)->RegisterNatives(env, type, methods, count);
+    return type;
+}
+
+JNIEXPORT jclass JNICALL Java_io_idgen_Native_isolateFreeAction(JNIEnv *env, jclass native, jbyteArray class_file) {
+    (void)native;
+    return isolate(env, class_file, &(JNINativeMethod){"free", "(J)V", (void *)free_generator}, 1);
 }
 
 JNIEXPORT jobject JNICALL Java_io_idgen_Native_newFreeAction(JNIEnv *env, jclass native, jclass action, jlong handle) {
@@ -303,6 +251,12 @@ JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_nextText(JNIEnv *env, jclass n
     return succeeded(env, native, status) ? to_bytes(env, drawn) : NULL;
 }
 
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_tryNextText(JNIEnv *env, jclass native, jlong handle) {
+    char drawn[IDGEN_MAX_TEXT];
+    idgen_status status = idgen_seq_try_next_text(sequence_of(handle), drawn, sizeof drawn);
+    return gave_id(env, native, status, JNI_FALSE) ? to_bytes(env, drawn) : NULL;
+}
+
 /* Draws into a copy: a pinned array would hold up the garbage collector during a wait, and show a failed call's IDs. */
 JNIEXPORT void JNICALL Java_io_idgen_Native_fill(JNIEnv *env, jclass native, jlong handle, jlongArray ids) {
     jsize count = (*env)->GetArrayLength(env, ids);
@@ -318,6 +272,12 @@ JNIEXPORT void JNICALL Java_io_idgen_Native_fill(JNIEnv *env, jclass native, jlo
 JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_decode(JNIEnv *env, jclass native, jlong handle, jlong id) {
     char *json;
     idgen_status status = idgen_seq_decode(sequence_of(handle), id, &json);
+    return succeeded(env, native, status) ? to_bytes_and_free(env, json) : NULL;
+}
+
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_describe(JNIEnv *env, jclass native, jlong handle) {
+    char *json;
+    idgen_status status = idgen_seq_describe(sequence_of(handle), &json);
     return succeeded(env, native, status) ? to_bytes_and_free(env, json) : NULL;
 }
 

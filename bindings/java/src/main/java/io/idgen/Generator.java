@@ -5,9 +5,14 @@ import static java.lang.ref.Reference.reachabilityFence;
 import java.lang.System.Logger.Level;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /**
  * Hands out IDs from any number of named sequences. Share one among all threads.
@@ -19,8 +24,10 @@ import java.util.function.Consumer;
  * }</pre>
  *
  * <p>Calls in this package fail with {@link IdgenException}. One that waits for the store does so for
- * at most the config's {@code timeout}; {@link #close} ends the wait, and an interrupt does not. A name
- * is 1 to 128 bytes of UTF-8 without control characters.
+ * at most the config's {@code timeout}; {@link #close} ends the wait, and an interrupt does not. A virtual
+ * thread that waits leaves its carrier free. A name is 1 to 128 bytes of UTF-8 without control characters.
+ *
+ * <p>Trouble with the store, and its end, go to the {@link System.Logger} "io.idgen".
  */
 public final class Generator implements AutoCloseable {
     /** The sequence of {@link #next()} and {@link #sequence()}. */
@@ -41,10 +48,30 @@ public final class Generator implements AutoCloseable {
     private final Map<Long, Consumer<? super Event>> listeners = new ConcurrentHashMap<>();
     private final AtomicLong lastKey = new AtomicLong();
 
-    private Generator(byte[] config) {
+    final Requests requests;
+    /** Only held, since CRaC holds it weakly. */
+    private final Object checkpointResource;
+
+    private Generator(byte[] config, Function<String, String> variables, boolean forTest, String now) {
+        byte[] time = now == null ? null : Utf8.encode(now, "time", Status.CONFIG);
         NativeLibrary.load();
-        handle = Native.open(this, config);
+        handle = VirtualThreads.offCarrier(caller ->
+                Native.openWith(this, config, variables == null ? null : inBytes(variables, caller), forTest, time));
         Lifetime.freeWhenUnreachable(this, handle);
+        requests = new Requests(this, handle);
+        checkpointResource = Checkpoints.watch(this);
+    }
+
+    private static UnaryOperator<byte[]> inBytes(Function<String, String> variables, Executor caller) {
+        return bytes -> {
+            String name = Utf8.decode(bytes);
+            String value = VirtualThreads.on(caller, () -> variables.apply(name));
+            return value == null ? null : Utf8.encode(value, "value of ${" + name + "}", Status.CONFIG);
+        };
+    }
+
+    private static byte[] encodeConfig(String config) {
+        return Utf8.encode(config, "config", Status.CONFIG);
     }
 
     /**
@@ -56,15 +83,61 @@ public final class Generator implements AutoCloseable {
      * @throws UnsatisfiedLinkError if the native library cannot be loaded
      */
     public static Generator open(String config) {
-        return new Generator(Utf8.encode(config, "config", Status.CONFIG));
+        return new Generator(encodeConfig(config), null, false, null);
+    }
+
+    /**
+     * Like {@link #open(String)}, with variables from the application in place of the environment. Their names may
+     * hold dots and dashes, <code>${name:default}</code> works, and a value may refer to other variables.
+     *
+     * @param config text such as <code>mysql://app:${db.password}@db/ids</code>
+     * @param variables gives a name's value, or null if it has none; called only during this call, on its thread
+     * @return the generator, which the caller closes
+     */
+    public static Generator open(String config, Function<String, String> variables) {
+        return new Generator(encodeConfig(config), Objects.requireNonNull(variables, "variables"), false, null);
+    }
+
+    /**
+     * Opens a generator for a test. It has the config's sections, but keeps its marks in memory, so every run gives
+     * the same IDs. The config's stores are ignored, and their passwords need not be set.
+     *
+     * @param config the service's real config
+     * @return the generator, which the caller closes
+     */
+    public static Generator forTest(String config) {
+        return forTest(config, null);
+    }
+
+    /**
+     * Like {@link #forTest(String)}, at a fixed time.
+     *
+     * @param config the service's real config
+     * @param now such as "2026-12-25" or "2026-12-25T12:00:00Z", or null for the real clock
+     * @return the generator, which the caller closes
+     */
+    public static Generator forTest(String config, String now) {
+        return new Generator(encodeConfig(config), null, true, now);
+    }
+
+    /**
+     * Like {@link #forTest(String, String)}, with variables as in {@link #open(String, Function)}.
+     *
+     * @param config the service's real config
+     * @param now a fixed time, or null for the real clock
+     * @param variables gives a name's value, or null if it has none
+     * @return the generator, which the caller closes
+     */
+    public static Generator forTest(String config, String now, Function<String, String> variables) {
+        return new Generator(encodeConfig(config), Objects.requireNonNull(variables, "variables"), true, now);
     }
 
     /** {@return a generator opened from the config text in {@code $IDGEN_CONFIG}} */
     public static Generator fromEnvironment() {
-        return new Generator(null);
+        return new Generator(null, null, false, null);
     }
 
-    /** {@return the native library's version, such as "1.0.0"} */
+    /** {@return the native library's version} */
     public static String version() {
         NativeLibrary.load();
         return Utf8.decode(Native.version());
@@ -103,7 +176,9 @@ public final class Generator implements AutoCloseable {
      */
     private long firstDraw(String name) {
         try {
-            long id = Native.nextByName(handle, Utf8.encode(name, "name", Status.INVALID));
+            long id = VirtualThreads.isCaller()
+                    ? Requests.await(askByName(name, Requests.NEXT)).id()
+                    : Native.nextByName(handle, encodeName(name));
             sequence(name);
             return id;
         } finally {
@@ -130,12 +205,50 @@ public final class Generator implements AutoCloseable {
     /** Like {@link #firstDraw}, for text. */
     private String firstText(String name) {
         try {
-            byte[] text = Native.nextTextByName(handle, Utf8.encode(name, "name", Status.INVALID));
+            String text = VirtualThreads.isCaller()
+                    ? Requests.await(askByName(name, Requests.NEXT_TEXT)).text()
+                    : Utf8.decode(Native.nextTextByName(handle, encodeName(name)));
             sequence(name);
-            return Utf8.decode(text);
+            return text;
         } finally {
             reachabilityFence(this);
         }
+    }
+
+    /**
+     * {@return the next ID of the named sequence as a UUID} See {@link Sequence#nextUuid}.
+     *
+     * @param name the sequence
+     */
+    public UUID nextUuid(String name) {
+        Sequence known = sequences.get(Objects.requireNonNull(name, "name"));
+        return (known != null ? known : sequence(name)).nextUuid();
+    }
+
+    /**
+     * {@return the next ID of the named sequence, as a future} See {@link Sequence#nextAsync}.
+     *
+     * @param name the sequence
+     */
+    public CompletableFuture<Long> nextAsync(String name) {
+        return requests.future(() -> askByName(name, Requests.NEXT), Requests.Answer::id);
+    }
+
+    /**
+     * {@return the next ID of the named sequence as text, as a future} See {@link Sequence#nextAsync}.
+     *
+     * @param name the sequence
+     */
+    public CompletableFuture<String> nextTextAsync(String name) {
+        return requests.future(() -> askByName(name, Requests.NEXT_TEXT), Requests.Answer::text);
+    }
+
+    private CompletableFuture<Object[]> askByName(String name, int what) {
+        return requests.ask(0, encodeName(name), what, 0);
+    }
+
+    private static byte[] encodeName(String name) {
+        return Utf8.encode(name, "name", Status.INVALID);
     }
 
     /** {@return the default sequence} */
@@ -150,7 +263,7 @@ public final class Generator implements AutoCloseable {
      */
     public Sequence sequence(String name) {
         try {
-            long found = Native.sequence(handle, Utf8.encode(name, "name", Status.INVALID));
+            long found = Native.sequence(handle, encodeName(name));
             return sequences.computeIfAbsent(name, key -> new Sequence(this, key, found));
         } finally {
             reachabilityFence(this);
@@ -158,8 +271,31 @@ public final class Generator implements AutoCloseable {
     }
 
     /**
-     * Drops every buffered ID and idle connection; nothing is leased until the next draw. Call it before
-     * a VM snapshot or a checkpoint, whose copies would otherwise issue the same IDs.
+     * Drops every buffered ID and connection, and keeps none until {@link #resume}: each draw visits the store for
+     * its own IDs. So the copies of a snapshot that is taken meanwhile issue different IDs. CRaC and Spring need no
+     * call. It may wait for claims that are under way.
+     */
+    public void suspend() {
+        try {
+            VirtualThreads.offCarrier(() -> Native.suspend(handle));
+        } finally {
+            sequences.values().forEach(Sequence::dropBlocks);
+            reachabilityFence(this);
+        }
+    }
+
+    /** Buffers IDs again, after {@link #suspend}. */
+    public void resume() {
+        try {
+            Native.resume(handle);
+        } finally {
+            reachabilityFence(this);
+        }
+    }
+
+    /**
+     * Drops every buffered ID and idle connection; nothing is leased until the next draw. Before a snapshot,
+     * {@link #suspend} is safer, since a draw does not undo it.
      */
     public void discard() {
         try {
@@ -208,7 +344,7 @@ public final class Generator implements AutoCloseable {
             if (listener != null) {
                 listeners.put(key, listener);
             }
-            Native.listen(handle, key);
+            VirtualThreads.offCarrier(() -> Native.listen(handle, key));
         } finally {
             reachabilityFence(this);
         }
@@ -242,9 +378,12 @@ public final class Generator implements AutoCloseable {
     public void close() {
         try {
             listeners.clear();
-            Native.close(handle);
-            sequences.values().forEach(Sequence::dropBlocks);
-            Native.stopListening(handle);
+            VirtualThreads.offCarrier(() -> {
+                Native.close(handle);
+                sequences.values().forEach(Sequence::dropBlocks);
+                requests.close();
+                Native.stopListening(handle);
+            });
         } finally {
             reachabilityFence(this);
         }

@@ -1,9 +1,10 @@
 package io.idgen;
 
 import java.nio.ByteBuffer;
+import java.util.function.UnaryOperator;
 
 /**
- * The calls of {@code idgen_jni.c}. Byte arrays that go in are C strings. A handle is good while its
+ * The calls in {@code src/main/c}. Byte arrays that go in are C strings. A handle is good while its
  * {@link Generator} is reachable, so every use of one is followed by a reachability fence.
  *
  * <p>JNI binds by name alone, and {@code idgen.library.path} can pair this class with another version's library.
@@ -12,8 +13,9 @@ import java.nio.ByteBuffer;
 final class Native {
     private Native() {}
 
-    /** A null config means $IDGEN_CONFIG. The owner is held weakly, and gets the events. */
-    static native long open(Generator owner, byte[] config);
+    /** Null means $IDGEN_CONFIG, the environment and the real clock. The owner is held weakly, and gets the events. */
+    static native long openWith(
+            Generator owner, byte[] config, UnaryOperator<byte[]> variables, boolean forTest, byte[] now);
 
     static native long nextByName(long generator, byte[] name);
 
@@ -22,6 +24,14 @@ final class Native {
     static native long sequence(long generator, byte[] name);
 
     static native void discard(long generator);
+
+    static native void suspend(long generator);
+
+    static native void resume(long generator);
+
+    /** Writes an answer as {@link QueueReader} describes, unless that will come through the queue. */
+    static native Object ask(
+            long generator, long sequence, byte[] name, int what, long argument, long tag, long[] numbers);
 
     static native byte[] stats(long generator);
 
@@ -37,6 +47,8 @@ final class Native {
 
     /** Defines {@link FreeAction} from its class file in a new, empty class loader, and binds its native method. */
     static native Class<?> isolateFreeAction(byte[] classFile);
+
+    static native Class<?> isolateQueueReader(byte[] classFile);
 
     static native Runnable newFreeAction(Class<?> isolated, long generator);
 
@@ -57,9 +69,14 @@ final class Native {
 
     static native byte[] nextText(long sequence);
 
+    /** Returns null if it would have to wait. */
+    static native byte[] tryNextText(long sequence);
+
     static native void fill(long sequence, long[] ids);
 
     static native byte[] decode(long sequence, long id);
+
+    static native byte[] describe(long sequence);
 
     static native long reserveUpTo(long sequence, long most, long[] count);
 

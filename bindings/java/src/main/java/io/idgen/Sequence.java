@@ -7,8 +7,11 @@ import java.util.Collections;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.UUID;
 import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 
 /** A named sequence of one {@link Generator}. Any number of threads may share it. */
 public final class Sequence implements LongSupplier {
@@ -29,6 +32,9 @@ public final class Sequence implements LongSupplier {
 
     /** The view's counter, if it has one. Having it here saves a draw one load. */
     private volatile ByteBuffer counter;
+
+    /** Null until it is first needed. */
+    private Description description;
 
     Sequence(Generator generator, String name, long handle) {
         this.generator = generator;
@@ -64,7 +70,7 @@ public final class Sequence implements LongSupplier {
     private long draw(boolean mayWait) {
         try {
             ByteBuffer words = counter;
-            return words != null && View.isUsable() ? View.count(words, handle, mayWait) : drawOtherwise(mayWait);
+            return words != null && View.isUsable() ? View.count(words, this, mayWait) : drawOtherwise(mayWait);
         } finally {
             reachabilityFence(generator);
         }
@@ -81,7 +87,52 @@ public final class Sequence implements LongSupplier {
         if (id != 0) {
             return id;
         }
+        if (mayWait && VirtualThreads.isCaller()) {
+            return tryThenPark(() -> Native.tryNext(handle), Requests.NEXT, 0);
+        }
         return mayWait ? Native.next(handle) : Native.tryNext(handle);
+    }
+
+    /** Ends a draw through the view that went past its limit. */
+    long finish(long added, long end, boolean mayWait) {
+        if (mayWait && VirtualThreads.isCaller()) {
+            return tryThenPark(() -> Native.finish(handle, added, end, false), Requests.NEXT, 0);
+        }
+        return Native.finish(handle, added, end, mayWait);
+    }
+
+    /** A virtual thread's draw. A request costs more than a call that cannot wait, so that comes first. */
+    private long tryThenPark(LongSupplier attempt, int what, long argument) {
+        long id;
+        try {
+            id = attempt.getAsLong();
+        } catch (IdgenException lastRefusal) {
+            // A caller that waits may get further.
+            id = 0;
+        }
+        return id != 0 ? id : park(what, argument).id();
+    }
+
+    private Requests.Answer park(int what, long argument) {
+        return Requests.await(generator.requests.ask(handle, null, what, argument));
+    }
+
+    /**
+     * {@return the next ID, as a future} Never waits, and the future gets any failure. It is complete already if an
+     * ID was buffered. Otherwise its dependents run on a daemon thread, where they may block and hold up nothing
+     * else. Cancelling it loses the ID.
+     */
+    public CompletableFuture<Long> nextAsync() {
+        return generator.requests.future(request(Requests.NEXT), Requests.Answer::id);
+    }
+
+    /** {@return the next ID as text, as a future} See {@link #nextAsync}. */
+    public CompletableFuture<String> nextTextAsync() {
+        return generator.requests.future(request(Requests.NEXT_TEXT), Requests.Answer::text);
+    }
+
+    private Supplier<CompletableFuture<Object[]>> request(int what) {
+        return () -> generator.requests.ask(handle, null, what, 0);
     }
 
     private static OptionalLong unlessZero(long id) {
@@ -91,10 +142,60 @@ public final class Sequence implements LongSupplier {
     /** {@return the next ID as text, by the sequence's {@code format}} Waits only when the buffers are empty. */
     public String nextText() {
         try {
-            return Utf8.decode(Native.nextText(handle));
+            return VirtualThreads.isCaller() ? tryTextThenPark() : Utf8.decode(Native.nextText(handle));
         } finally {
             reachabilityFence(generator);
         }
+    }
+
+    /** Like {@link #tryThenPark}, for text. */
+    private String tryTextThenPark() {
+        byte[] text;
+        try {
+            text = Native.tryNextText(handle);
+        } catch (IdgenException lastRefusal) {
+            text = null;
+        }
+        return text != null ? Utf8.decode(text) : park(Requests.NEXT_TEXT, 0).text();
+    }
+
+    /**
+     * {@return the next ID as a UUID of version 7} Waits only when the buffers are empty. Unless the sequence has
+     * <code>format={uuid7}</code>, this fails with {@link Status#INVALID} and draws nothing.
+     */
+    public UUID nextUuid() {
+        if (!givesUuids()) {
+            throw new IdgenException(Status.INVALID,
+                    "sequence \"" + name + "\" gives no UUIDs; give its section kind=time format={uuid7}");
+        }
+        return UUID.fromString(nextText());
+    }
+
+    /** {@return whether {@link #nextUuid} works} Does not visit the store. */
+    public boolean givesUuids() {
+        return description().givesUuids();
+    }
+
+    /**
+     * {@return a number that no ID of this sequence exceeds} Empty if the IDs are only texts. Does not
+     * visit the store.
+     */
+    public OptionalLong maxId() {
+        return description().maxId();
+    }
+
+    private record Description(OptionalLong maxId, boolean givesUuids) {}
+
+    private Description description() {
+        if (description == null) {
+            try {
+                Json json = Json.parse(Utf8.decode(Native.describe(handle)));
+                description = new Description(json.integer("max_id"), json.flag("is_uuid"));
+            } finally {
+                reachabilityFence(generator);
+            }
+        }
+        return description;
     }
 
     /**
@@ -105,7 +206,11 @@ public final class Sequence implements LongSupplier {
      */
     public void fill(long[] ids) {
         try {
-            Native.fill(handle, Objects.requireNonNull(ids, "ids"));
+            if (Objects.requireNonNull(ids, "ids").length > 0 && VirtualThreads.isCaller()) {
+                System.arraycopy(park(Requests.FILL, ids.length).payload(), 0, ids, 0, ids.length);
+            } else {
+                Native.fill(handle, ids);
+            }
         } finally {
             reachabilityFence(generator);
         }
@@ -133,7 +238,9 @@ public final class Sequence implements LongSupplier {
      */
     public long reserve(long count) {
         try {
-            return Native.reserve(handle, count);
+            return VirtualThreads.isCaller()
+                    ? tryThenPark(() -> Native.tryReserve(handle, count), Requests.RESERVE, count)
+                    : Native.reserve(handle, count);
         } finally {
             reachabilityFence(generator);
         }
@@ -168,7 +275,12 @@ public final class Sequence implements LongSupplier {
     /** Returns the lowest ID, and stores how many in {@code count[0]}, so that a cursor need not allocate. */
     long reserveUpTo(long most, long[] count) {
         try {
-            return Native.reserveUpTo(handle, most, count);
+            if (!VirtualThreads.isCaller()) {
+                return Native.reserveUpTo(handle, most, count);
+            }
+            Requests.Answer range = park(Requests.RESERVE_UP_TO, most);
+            count[0] = range.count();
+            return range.id();
         } finally {
             reachabilityFence(generator);
         }
@@ -182,7 +294,11 @@ public final class Sequence implements LongSupplier {
      */
     public void advance(long floor) {
         try {
-            Native.advance(handle, floor);
+            if (VirtualThreads.isCaller()) {
+                park(Requests.ADVANCE, floor);
+            } else {
+                Native.advance(handle, floor);
+            }
             dropBlocks();
         } finally {
             reachabilityFence(generator);

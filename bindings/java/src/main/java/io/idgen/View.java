@@ -27,12 +27,12 @@ record View(ByteBuffer counter, ByteBuffer tickEndsMs, ByteBuffer last, long las
     }
 
     /** Returns 0 if the draw would have to wait and may not. */
-    static long count(ByteBuffer counter, long sequence, boolean mayWait) {
+    static long count(ByteBuffer counter, Sequence sequence, boolean mayWait) {
         long limit = (long) WORD.get(counter, LIMIT);
         long end = (long) WORD.get(counter, END);
         long id = (long) WORD.getAndAdd(counter, NEXT, 1L);
         // The words are unsigned, so adds past the last ID of all are negative here.
-        return id > 0 && id <= limit ? id : Native.finish(sequence, id, end, mayWait);
+        return id > 0 && id <= limit ? id : sequence.finish(id, end, mayWait);
     }
 
     /** Returns 0 if the library has to draw: the tick is over or full, or another thread came first. */

@@ -10,11 +10,12 @@ import org.hibernate.annotations.IdGeneratorType;
 import org.hibernate.annotations.ValueGenerationType;
 
 /**
- * Draws an entity's {@code @Id} from a sequence, in place of {@code @GeneratedValue}. A {@code Long} or {@code long}
- * gets the number, and a {@code String} the text by the sequence's {@code format}. A field that is not the key,
- * such as an order number, is filled as the row is inserted, and is never updated.
+ * Draws an entity's key from a sequence, in JPA, MyBatis, MyBatis-Plus and Spring Data JDBC. Only JPA needs Hibernate's
+ * jars. A {@code Long} or an {@code Integer} gets the number, a {@code String} the text by the sequence's
+ * {@code format}, and a {@code UUID} the ID of a sequence with <code>format={uuid7}</code>. A field that is not the
+ * key, such as an order number, is filled in the same way.
  *
- * <p>In Spring Boot the IDs come from the {@link io.idgen.Generator} bean. Elsewhere they come from the Hibernate
+ * <p>In Spring Boot the IDs come from the {@link io.idgen.Generator} bean. Elsewhere Hibernate takes them from its
  * setting {@link #GENERATOR}, or else from the config in {@code $IDGEN_CONFIG}.
  */
 @Documented
@@ -29,4 +30,10 @@ public @interface GeneratedId {
 
     /** {@return the sequence's name} */
     String value();
+
+    /**
+     * {@return whether JPA keeps a value that the caller has set, as for an import} The other frameworks always do. It
+     * is not the default, since {@code merge} then inserts a row again that another transaction has deleted.
+     */
+    boolean keepAssigned() default false;
 }

@@ -6,8 +6,8 @@ import org.hibernate.mapping.PersistentClass;
 import org.hibernate.mapping.Property;
 
 /**
- * Leaves a {@link GeneratedId} column out of every UPDATE. If a new entity changes before the flush, Hibernate prepares
- * its UPDATE before the INSERT has drawn the ID, and would write null over it.
+ * Leaves a {@link GeneratedId} column out of every UPDATE. Otherwise merging an object that lacks the value, such as one
+ * from a form, would write null over it.
  */
 public final class NeverUpdated implements AttributeBinder<GeneratedId> {
     @Override

@@ -1,14 +1,17 @@
 package io.idgen.hibernate;
 
-import io.idgen.IdgenException;
-import io.idgen.Sequence;
+import io.idgen.entity.GeneratedField;
 import jakarta.persistence.Id;
+import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Field;
 import java.lang.reflect.Member;
 import java.lang.reflect.Method;
 import java.util.EnumSet;
+import java.util.function.Supplier;
+import org.hibernate.HibernateException;
 import org.hibernate.MappingException;
+import org.hibernate.StatelessSession;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.generator.AnnotationBasedGenerator;
 import org.hibernate.generator.BeforeExecutionGenerator;
@@ -18,26 +21,24 @@ import org.hibernate.generator.GeneratorCreationContext;
 /** Hibernate's side of {@link GeneratedId}. The key is known before the INSERT, so inserts can be batched. */
 public final class SequenceIdGenerator implements BeforeExecutionGenerator, AnnotationBasedGenerator<GeneratedId> {
     private static final long serialVersionUID = 1;
+    private static final boolean STATELESS_RUNS_CALLBACKS = HibernateVersion.isAtLeast(7, 0);
 
-    private transient Sequence sequence;
-    private boolean isText;
+    private transient Supplier<Object> source;
+    private transient Member member;
     private boolean isKey;
+    private boolean keepsAssigned;
 
     // Hibernate 6 and 7 look for different constructors, but both call this.
     @Override
     public void initialize(GeneratedId annotation, Member member, GeneratorCreationContext context) {
-        String place = "@GeneratedId on " + member.getDeclaringClass().getName() + "." + member.getName();
-        Class<?> type = typeOf(member, context);
+        this.member = member;
         isKey = ((AnnotatedElement) member).isAnnotationPresent(Id.class);
-        isText = type == String.class;
-        if (!isText && type != Long.class && type != long.class) {
-            throw new MappingException(place + " needs a Long, a long or a String, not " + type.getName());
-        }
+        keepsAssigned = annotation.keepAssigned();
+        var service = context.getServiceRegistry().requireService(GeneratorService.class);
         try {
-            sequence = context.getServiceRegistry().requireService(GeneratorService.class).generator()
-                    .sequence(annotation.value());
-        } catch (IdgenException | IllegalArgumentException failure) {
-            throw new MappingException(place + ": " + failure.getMessage(), failure);
+            source = new GeneratedField(member).source(service::generator, typeOf(member, context));
+        } catch (IllegalArgumentException failure) {
+            throw new MappingException(failure.getMessage(), failure);
         }
     }
 
@@ -51,11 +52,33 @@ public final class SequenceIdGenerator implements BeforeExecutionGenerator, Anno
 
     @Override
     public Object generate(SharedSessionContractImplementor session, Object entity, Object current, EventType event) {
-        // For a part of an @IdClass key Hibernate asks again at the INSERT, and puts the answer in the entity alone.
-        if (isKey && current != null && !current.equals(0L)) {
-            return current;
+        // A key has a value if it was assigned and may be kept, or if Hibernate asks again for a part of an @IdClass.
+        Object kept = isKey ? current : keptAtInsert(session, entity, current);
+        return GeneratedField.isEmpty(kept) ? source.get() : kept;
+    }
+
+    /** {@link NonKeyFields} has filled the field already, wherever Hibernate ran its callback. */
+    private Object keptAtInsert(SharedSessionContractImplementor session, Object entity, Object current) {
+        boolean isStateless = session instanceof StatelessSession;
+        if (member.getDeclaringClass().isRecord() || isStateless && !STATELESS_RUNS_CALLBACKS) {
+            return keepsAssigned ? current : null;
         }
-        return isText ? sequence.nextText() : sequence.next();
+        // A stateless session reads the entity before the callback.
+        return isStateless && member.getDeclaringClass().isInstance(entity) ? valueIn(entity) : current;
+    }
+
+    private Object valueIn(Object entity) {
+        try {
+            ((AccessibleObject) member).setAccessible(true);
+            return member instanceof Field field ? field.get(entity) : ((Method) member).invoke(entity);
+        } catch (ReflectiveOperationException cause) {
+            throw new HibernateException("cannot read " + member, cause);
+        }
+    }
+
+    @Override
+    public boolean allowAssignedIdentifiers() {
+        return isKey && keepsAssigned;
     }
 
     @Override

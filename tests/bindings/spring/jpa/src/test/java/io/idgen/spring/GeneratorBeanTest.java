@@ -107,6 +107,46 @@ class GeneratorBeanTest {
         });
     }
 
+    private static long buffered(Generator ids) {
+        return ids.statistics().sequences().get(0).buffered();
+    }
+
+    @Test
+    void aStoppedContextHoldsNoIdsEvenAfterADraw() {
+        var two = bare.withBean("a", Generator.class, () -> Generator.open(config(100)))
+                .withBean("b", Generator.class, () -> Generator.open(config(200)));
+        two.run(context -> {
+            var generators = context.getBeansOfType(Generator.class).values();
+            generators.forEach(Generator::next);
+            context.stop();
+            generators.forEach(Generator::next);
+            assertThat(generators).hasSize(2).allMatch(ids -> buffered(ids) == 0);
+            context.start();
+            generators.forEach(Generator::next);
+            assertThat(generators).allMatch(ids -> buffered(ids) > 0);
+        });
+    }
+
+    @Test
+    void aContextThatClosesKeepsItsBuffersForTheLastDraws() {
+        var drawn = new ArrayList<Long>();
+        startingAt(1).withBean(User.class).run(context -> {
+            context.getBean(User.class).drawn = drawn;
+            context.getBean(Generator.class).next("last");
+        });
+        assertThat(drawn).containsExactly(2L);
+    }
+
+    @IdgenTest
+    static class InMemory {}
+
+    @Test
+    void aTestIsToldIfItsAnnotationMissesTheApplicationsOwnGenerator() {
+        new ApplicationContextRunner().withUserConfiguration(InMemory.class)
+                .withBean(Generator.class, () -> Generator.open(config(1)))
+                .run(context -> assertThat(context).getFailure().hasMessageContaining("@IdgenTest has no effect"));
+    }
+
     /** Draws as the session factory closes. */
     record LastDraw(Generator ids, List<Long> drawn) implements SessionFactoryObserver {
         @Override

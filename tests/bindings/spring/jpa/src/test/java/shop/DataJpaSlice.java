@@ -3,15 +3,14 @@ package shop;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.idgen.hibernate.GeneratedId;
+import io.idgen.spring.IdgenTest;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.Id;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.hibernate.resource.jdbc.spi.StatementInspector;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.data.jpa.repository.JpaRepository;
@@ -21,6 +20,7 @@ import org.springframework.test.context.DynamicPropertySource;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Each version of Boot has {@code @DataJpaTest} in another package, so a subclass adds it. */
+@IdgenTest(now = "2031-12-25")
 abstract class DataJpaSlice {
     @SpringBootApplication
     @EnableJpaRepositories(considerNestedRepositories = true)
@@ -48,12 +48,13 @@ abstract class DataJpaSlice {
 
     private static final List<String> STATEMENTS = new ArrayList<>();
 
-    @TempDir
-    static Path folder;
-
     @DynamicPropertySource
     static void properties(DynamicPropertyRegistry properties) {
-        properties.add("idgen.config", () -> "file:" + folder + " [items] start=40 [receipts] format=R-{n:3}");
+        properties.add("idgen.config", () -> """
+                store = mysql://app:${A_PASSWORD_THAT_IS_NOT_SET}@127.0.0.1:1/shop
+                [items] start=40
+                [receipts] format=R-{date:%Y}-{n:3} reset=year
+                """);
         properties.add("spring.main.banner-mode", () -> "off");
         properties.add("spring.jpa.properties.hibernate.session_factory.statement_inspector", Recorder.class::getName);
     }
@@ -75,7 +76,7 @@ abstract class DataJpaSlice {
             @Autowired EntityManager entities) {
         assertThat(items.save(new Item()).id).isEqualTo(40);
         assertThat(primitives.save(new Primitive()).id).isEqualTo(1);
-        assertThat(receipts.save(new Receipt()).id).isEqualTo("R-001");
+        assertThat(receipts.save(new Receipt()).id).isEqualTo("R-2031-001");
         entities.flush();
         assertThat(STATEMENTS).hasSize(3).allMatch(sql -> sql.startsWith("insert"));
     }

@@ -1,5 +1,6 @@
 package io.idgen.hibernate;
 
+import static io.idgen.hibernate.Factories.factory;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,12 +14,8 @@ import jakarta.persistence.IdClass;
 import jakarta.persistence.MappedSuperclass;
 import java.io.Serializable;
 import java.nio.file.Path;
-import java.util.UUID;
 import java.util.stream.Stream;
 import org.hibernate.SessionEventListener;
-import org.hibernate.SessionFactory;
-import org.hibernate.boot.MetadataSources;
-import org.hibernate.boot.registry.StandardServiceRegistryBuilder;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -106,7 +103,7 @@ class GeneratedIdTest {
     static class Narrow {
         @Id
         @GeneratedId("narrow")
-        Integer id;
+        Short id;
     }
 
     @Entity(name = "Nameless")
@@ -145,18 +142,6 @@ class GeneratedIdTest {
     @AfterEach
     void close() {
         ids.close();
-    }
-
-    private static SessionFactory factory(Object generator, Class<?>... entities) {
-        var registry = new StandardServiceRegistryBuilder()
-                .applySetting("hibernate.connection.url", "jdbc:h2:mem:" + UUID.randomUUID())
-                .applySetting("hibernate.hbm2ddl.auto", "create")
-                .applySetting("hibernate.jdbc.batch_size", 50);
-        if (generator != null) {
-            registry.applySetting(GeneratedId.GENERATOR, generator);
-        }
-        return new MetadataSources(registry.build()).addAnnotatedClasses(entities)
-                .buildMetadata().buildSessionFactory();
     }
 
     @Test
@@ -240,8 +225,8 @@ class GeneratedIdTest {
 
     @Test
     void aWrongTypeOrNameStopsTheStart() {
-        assertThatThrownBy(() -> factory(ids, Narrow.class))
-                .hasStackTraceContaining("Narrow.id needs a Long, a long or a String, not java.lang.Integer");
+        assertThatThrownBy(() -> factory(ids, Narrow.class)).hasStackTraceContaining(
+                "Narrow.id needs a Long, an Integer, a String or a UUID, not java.lang.Short");
         assertThatThrownBy(() -> factory(ids, Nameless.class)).hasStackTraceContaining("Nameless.id: ");
     }
 

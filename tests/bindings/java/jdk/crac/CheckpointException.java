@@ -1,0 +1,6 @@
+package jdk.crac;
+
+/** org.crac requires it to exist. */
+public final class CheckpointException extends Exception {
+    private static final long serialVersionUID = 1;
+}

@@ -1,0 +1,5 @@
+package jdk.crac;
+
+public interface Context {
+    void register(Resource resource);
+}

@@ -1,0 +1,6 @@
+package jdbc;
+
+import org.springframework.boot.test.autoconfigure.data.jdbc.DataJdbcTest;
+
+@DataJdbcTest
+class Boot3DataJdbcTest extends DataJdbcSlice {}
