@@ -48,6 +48,18 @@ from_zig() {
   for name in "${@:2}"; do ln -s libSystem.tbd "$1/usr/lib/lib$name.tbd"; done
 }
 
+# A Windows for Wine to run programs in. Wine 8 lacks one DLL that Rust's standard library imports.
+from_wine() {
+  tests/dist/wine wineboot --init
+  DIST_PLATFORM=windows-x86_64 dist/cc -shared -O2 "$2" -ladvapi32 -o "$1/drive_c/windows/system32/bcryptprimitives.dll"
+}
+
+# pip picks dependencies by the Python that it runs on, so those for Python 3.10 on Windows must be named.
+from_pypi_for_windows() {
+  "$CROSS/venv/bin/pip" install --quiet --disable-pip-version-check --only-binary=:all: --platform win_amd64 \
+    --python-version 3.10 --no-compile --target "$@"
+}
+
 if ! command -v micromamba >/dev/null; then
   echo "make dist needs micromamba, to install Rust's libraries for other platforms from conda-forge." >&2
   exit 1
@@ -61,4 +73,8 @@ once venv from_pypi cargo-zigbuild==0.24.1 ziglang==0.17.1 auditwheel hatchling 
 once macos-sdk from_zig c m iconv
 # The oldest glibc, Python and Java that the packages serve. The Python extension is built with these headers.
 once oldest from_conda_forge sysroot_linux-64=2.17 sysroot_linux-aarch64=2.17 python=3.10 openjdk=17
+once free-threaded from_conda_forge python-freethreading
 once arm64 from_debian_arm64 python3 default-jre-headless sqlite3
+once windows from_conda_forge --platform win-64 python=3.10 openjdk=17 sqlite
+once windows-pytest from_pypi_for_windows pytest prometheus-client colorama exceptiongroup tomli
+once wine from_wine tests/dist/windows/process_prng.c

@@ -8,7 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-TARGETS = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", "x86_64-unknown-linux-musl", "aarch64-apple-darwin"]
+TARGETS = [
+    "x86_64-unknown-linux-gnu",
+    "aarch64-unknown-linux-gnu",
+    "x86_64-unknown-linux-musl",
+    "aarch64-apple-darwin",
+    "x86_64-pc-windows-gnullvm",
+]
 LICENCE_FILE = re.compile(r"licen[cs]e|unlicense|copying|copyright|notice", re.IGNORECASE)
 
 
@@ -33,6 +39,7 @@ def main(rust: Path, zig: Path) -> None:
         ("Rust's standard library (MIT OR Apache-2.0)", [rust / "share/doc/rust/licenses/MIT.txt"]),
         ("Zig's compiler runtime (MIT)", [zig / "LICENSE"]),
         ("LLVM's libunwind (Apache-2.0 WITH LLVM-exception)", [zig / "lib/libunwind/LICENSE.TXT"]),
+        ("MinGW-w64's runtime, on Windows (ZPL-2.1 and others)", [zig / "lib/libc/mingw/COPYING"]),
         *linked_crates(),
     ]
     users_of_text = defaultdict(list)

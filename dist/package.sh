@@ -6,7 +6,6 @@ umask 022
 
 work=$CROSS/work
 python=$CROSS/venv/bin/python
-jdk=$CROSS/oldest/lib/jvm
 licences=(LICENSE-APACHE LICENSE-MIT "$work/LICENSE-THIRD-PARTY")
 java_out=${work#"$PWD"/}/java
 cflags=(-O2 -Wall -Wextra -Werror)
@@ -53,22 +52,27 @@ make_archive() {
   tar --create --gzip --sort=name --owner=0 --group=0 --numeric-owner -C "$work" -f "$OUT/$name.tar.gz" "$name"
 }
 
-make_wheel() {
-  local folder=$work/$platform link=(-shared -fno-plt)
-  [[ $system == macos ]] && link=(-bundle -undefined dynamic_lookup)
-  dist/cc -std=c11 "${cflags[@]}" -fPIC -isystem "$work/include/python3.10" \
-    bindings/python/native/draw.c "${link[@]}" -o "$folder/_draw.abi3.so"
-  strip_symbols "$folder/_draw.abi3.so"
-  cp "$work/idgen-$VERSION-$platform/lib/libidgen.$extension" "$folder/library"
-  if [[ $platform == *-musl ]]; then
-    # musl answers to both names, but auditwheel knows only Alpine's.
-    for part in library _draw.abi3.so; do
-      "$CROSS/venv/bin/patchelf" --replace-needed libc.so libc.musl-x86_64.so.1 "$folder/$part"
-    done
-  fi
+make_zip() {
+  local name=idgen-$VERSION-$platform
+  local tree=$work/$name sql=$work/$platform/sql
+  cross_make "$sql/idgen_sqlite.so" SQL_OUT="$sql" SQL_CFLAGS_sqlite="-isystem $work/include"
+  install -D -t "$tree/bin" "$built/idgen.exe" "$built/idgen.dll"
+  install -D "$sql/idgen_sqlite.so" "$tree/lib/idgen_sqlite.dll"
+  # Microsoft's linker and MinGW's both read this import library.
+  install -m 644 "$built/libidgen.dll.a" "$tree/lib/idgen.lib"
+  install -D -m 644 -t "$tree/include" include/idgen.h include/idgen.hpp
+  install -m 644 -t "$tree" "${licences[@]}"
+  strip_symbols "$tree"/bin/* "$tree/lib/idgen_sqlite.dll"
+  "$python" -m zipfile --create "$OUT/$name.zip" "$tree"
+}
+
+# pack_wheel LIBRARY [EXTENSION]
+pack_wheel() {
+  local folder
+  folder=$(mktemp -d -p "$work")
   (
     cd bindings/python
-    IDGEN_WHEEL_LIBRARY=$folder/library IDGEN_WHEEL_EXTENSION=$folder/_draw.abi3.so IDGEN_WHEEL_PLATFORM=$wheel_tag \
+    IDGEN_WHEEL_LIBRARY=$1 IDGEN_WHEEL_EXTENSION=${2:-} IDGEN_WHEEL_PLATFORM=$wheel_tag \
       HATCH_QUIET=1 "$python" -m hatchling build --target wheel --directory "$folder" >/dev/null
   )
   # Hatchling takes licences only from the package's own folder.
@@ -77,10 +81,35 @@ make_wheel() {
   "$python" -m wheel pack --dest-dir "$OUT" "$folder/idgen-$VERSION" >/dev/null
 }
 
+make_wheels() {
+  local folder=$work/$platform headers=$work/include/python3.10 library=lib/libidgen.$extension link
+  case $system in
+    linux) link=(-shared -fno-plt) ;;
+    macos) link=(-bundle -undefined dynamic_lookup) ;;
+    windows) link=(-shared "$CROSS/windows/libs/python3.lib") headers=$CROSS/windows/include library=bin/idgen.dll ;;
+  esac
+  dist/cc -std=c11 "${cflags[@]}" -fPIC -isystem "$headers" \
+    bindings/python/native/draw.c "${link[@]}" -o "$folder/extension"
+  strip_symbols "$folder/extension"
+  cp "$work/idgen-$VERSION-$platform/$library" "$folder/library"
+  if [[ $platform == *-musl ]]; then
+    # musl answers to both names, but auditwheel knows only Alpine's.
+    for part in library extension; do
+      "$CROSS/venv/bin/patchelf" --replace-needed libc.so libc.musl-x86_64.so.1 "$folder/$part"
+    done
+  fi
+  pack_wheel "$folder/library" "$folder/extension"
+  # pip takes this one only for a Python that cannot load the extension, such as a free-threaded one.
+  pack_wheel "$folder/library"
+}
+
 make_jni_library() {
-  local library=$work/jar/io/idgen/$platform/libidgen_jni.$extension
+  local library=$work/$platform/libidgen_jni.$extension
+  local jdk=$CROSS/oldest/lib/jvm
+  [[ $system == windows ]] && jdk=$CROSS/windows/Library/lib/jvm
   cross_make java-native JAVA_OUT="$java_out" JNI_JDK="$jdk" JNI_LIBRARY="$library"
   strip_symbols "$library"
+  install -D -t "$work/jar/io/idgen/$platform" "$library"
 }
 
 rm -rf "$work" "$OUT"
@@ -94,8 +123,8 @@ for name in "${PLATFORMS[@]}"; do
   choose_platform "$name"
   export DIST_PLATFORM=$platform
   echo "Packaging $platform"
-  make_archive
-  make_wheel
+  if [[ $system == windows ]]; then make_zip; else make_archive; fi
+  make_wheels
   make_jni_library
 done
 

@@ -12,6 +12,7 @@ dist-build: dist-tools
 
 # Tests whatever is in target/dist.
 dist-check: dist-tools
+	dist/lint-windows.sh
 	$(PYTHON) -m pytest -n 3 tests/dist
 
 lint: lint-dist

@@ -30,6 +30,8 @@ exfat|command -v mount.exfat-fuse|exfat-fuse
 exfat|command -v mkfs.exfat|exfatprogs
 dist|command -v qemu-aarch64-static|qemu-user-static
 dist|test -e /lib/ld-musl-x86_64.so.1|musl
+dist|command -v wine|wine
+dist|test -e /usr/lib/wine/wine64|wine64
 proxies|command -v nutcracker|nutcracker
 test|python3 -c "import ensurepip"|python3-venv
 test|test -e "$(python3 -c "import sysconfig as s; print(s.get_config_h_filename())")"|python3-dev

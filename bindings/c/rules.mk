@@ -1,4 +1,6 @@
 LIBDIR ?= $(PREFIX)/lib
+# For `make dist`. A DLL shows only what its source marks for export, and idgen pins it in memory.
+embed_idgen_windows = -ladvapi32 -lbcrypt -lcrypt32 -lntdll -luserenv -lws2_32
 
 .PHONY: install-c
 install: install-c

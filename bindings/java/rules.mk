@@ -27,7 +27,7 @@ java-native: lib
 	rm -rf $(JAVA_OUT)/classes/io/idgen/linux-* $(JAVA_OUT)/classes/io/idgen/macos-*
 	mkdir -p $(dir $(JNI_LIBRARY))
 	$(CC) -std=c11 $(CFLAGS_STRICT) -Iinclude -I$(JAVA_OUT)/include \
-	  -I"$(JNI_JDK)/include" -I"$(JNI_JDK)/include/linux" -I"$(JNI_JDK)/include/darwin" \
+	  -I"$(JNI_JDK)/include" $(patsubst %,-I"$(JNI_JDK)/include/%",linux darwin win32) \
 	  $(JNI_SOURCE)/*.c $(call embed_idgen,$(JNI_SOURCE)/exports.map) $(JNI_LDFLAGS_$(SYSTEM)) -o $(JNI_LIBRARY)
 
 lint: lint-java

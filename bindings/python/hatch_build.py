@@ -20,8 +20,13 @@ from packaging.tags import platform_tags
 
 HERE = Path(__file__).resolve().parent
 CRATE = HERE.parents[1]
-# The library has this name in the package on every system.
-LIBRARY, EXTENSION = "idgen/libidgen.so", "idgen/_draw.abi3.so"
+
+
+def names_in_package(platform: str) -> tuple[str, str]:
+    """Of the library and the extension. Those for Linux serve macOS too."""
+    if platform.startswith("win"):
+        return "idgen/idgen.dll", "idgen/_draw.pyd"
+    return "idgen/libidgen.so", "idgen/_draw.abi3.so"
 
 
 def prebuilt(variable: str) -> Path | None:
@@ -41,14 +46,15 @@ def build_library() -> Path:
     messages = subprocess.run(command, cwd=CRATE, stdout=subprocess.PIPE, check=True).stdout.splitlines()
     for message in map(json.loads, messages):
         for path in map(Path, message.get("filenames", ())):
-            if path.name in ("libidgen.so", "libidgen.dylib"):
+            if path.name in ("libidgen.so", "libidgen.dylib", "idgen.dll"):
                 return path
-    raise RuntimeError("cargo built no shared library: idgen needs a Linux or macOS target that has them")
+    raise RuntimeError("cargo built no shared library: idgen needs a Linux, macOS or Windows target that has them")
 
 
 def build_extension(output: Path) -> Path | None:
     """None where this Python cannot load it, or where a compiler or Python's headers are missing."""
-    if sys.implementation.name != "cpython" or "t" in sys.abiflags:
+    # On Windows, only `make dist` builds it.
+    if sys.implementation.name != "cpython" or sysconfig.get_config_var("Py_GIL_DISABLED") or os.name == "nt":
         return None
     command = [*shlex.split(os.environ.get("CC") or "cc"), "-O2", "-shared", "-fPIC"]
     command += ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-fno-plt"]
@@ -78,19 +84,21 @@ class NativePartsHook(BuildHookInterface):  # type: ignore[misc, type-arg, unuse
         if not (extension or platform):
             extension = build_extension(Path(self._scratch.name, "draw.so"))
 
+        platform = platform or this_platform()
+        library_name, extension_name = names_in_package(platform)
         if version == "editable":
             # An editable install imports from the source tree, so the parts have to lie there.
-            for part in (LIBRARY, EXTENSION):
+            for part in (library_name, extension_name):
                 (HERE / "src" / part).unlink(missing_ok=True)
-            (HERE / "src" / LIBRARY).symlink_to(library)
+            (HERE / "src" / library_name).symlink_to(library)
             if extension:
-                shutil.copy(extension, HERE / "src" / EXTENSION)
+                shutil.copy(extension, HERE / "src" / extension_name)
         else:
-            build_data["force_include"][str(library)] = LIBRARY
+            build_data["force_include"][str(library)] = library_name
             if extension:
-                build_data["force_include"][str(extension)] = EXTENSION
+                build_data["force_include"][str(extension)] = extension_name
         build_data["pure_python"] = False
-        build_data["tag"] = f"{'cp310-abi3' if extension else 'py3-none'}-{platform or this_platform()}"
+        build_data["tag"] = f"{'cp310-abi3' if extension else 'py3-none'}-{platform}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()

@@ -130,9 +130,14 @@ static int forget_schema(sqlite3 *db, char **error) {
     return status;
 }
 
+#ifdef _WIN32
+#define EXPORT __declspec(dllexport)
+#else
+#define EXPORT __attribute__((visibility("default")))
+#endif
+
 /* The entry point. SQLite derives its name from the name of the plugin's file. */
-__attribute__((visibility("default"))) int sqlite3_idgensqlite_init(sqlite3 *db, char **error,
-                                                                    const sqlite3_api_routines *api) {
+EXPORT int sqlite3_idgensqlite_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
     SQLITE_EXTENSION_INIT2(api)
     if (sqlite3_libversion_number() < 3037000) {
         *error = sqlite3_mprintf("idgen needs SQLite 3.37 or later, not %s", sqlite3_libversion());

@@ -4,13 +4,13 @@ import zipfile
 
 import pytest
 
-from .packages import DIST, JAR, VERSION, WHEEL_TAGS, run, wheel_of
+from .packages import DIST, JAR, LINUX, MAC, VERSION, run, wheel_of
 
 
 @pytest.fixture(scope="session")
 def unpacked(tmp_path_factory):
-    """For each platform, a folder with its `archive`, its `wheel` and its part of the `jar`."""
-    folders = {platform: tmp_path_factory.mktemp(platform) for platform in WHEEL_TAGS}
+    """For each platform but Windows, a folder with its `archive`, its `wheel` and its part of the `jar`."""
+    folders = {platform: tmp_path_factory.mktemp(platform) for platform in [*LINUX, MAC]}
     for platform, folder in folders.items():
         run("tar", "-xf", DIST / f"idgen-{VERSION}-{platform}.tar.gz", cwd=folder)
         (folder / f"idgen-{VERSION}-{platform}").rename(folder / "archive")

@@ -1,6 +1,7 @@
 """Where the packages are, and how to run programs of their platforms."""
 
 import os
+import re
 import subprocess
 import tomllib
 from pathlib import Path
@@ -12,12 +13,14 @@ DIST, CROSS = TARGET / "dist", TARGET / "cross"
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
 JAR = DIST / f"idgen-{VERSION}.jar"
 X86, ARM, MUSL, MAC = "linux-x86_64", "linux-aarch64", "linux-x86_64-musl", "macos-aarch64"
+WINDOWS = "windows-x86_64"
 LINUX = [X86, ARM, MUSL]
 WHEEL_TAGS = {
     X86: "manylinux2014_x86_64",
     ARM: "manylinux2014_aarch64",
     MUSL: "musllinux_1_2_x86_64",
     MAC: "macosx_11_0_arm64",
+    WINDOWS: "win_amd64",
 }
 OLD_GLIBC = CROSS / "oldest/x86_64-conda-linux-gnu/sysroot/lib64"
 DEBIAN_ARM = CROSS / "arm64"
@@ -25,8 +28,8 @@ ON_DEBIAN_ARM = ["qemu-aarch64-static", "-L", DEBIAN_ARM]
 LLVM_TOOLS = CROSS / "rust/lib/rustlib/x86_64-unknown-linux-gnu/bin"
 
 
-def wheel_of(platform):
-    return DIST / f"idgen-{VERSION}-cp310-abi3-{WHEEL_TAGS[platform]}.whl"
+def wheel_of(platform, python="cp310-abi3"):
+    return DIST / f"idgen-{VERSION}-{python}-{WHEEL_TAGS[platform]}.whl"
 
 
 def on(platform):
@@ -57,3 +60,16 @@ def cross_compile(platform, *arguments):
 
 def symbols(binary, *options):
     return set(run(LLVM_TOOLS / "llvm-nm", "--format=just-symbols", *options, binary).split())
+
+
+def expected_exports(role):
+    def found_in(source, pattern):
+        return set(re.findall(pattern, (ROOT / source).read_text(), re.MULTILINE))
+
+    if role == "jni":
+        return set(re.findall(r" native .* (\w+)\(", run("javap", "-p", "-cp", JAR, "io.idgen.Native")))
+    return {
+        "sqlite": {"sqlite3_idgensqlite_init"},
+        "mysql": found_in("bindings/sql/mysql.c", r"^EXPORT .*?(\w+)\("),
+        "extension": {"PyInit__draw"},
+    }.get(role) or found_in("include/idgen.h", r"^\w[^(\n]*\b(idgen_\w+)\(")

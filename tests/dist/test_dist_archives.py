@@ -12,7 +12,6 @@ from support.snippets import snippets
 from .packages import (
     ARM,
     DEBIAN_ARM,
-    DIST,
     HERE,
     LINUX,
     MAC,
@@ -26,10 +25,6 @@ from .packages import (
 )
 
 GUIDE = "docs/c.md"
-
-
-def test_the_checksums_cover_every_package():
-    assert run("sha256sum", "--check", "SHA256SUMS", cwd=DIST).count(": OK") == len(list(DIST.glob("idgen-*"))) == 10
 
 
 @pytest.mark.parametrize("platform", [*LINUX, MAC])

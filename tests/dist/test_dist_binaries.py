@@ -5,9 +5,8 @@ import re
 import struct
 
 import pytest
-from support.common import ROOT
 
-from .packages import ARM, JAR, LINUX, LLVM_TOOLS, MAC, MUSL, X86, run, symbols
+from .packages import ARM, LINUX, LLVM_TOOLS, MAC, MUSL, X86, expected_exports, run, symbols
 
 LIBRARIES = ["library", "sqlite", "mysql", "jni", "wheel"]
 ROLES = ["command", "extension", *LIBRARIES]
@@ -17,19 +16,6 @@ NEEDS = {
     ARM: GLIBC | {"ld-linux-aarch64.so.1"},
 }
 NEEDS[MUSL] = {"libc.so", "libc.musl-x86_64.so.1"}
-
-
-def expected_exports(role):
-    def found_in(source, pattern):
-        return set(re.findall(pattern, (ROOT / source).read_text(), re.MULTILINE))
-
-    if role == "jni":
-        return set(re.findall(r" native .* (\w+)\(", run("javap", "-p", "-cp", JAR, "io.idgen.Native")))
-    return {
-        "sqlite": {"sqlite3_idgensqlite_init"},
-        "mysql": found_in("bindings/sql/mysql.c", r"^EXPORT .*?(\w+)\("),
-        "extension": {"PyInit__draw"},
-    }.get(role) or found_in("include/idgen.h", r"^\w[^(\n]*\b(idgen_\w+)\(")
 
 
 @pytest.mark.parametrize("role", ["extension", *LIBRARIES])

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from .maven import install, mvn
 from .packages import (
     CROSS,
     DEBIAN_ARM,
@@ -30,12 +31,9 @@ JDK = CROSS / "oldest/lib/jvm"
 def app(tmp_path_factory):
     """The folder of the application's jars."""
     project = shutil.copytree(HERE / "app", tmp_path_factory.mktemp("java") / "app")
-    maven = ["mvn", "--batch-mode", "--quiet"]
-    # Under a name of its own, so as not to replace a real idgen in the local repository.
-    name = ["-DgroupId=io.idgen.test", "-DartifactId=idgen", "-Dversion=0", "-Dpackaging=jar", "-DgeneratePom"]
-    install = "org.apache.maven.plugins:maven-install-plugin:3.1.4:install-file"
-    subprocess.run([*maven, install, f"-Dfile={JAR}", *name], cwd=project.parent, check=True)
-    subprocess.run([*maven, "package"], cwd=project, check=True)
+    # Under the name that the application's POM asks for, whatever our version is.
+    install(JAR, "-DgroupId=io.idgen.test", "-DartifactId=idgen", "-Dversion=0", "-Dpackaging=jar", "-DgeneratePom")
+    mvn("package", cwd=project)
     shutil.copy(JAR, project / "target/idgen.jar")
     return project / "target"
 

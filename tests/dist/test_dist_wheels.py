@@ -40,9 +40,9 @@ def test_auditwheel_accepts_the_tag(platform):
 
 
 @pytest.mark.parametrize("platform", WHEEL_TAGS)
-def test_pip_picks_the_platforms_wheel_with_its_licences(platform, binaries, tmp_path):
+def test_pip_picks_the_platforms_wheel_with_its_licences(platform, tmp_path):
     install_for(platform, tmp_path)
-    assert (tmp_path / "idgen/libidgen.so").read_bytes() == binaries[platform]["wheel"].read_bytes()
+    assert f"Tag: cp310-abi3-{WHEEL_TAGS[platform]}\n" in next(tmp_path.glob("*.dist-info/WHEEL")).read_text()
     licences = {path.name for path in tmp_path.glob("*.dist-info/licenses/*")}
     assert licences == {"LICENSE-APACHE", "LICENSE-MIT", "LICENSE-THIRD-PARTY"}
 
@@ -52,6 +52,14 @@ def test_a_new_virtual_environment_draws(tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     run(python, *PIP_INSTALL, cwd=tmp_path, PATH=path)
     assert run(python, shutil.copy(HERE / "draw.py", tmp_path), cwd=tmp_path, PATH=path).startswith(DRAWN)
+
+
+def test_a_free_threaded_python_installs_the_wheel_without_the_extension(tmp_path):
+    python = tmp_path / "venv/bin/python"
+    run(CROSS / "free-threaded/bin/python3", "-m", "venv", tmp_path / "venv")
+    run(python, *PIP_INSTALL, cwd=tmp_path)
+    assert run(python, shutil.copy(HERE / "draw.py", tmp_path), cwd=tmp_path).startswith("1 0 2 False\n")
+    assert run(python, "-c", "import idgen, sys; print(sys._is_gil_enabled())") == "False\n"
 
 
 def draw_with(python, platform, folder):

@@ -37,17 +37,23 @@ def test_a_local_wheel_has_the_extension_and_the_licences(wheel):
             assert archive.read(f"idgen-{idgen.__version__}.dist-info/licenses/{name}") == (ROOT / name).read_bytes()
 
 
-def test_a_release_wheel_holds_exactly_the_parts_that_it_is_given(build_wheel, tmp_path):
+@pytest.mark.parametrize(
+    ("platform", "library_name", "extension_name"),
+    [("macosx_11_0_arm64", "libidgen.so", "_draw.abi3.so"), ("win_amd64", "idgen.dll", "_draw.pyd")],
+)
+def test_a_release_wheel_holds_exactly_the_parts_that_it_is_given(
+    build_wheel, tmp_path, platform, library_name, extension_name
+):
     library, extension = tmp_path / "libidgen.dylib", tmp_path / "draw.bundle"
     library.write_text("library")
     extension.write_text("extension")
-    parts = {"IDGEN_WHEEL_LIBRARY": str(library), "IDGEN_WHEEL_PLATFORM": "macosx_11_0_arm64"}
+    parts = {"IDGEN_WHEEL_LIBRARY": str(library), "IDGEN_WHEEL_PLATFORM": platform}
     wheel = build_wheel(**parts, IDGEN_WHEEL_EXTENSION=str(extension))
-    assert wheel.name.endswith("-cp310-abi3-macosx_11_0_arm64.whl")
+    assert wheel.name.endswith(f"-cp310-abi3-{platform}.whl")
     with zipfile.ZipFile(wheel) as archive:
-        packed = {name: archive.read(name) for name in archive.namelist() if name.endswith((".so", ".dylib"))}
-    assert packed == {"idgen/libidgen.so": b"library", "idgen/_draw.abi3.so": b"extension"}
-    assert build_wheel(**parts).name.endswith("-py3-none-macosx_11_0_arm64.whl")
+        packed = {name: archive.read(name) for name in archive.namelist() if name.endswith((".so", ".dll", ".pyd"))}
+    assert packed == {f"idgen/{library_name}": b"library", f"idgen/{extension_name}": b"extension"}
+    assert build_wheel(**parts).name.endswith(f"-py3-none-{platform}.whl")
 
 
 def test_a_missing_part_is_named(build_wheel, capfd):
