@@ -1,6 +1,6 @@
 import io.idgen.Generator;
 
-/** After `make java`: java -cp target/java/idgen-1.2.0.jar examples/Demo.java file:./ids */
+/** After `make java`: java -cp target/java/idgen-*.jar examples/Demo.java file:./ids */
 final class Demo {
     public static void main(String[] args) {
         try (var ids = Generator.open(args.length > 0 ? args[0] : "file:./ids")) {

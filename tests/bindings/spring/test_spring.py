@@ -1,4 +1,4 @@
-"""The example, the guide and the optional parts, in JVMs of their own. The JUnit tests are in src/test.
+"""The example, the guide and the optional parts, in JVMs of their own. The JUnit tests are in jpa/ and mappers/.
 
 A JVM is slow to start, so secondary cases are named soak_*, and only `make soak` runs them.
 """
@@ -39,19 +39,22 @@ def no_config_from_outside():
         yield
 
 
-@pytest.fixture(scope="module")
-def fat_jar(tmp_path_factory):
-    """The example, built outside the checkout. $IDGEN_TEST_BOOT tries another version of Boot."""
+def build_example(folder, boot):
+    """Builds the example outside the checkout, with `org.crac` added, and on another version of Boot if one is given."""
     assert STARTER.exists(), "run `make spring` first"
-    project = tmp_path_factory.mktemp("example") / "orders"
-    shutil.copytree(EXAMPLE, project, ignore=shutil.ignore_patterns("target"))
-    if boot := os.environ.get("IDGEN_TEST_BOOT"):
-        pom = project / "pom.xml"
-        pom.write_text(re.sub("<version>[^<]*", f"<version>{boot}", pom.read_text(), count=1))
-    repository = f"-Dmaven.repo.local={TARGET}/spring/repository"
+    project = shutil.copytree(EXAMPLE, folder / "orders", ignore=shutil.ignore_patterns("target"))
+    crac = "<dependency><groupId>org.crac</groupId><artifactId>crac</artifactId><version>1.5.0</version></dependency>"
+    pom = (project / "pom.xml").read_text().replace("</dependencies>", crac + "</dependencies>")
+    (project / "pom.xml").write_text(re.sub("<version>[^<]*", f"<version>{boot}", pom, count=1) if boot else pom)
+    repository = f"-Dmaven.repo.local={TARGET}/maven"
     env = os.environ | {"MAVEN_OPTS": " ".join([*SHORT_LIVED, os.environ.get("MAVEN_OPTS", "")])}
     subprocess.run(["mvn", "--batch-mode", "--quiet", repository, "package"], cwd=project, env=env, check=True)
     return project / "target/orders.jar"
+
+
+@pytest.fixture(scope="module")
+def fat_jar(tmp_path_factory):
+    return build_example(tmp_path_factory.mktemp("example"), os.environ.get("IDGEN_TEST_BOOT"))
 
 
 @pytest.fixture(scope="module")
@@ -65,12 +68,13 @@ def libraries(fat_jar):
 def classes(libraries, tmp_path_factory):
     """This folder's programs and the guide's snippets. The example is compiled with them for the warnings."""
     folder = tmp_path_factory.mktemp("classes")
-    entity, statements = snippets("docs/spring.md", "java")
+    entity, statements, *_ = snippets("docs/entities.md", "java")
     (folder / "Invoice.java").write_text(entity)
     (folder / "Guide.java").write_text(f"""
         import io.idgen.*; import io.idgen.hibernate.*; import jakarta.persistence.*; import java.util.*;
         class Guide {{ public static void main(String[] args) {{ {statements} }} }}""")
     sources = [*folder.glob("*.java"), *HERE.glob("*.java"), *EXAMPLE.glob("src/**/*.java")]
+    sources += HERE.parent.glob("java/jdk/crac/*.java")
     strict = ["-Xlint:all,-classfile,-path", "-Werror", "-proc:none"]
     javac = ["javac", *(f"-J{option}" for option in SHORT_LIVED)]
     subprocess.run([*javac, *strict, "-cp", path_of(libraries), "-d", folder, *sources], check=True)
@@ -150,6 +154,24 @@ def test_the_example_serves_orders_and_shows_no_password(fat_jar, shop, cleanup)
     service.kill()
 
 
+def test_node_reads_keys_and_foreign_keys_whole_and_fetches_their_rows_again(fat_jar, shop, cleanup):
+    env = {"DB_PASSWORD": PASSWORD, "DB_ADDRESS": shop.address, "IDGEN_CONFIG": "memory: [orders] kind=time"}
+    service = cleanup(Service(fat_jar, env=env))
+    fetched = subprocess.check_output(["node", HERE / "browser.mjs", service.address], text=True, timeout=120)
+    rows = shop.sql("SELECT id, item FROM orders ORDER BY id", "shop")
+    assert [tuple(line.split()) for line in fetched.splitlines()] == rows
+    assert len(rows) == 2 and all(int(key) > 2**53 for key, _ in rows)
+    service.kill()
+
+
+def versions_a_hibernate_that_is_too_old_stops_the_start_with_the_minimum(shop, tmp_path):
+    env = os.environ | {"DB_PASSWORD": PASSWORD, "DB_ADDRESS": shop.address}
+    command = [*JAVA, "-jar", build_example(tmp_path, "3.0.13"), "--spring.main.web-application-type=none"]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert "Use Spring Boot 3.4 with Hibernate 6.6, or later." in done.stdout
+
+
 def soak_health_follows_an_outage(fat_jar, shop, redis, cleanup):
     config = f"store={redis.url} ledger=none timeout=1s step=10 max_step=10 runway=0s prefetch=100% # hunter3"
     show_env = ["--management.endpoint.env.show-values=always", "--management.endpoints.web.exposure.include=*"]
@@ -190,7 +212,15 @@ def beans_with(classes, libraries, folder):
 
 
 def test_boot_alone_is_enough(classes, libraries, tmp_path):
-    assert beans_with(classes, named(libraries, BOOT), tmp_path) == {"idgenGenerator"}
+    assert beans_with(classes, named(libraries, BOOT), tmp_path) == {"idgenGenerator", "idgenSuspender"}
+
+
+def test_a_checkpoint_on_refresh_holds_no_ids_even_after_more_draws(classes, libraries, tmp_path):
+    class_path = path_of([classes, *named(libraries, f"{BOOT}|crac")])
+    command = [*JAVA, "-Dspring.context.checkpoint=onRefresh", "-cp", class_path, "checkpoint.OnRefresh"]
+    command += ["--spring.main.banner-mode=off", "--idgen.config=file:ids"]
+    lines = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
+    assert lines == ["start-up: buffered", "checkpoint: empty", "checkpoint, after a draw: empty", "restored: buffered"]
 
 
 @pytest.mark.parametrize(
@@ -202,7 +232,7 @@ def test_boot_alone_is_enough(classes, libraries, tmp_path):
     ids=["micrometer", "actuator"],
 )
 def soak_each_part_works_without_the_others_libraries(classes, libraries, tmp_path, more, beans):
-    assert beans_with(classes, named(libraries, f"{BOOT}|{more}"), tmp_path) == {"idgenGenerator", *beans}
+    assert beans_with(classes, named(libraries, f"{BOOT}|{more}"), tmp_path) == {"idgenGenerator", "idgenSuspender", *beans}
 
 
 def soak_a_password_may_be_a_spring_property(classes, libraries, shop, tmp_path):
@@ -298,3 +328,5 @@ def test_the_guides_dependency_and_config_are_the_examples():
     [dependency], [config] = snippets("docs/spring.md", "xml"), snippets("docs/spring.md", "yaml")
     assert textwrap.indent(dependency, "    ") in (EXAMPLE / "pom.xml").read_text()
     assert (EXAMPLE / "src/main/resources/application.yml").read_text().startswith(config)
+    key = snippets("docs/entities.md", "java")[-1]
+    assert textwrap.indent(key, "    ") in (EXAMPLE / "src/main/java/shop/Order.java").read_text()

@@ -1,5 +1,6 @@
 package shop;
 
+import com.fasterxml.jackson.annotation.JsonFormat;
 import io.idgen.hibernate.GeneratedId;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
@@ -8,8 +9,10 @@ import jakarta.persistence.Table;
 @Entity
 @Table(name = "orders")
 public class Order {
+    // Keys go out as strings, since JavaScript rounds a number above 2^53.
     @Id
     @GeneratedId("orders")
+    @JsonFormat(shape = JsonFormat.Shape.STRING)
     private Long id;
 
     @GeneratedId("order-numbers")
@@ -17,10 +20,14 @@ public class Order {
 
     private String item;
 
+    @JsonFormat(shape = JsonFormat.Shape.STRING)
+    private Long replaces;
+
     protected Order() {}
 
-    Order(String item) {
+    Order(String item, Long replaces) {
         this.item = item;
+        this.replaces = replaces;
     }
 
     public Long getId() {
@@ -33,5 +40,9 @@ public class Order {
 
     public String getItem() {
         return item;
+    }
+
+    public Long getReplaces() {
+        return replaces;
     }
 }

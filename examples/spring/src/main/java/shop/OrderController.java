@@ -19,8 +19,11 @@ class OrderController {
 
     /** Places one order for each item, in JDBC batches. A {@code List} parameter would split an item at its commas. */
     @PostMapping("/orders")
-    List<Order> place(@RequestParam MultiValueMap<String, String> form) {
-        return orders.saveAll(form.getOrDefault("item", List.of()).stream().map(Order::new).toList());
+    List<Order> place(
+            @RequestParam MultiValueMap<String, String> form,
+            @RequestParam(name = "replaces", required = false) Long replaces) {
+        List<String> items = form.getOrDefault("item", List.of());
+        return orders.saveAll(items.stream().map(item -> new Order(item, replaces)).toList());
     }
 
     @GetMapping("/orders/{id}")
