@@ -25,7 +25,10 @@ LOG_FORMAT = "log %3$s %4$s %5$s%n"
 
 def javac(folder, *sources):
     assert JAR.exists(), "run `make java` first"
-    subprocess.run(["javac", *(f"-J{option}" for option in QUICK_START), "-encoding", "UTF-8", "-cp", JAR, "-d", folder, *sources], check=True)
+    subprocess.run(
+        ["javac", *(f"-J{option}" for option in QUICK_START), "-encoding", "UTF-8", "-cp", JAR, "-d", folder, *sources],
+        check=True,
+    )
     return folder
 
 
@@ -47,7 +50,9 @@ def java_21():
         if release.exists() and int(re.search(r'JAVA_VERSION="(\d+)', release.read_text())[1]) >= 21:
             return program
     assert shutil.which("micromamba"), "install a JDK of version 21 or later, and set $IDGEN_TEST_JAVA to its java"
-    subprocess.run(["micromamba", "create", "-qy", "-p", TARGET / "jdk21", "-c", "conda-forge", "openjdk=21"], check=True)
+    subprocess.run(
+        ["micromamba", "create", "-qy", "-p", TARGET / "jdk21", "-c", "conda-forge", "openjdk=21"], check=True
+    )
     return installed
 
 

@@ -232,7 +232,11 @@ def test_a_checkpoint_on_refresh_holds_no_ids_even_after_more_draws(classes, lib
     ids=["micrometer", "actuator"],
 )
 def soak_each_part_works_without_the_others_libraries(classes, libraries, tmp_path, more, beans):
-    assert beans_with(classes, named(libraries, f"{BOOT}|{more}"), tmp_path) == {"idgenGenerator", "idgenSuspender", *beans}
+    assert beans_with(classes, named(libraries, f"{BOOT}|{more}"), tmp_path) == {
+        "idgenGenerator",
+        "idgenSuspender",
+        *beans,
+    }
 
 
 def soak_a_password_may_be_a_spring_property(classes, libraries, shop, tmp_path):
