@@ -25,6 +25,9 @@ pub fn list_near(folder: &Path, _name: &str) -> io::Result<Vec<String>> {
     list(folder)
 }
 
+/// The environment variable that holds the user's own folder.
+pub const HOME_VARIABLE: &str = "HOME";
+
 /// The path that the path of a `file:` URL stands for, or what is wrong with it.
 pub fn path_of_url(path: &str) -> Result<&Path, &'static str> {
     Ok(Path::new(path))

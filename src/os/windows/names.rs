@@ -68,16 +68,21 @@ fn as_linux_sees(name: &str) -> String {
     name.chars().map(|c| original(c).unwrap_or(c)).collect()
 }
 
+/// The environment variable that holds the user's own folder.
+pub const HOME_VARIABLE: &str = "USERPROFILE";
+
 /// The path that the path of a `file:` URL stands for, or what is wrong with it.
 pub fn path_of_url(path: &str) -> Result<&Path, &'static str> {
     let variable = path.strip_prefix('%').and_then(|rest| rest.split_once('%'));
+    // As in `file:///C:/ids`.
+    let path = path.strip_prefix('/').filter(|rest| rest.get(1..2) == Some(":")).unwrap_or(path);
     match path.as_bytes() {
-        // As in `file:///C:/ids`.
-        [b'/', drive, b':', ..] if drive.is_ascii_alphabetic() => Ok(Path::new(&path[1..])),
-        // It would lead to a new folder on the current drive.
-        [b'\\', next, ..] if *next != b'\\' => Err(
-            r"the path starts with one backslash; begin with a drive, or write a share in quotes as \\\\server\share",
+        [b'/' | b'\\', b'/' | b'\\', ..] | [_, b':', b'/' | b'\\', ..] => Ok(Path::new(path)),
+        // Programs that start on different drives would each make a folder, and repeat each other's IDs.
+        [b'/' | b'\\', ..] => Err(
+            r"the path names no drive; begin with one, as in file:C:\ids, or write a share in quotes as \\\\server\share",
         ),
+        [_, b':', ..] => Err(r"the drive needs a backslash after it, as in file:C:\ids"),
         _ if variable.is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')) => {
             Err("%NAME% is not expanded in a path; write ${NAME}")
         }

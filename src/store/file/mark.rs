@@ -68,7 +68,9 @@ impl Mark {
                 empty_listings += 1;
                 continue;
             };
-            marks.retain(|&mark| mark < value);
+            // A listing that overlaps a rename may show both names. The old one is then no copy, and is gone.
+            let is_renamed = |mark| fs::symlink_metadata(folder.join(file_name(mark))).is_err_and(|why| is_gone(&why));
+            marks.retain(|&mark| mark < value && !is_renamed(mark));
             let path = folder.join(file_name(value));
             match despite_holders(deadline, || open_if_intact(&path)) {
                 Ok(Some(file)) => return Ok(Some(Self { value, folder: folder.to_owned(), file, lower_marks: marks })),

@@ -64,7 +64,8 @@ pub fn open(url: &Url) -> Result<Box<dyn Store>> {
         return Err(Error::config("a folder is written file:./relative/path or file:/absolute/path"));
     }
     if url.path.starts_with('~') {
-        return Err(Error::config("~ is not expanded in a path").with_fix("write file:${HOME}/..."));
+        return Err(Error::config("~ is not expanded in a path")
+            .with_fix(format!("write file:${{{}}}/...", names::HOME_VARIABLE)));
     }
     let path = names::path_of_url(&url.path).map_err(Error::config)?;
     let path = path::absolute(path).map_err(store_error(path))?;

@@ -54,7 +54,11 @@ def test_a_path_works_as_people_write_it(config, exe, tmp_path):
     [
         (r"C:\ids", "needs file: before"),
         (r"file:%LOCALAPPDATA%\ids", "write ${NAME}"),
-        (r'"file:\\server\share"', "starts with one backslash"),
+        (r'"file:\\server\share"', "names no drive"),
+        ("file:/var/lib/ids", "names no drive"),
+        ("file:///ids", "names no drive"),
+        ("file:Z:ids", "needs a backslash"),
+        (r"file:~\ids", "${USERPROFILE}"),
     ],
 )
 def test_a_path_that_would_lead_elsewhere_is_refused(config, cause, on_windows, tmp_path):
