@@ -144,27 +144,36 @@ impl Seal<'_> {
     /// Whoever finds the seal trusts these marks, so they are raised first. They are raised even if they
     /// seem high enough, since that may be so in one store alone.
     fn keep(&self, last_plain_id: u64, seen: &Seen) -> Result<()> {
-        let mut marks = vec![(self.mark(label::FLOOR), last_plain_id.max(seen.floor.unwrap_or(0)))];
-        let mut sealed_ms = seen.sealed_ms;
+        let mut marks = Vec::from_iter(seen.sealed_ms.map(|sealed_ms| (self.mark(label::SEALED), sealed_ms)));
         if last_plain_id > 0 && self.profile.kind == Kind::Counter {
             // A store that only comes back with an old plain mark must not make today's numbers jump.
             let is_news = !seen.has_begun || Some(last_plain_id) > seen.floor;
-            let times = match sealed_ms.filter(|_| !is_news) {
+            let times = match seen.sealed_ms.filter(|_| !is_news) {
                 Some(sealed_ms) => [sealed_ms; 2],
-                None => [self.clock.unix_ms(), self.latest_clock()?],
+                None => self.times_of_seal(last_plain_id)?,
             };
-            sealed_ms = sealed_ms.max(Some(times[1]));
             let periods = reset::periods_to_raise(self.profile, last_plain_id, times);
-            marks.extend(periods.iter().map(|period| (self.mark(period), last_plain_id)));
+            marks = Vec::from_iter(periods.iter().map(|period| (self.mark(period), last_plain_id)));
+            marks.push((self.mark(label::SEALED), times[1].max(seen.sealed_ms.unwrap_or(0))));
+            // Before `floor`, from which the next node concludes that this plain mark is no news.
+            self.raise(&std::mem::take(&mut marks))?;
         }
-        marks.extend(sealed_ms.map(|sealed_ms| (self.mark(label::SEALED), sealed_ms)));
+        marks.push((self.mark(label::FLOOR), last_plain_id.max(seen.floor.unwrap_or(0))));
+        self.raise(&marks)
+    }
+
+    fn raise(&self, marks: &[(String, u64)]) -> Result<()> {
         let raises: Vec<Claim<'_>> = marks.iter().map(|(name, floor)| claim_on(name, *floor, 0)).collect();
         self.store.raise_each(&raises, self.deadline)?.into_iter().collect()
     }
 
-    /// A time that is too late only makes more periods start high. One that is too early could repeat IDs.
-    fn latest_clock(&self) -> Result<u64> {
-        Ok(self.clock.unix_ms().max(self.store.unix_ms(self.deadline)?.unwrap_or(0)).min(MAX_ID))
+    /// The host's time, and the later of that and the stores'. A time that is too early could repeat IDs, and one
+    /// that is too late only makes more periods start high.
+    fn times_of_seal(&self, last_plain_id: u64) -> Result<[u64; 2]> {
+        let host_ms = self.clock.unix_ms();
+        let stores_ms = self.store.unix_ms(self.deadline)?.unwrap_or(host_ms);
+        reset::require_clocks_to_agree(self.profile, last_plain_id, [host_ms, stores_ms])?;
+        Ok([host_ms, host_ms.max(stores_ms).min(MAX_ID)])
     }
 }
 

@@ -65,7 +65,7 @@ pub trait Store: Send + Sync {
     }
 
     /// The time on the store's own clock, in milliseconds since 1970, if it has one that may be read.
-    /// No ID's uniqueness rests on it. It shows `kind=time` that a host's clock is far off.
+    /// It shows `kind=time` that a host's clock is far off, and keeps a slow host from giving a seal too early a time.
     fn unix_ms(&self, _deadline: Instant) -> Result<Option<u64>> {
         Ok(None)
     }

@@ -186,6 +186,16 @@ def test_list_shows_when_a_reset_was_sealed(store, tmp_path):
     assert "  at 2023-11-14T22:13:20.000Z" in succeed(f"{store} {DAILY}", "list")
 
 
+def test_check_finds_a_seal_from_the_future_and_its_mend_works(store, tmp_path):
+    config = f"{store} {DAILY}"
+    succeed(config, "next", "a")
+    put_mark(tmp_path, "a\tsealed", 4_102_444_800_000)
+    assert "sealed by a clock that read 2100-01-01" in succeed(config, "check")
+    shutil.rmtree(tmp_path / "a%09sealed")
+    succeed(config, "advance", "a", 1_700_000_000_000, "--mark", "sealed")
+    assert CLEAN in succeed(config, "check")
+
+
 @pytest.mark.parametrize(
     ("name", "label", "mend"),
     [

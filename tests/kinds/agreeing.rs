@@ -185,6 +185,30 @@ fn every_period_up_to_the_seal_starts_above_the_plain_counter_and_later_ones_sta
 }
 
 #[test]
+fn a_seal_that_breaks_off_never_leaves_its_floor_ahead_of_its_time() {
+    let world = World::default();
+    // An earlier try, after which a plain counter has leased for four more days.
+    let marks = [("a", 6), ("a\tfloor", 3), ("a\tsealed", NOON - 4 * DAY)];
+    world.state().marks.extend(marks.map(|(name, mark)| (name.to_owned(), mark)));
+    world.state().intruder = Some(Box::new(|marks| {
+        let is_ahead = marks["a\tfloor"] > 3 && marks["a\tsealed"] < NOON;
+        *marks.entry("claims that found it ahead".into()).or_default() += u64::from(is_ahead);
+    }));
+    assert_eq!(world.node(DAILY).id(), 26122500000007);
+    assert_eq!(world.mark("claims that found it ahead"), Some(0));
+}
+
+#[test]
+fn a_fast_host_does_not_date_a_seal_that_takes_most_of_each_period() {
+    let (world, keys) = (World::default(), "format={date:%y%m%d}{n:2} reset=day");
+    world.state().marks.insert("a".into(), 90);
+    world.state().unix_ms = Some(NOON);
+    assert_fails(world.node_at(NOON + YEAR, keys).next(), ErrorKind::Config, "this host's clock reads 2027-12-25");
+    assert_eq!(world.node(keys).id(), 26122591);
+    assert_eq!(world.node_at(NOON + 3 * DAY, keys).id(), 26122801);
+}
+
+#[test]
 fn a_period_with_no_number_left_above_the_plain_counter_is_refused_by_name() {
     let world = World::default();
     world.state().marks.insert("a".into(), 20_000);

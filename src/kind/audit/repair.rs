@@ -78,7 +78,10 @@ impl<'a> Repair<'a> {
             let seal = Claim::new(plain.name, MAX_ID, 0).with_role(Role::Seal);
             match missing {
                 _ if !plain.behind.contains(&store) || !has_the_rest => None,
-                MissingSeal::OnlyLags => Some(seal),
+                // A node whose config has only this store, as during a move, may have leased from it since the listing.
+                MissingSeal::OnlyLags => {
+                    Some(plain.marks[store].filter(|&held| held > 0).map_or(seal, |held| only_on(held, seal)))
+                }
                 MissingSeal::InUnusedStores => Some(only_on(0, seal)),
                 MissingSeal::HalfDone => None,
             }

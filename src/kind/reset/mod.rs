@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use arc_swap::ArcSwapOption;
 
-pub use period_mark::periods_to_raise;
+pub use period_mark::{periods_to_raise, require_clocks_to_agree};
 
 use super::counter::Counter;
 use super::title::Title;
@@ -25,7 +25,7 @@ use crate::os::PerProcess;
 use crate::os::sync::{Mutex, lock};
 use crate::sequence::{Call, Context, Decoded, Sequence, Source};
 use crate::text::Dates;
-use numbers::{Numbers, not_a_number, other_width};
+use numbers::{Digits, Numbers, not_a_number, other_width};
 use period_mark::Terms;
 use periods::Periods;
 
@@ -49,7 +49,8 @@ struct Local {
 struct Present {
     dates: Dates,
     counter: Arc<Counter>,
-    is_a_number: bool,
+    /// None if the text is not a number.
+    digits: Option<Digits>,
 }
 
 impl Resetting {
@@ -97,7 +98,7 @@ impl Resetting {
         let now = self.context.clock.unix_ms();
         let (dates, (counter, was_idle)) =
             (self.numbers.printer.dates_at(now), self.counter_for_a_draw(&mut periods, now));
-        let present = Arc::new(Present { is_a_number: self.numbers.is_a_number(&dates), dates, counter });
+        let present = Arc::new(Present { digits: self.numbers.digits(&dates), dates, counter });
         local.present.store(Some(present.clone()));
         if was_idle {
             sequence.watch();
@@ -106,23 +107,17 @@ impl Resetting {
     }
 
     /// Runs `draw`, which gives numbers, unless they could not be IDs.
-    fn with_numbers<T>(&self, call: &Call<'_>, draw: impl FnOnce(&Present) -> Result<T>) -> Result<T> {
+    fn with_numbers<T>(&self, call: &Call<'_>, draw: impl FnOnce(&Counter, Digits) -> Result<T>) -> Result<T> {
         self.with_present(call, |present| {
-            if !present.is_a_number {
-                return Err(call.sequence.with_name(not_a_number()));
-            }
+            let digits = present.digits.ok_or_else(|| call.sequence.with_name(not_a_number()))?;
             // Only the lease behind the draw finds out.
-            let drawn = draw(present)?;
+            let drawn = draw(&present.counter, digits)?;
             if self.terms.has_other_width.load(Relaxed) {
                 Err(call.sequence.with_name(other_width()))
             } else {
                 Ok(drawn)
             }
         })
-    }
-
-    fn to_id(&self, present: &Present, n: u64) -> u64 {
-        self.numbers.id_of(&present.dates, n).expect("the largest number of the period fits, so a smaller one does")
     }
 
     fn to_text(&self, present: &Present, n: u64) -> String {
@@ -132,13 +127,13 @@ impl Resetting {
 
 impl Source for Resetting {
     fn next(&self, call: &Call<'_>) -> Result<u64> {
-        self.with_numbers(call, |present| present.counter.next(call).map(|n| self.to_id(present, n)))
+        self.with_numbers(call, |counter, digits| counter.next(call).map(|n| digits.id_of(n)))
     }
 
     fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
-        self.with_numbers(call, |present| {
-            present.counter.fill(call, ids)?;
-            ids.iter_mut().for_each(|id| *id = self.to_id(present, *id as u64) as i64);
+        self.with_numbers(call, |counter, digits| {
+            counter.fill(call, ids)?;
+            ids.iter_mut().for_each(|id| *id = digits.id_of(*id as u64) as i64);
             Ok(())
         })
     }

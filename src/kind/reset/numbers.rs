@@ -5,6 +5,7 @@ use jiff::civil::{DateTime, date};
 use crate::config::{Number, Profile, Text};
 use crate::error::{Error, Result};
 use crate::kind::fingerprint::{self, Agreed};
+use crate::lease::MAX_ID;
 use crate::text::{Dates, Printer};
 
 pub struct Numbers {
@@ -18,6 +19,25 @@ pub struct Numbers {
     /// A fingerprint of the width of `{n}`, if another width could give the same numbers. With
     /// `{date:%d%m%y}`, `111226 0001` in a width of 4 is the same number as `011122 60001` in a width of 5.
     pub width: Option<u64>,
+}
+
+/// The digits on each side of `{n}`, for as long as the dates stay the same.
+#[derive(Clone, Copy)]
+pub struct Digits {
+    before: u64,
+    /// Ten to the power of the width of `{n}`, if that is fixed.
+    n_scale: Option<u64>,
+    after: u64,
+    after_scale: u64,
+}
+
+impl Digits {
+    /// The number that the text of `n` spells, or one above every ID if that is too large.
+    pub fn id_of(self, n: u64) -> u64 {
+        let n_scale = self.n_scale.unwrap_or_else(|| 10u64.saturating_pow(n.ilog10() + 1));
+        let up_to_n = self.before.saturating_mul(n_scale).saturating_add(n);
+        up_to_n.saturating_mul(self.after_scale).saturating_add(self.after)
+    }
 }
 
 impl Numbers {
@@ -38,23 +58,36 @@ impl Numbers {
         Self { width: loses_zeros.then(width), ..numbers }
     }
 
-    /// A format such as `{date:%d%m%y}{n}` is a number on some days only. It is refused on all of
-    /// them, or else it would pass its user's tests and fail on the first of the month.
     pub fn is_a_number(&self, dates: &Dates) -> bool {
-        [dates, &self.padded_dates].iter().all(|dates| self.id_of(dates, self.max_id).is_some())
+        self.digits(dates).is_some()
     }
 
-    /// The whole text as an ID, if it is all digits and fits, and no other text gives that ID.
-    pub fn id_of(&self, dates: &Dates, n: u64) -> Option<u64> {
-        let Number::Decimal(width) = self.number else { return None };
-        let text = self.printer.print_between(dates, n);
-        let is_plain = text.starts_with(|c: char| c.is_ascii_digit() && (c != '0' || width.is_some()));
-        text.parse::<i64>().ok().filter(|_| is_plain).map(|id| id as u64)
+    /// None unless every text of these dates is an ID. A format such as `{date:%d%m%y}{n}` is a number on some days
+    /// only. It is refused on all of them, or else it would pass its user's tests and fail on the first of the month.
+    pub fn digits(&self, dates: &Dates) -> Option<Digits> {
+        let fitting = |dates| self.digits_around(dates).filter(|digits| digits.id_of(self.max_id) <= MAX_ID);
+        fitting(&self.padded_dates).and(fitting(dates))
+    }
+
+    /// None unless the text is all digits, and no other text gives the same number.
+    fn digits_around(&self, dates: &Dates) -> Option<Digits> {
+        let (Number::Decimal(width), [before, after]) = (self.number, &dates.around) else { return None };
+        let value =
+            |text: &str| text.chars().try_fold(0u64, |sum, c| sum.checked_mul(10)?.checked_add(c.to_digit(10)?.into()));
+        let scale = |digits: usize| 10u64.saturating_pow(digits as u32);
+        let digits = Digits {
+            before: value(before)?,
+            n_scale: width.map(scale),
+            after: value(after)?,
+            after_scale: scale(after.len()),
+        };
+        (width.is_some() || !before.starts_with('0')).then_some(digits)
     }
 
     /// The lowest ID that the sequence can issue from `unix_ms` on, if its periods start at `first`.
     pub fn lowest_id(&self, unix_ms: u64, first: u64) -> u64 {
-        self.id_of(&self.printer.dates_at(unix_ms), first).filter(|_| self.rises).unwrap_or(first)
+        let id = self.digits_around(&self.printer.dates_at(unix_ms)).map(|digits| digits.id_of(first));
+        id.filter(|&id| self.rises && id <= MAX_ID).unwrap_or(first)
     }
 
     /// The `{n}` in an ID. `dates` may be any, since they all have one length.

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use crate::config::{Profile, Text};
+use crate::config::{Profile, Text, utc};
 use crate::error::Result;
 use crate::kind::fingerprint::{self, refusal};
 use crate::kind::label;
@@ -76,6 +76,23 @@ impl PeriodMark {
             last => Ok(last.unwrap_or(0)),
         }
     }
+}
+
+/// A seal's time cannot be taken back, and every period up to it starts above `last_plain_id`. Where that takes most
+/// of a period's numbers, one fast clock could leave all nodes short of them for as long as it is ahead.
+pub fn require_clocks_to_agree(profile: &Profile, last_plain_id: u64, [host_ms, stores_ms]: [u64; 2]) -> Result<()> {
+    let fits_the_width = profile.text.as_ref().is_some_and(|text| last_plain_id <= text.format.number.limit());
+    let takes_most = fits_the_width && last_plain_id > profile.leasing.max_id / 2;
+    if !takes_most || host_ms.abs_diff(stores_ms) <= HOURS_AFTER_THE_SEAL * HOUR_MS {
+        return Ok(());
+    }
+    let cause = format!(
+        "this host's clock reads {} and its stores' {}, and every period until the later one would start above \
+         {last_plain_id}, the last plain ID",
+        utc(host_ms),
+        utc(stores_ms)
+    );
+    Err(refusal(cause, "set the wrong clock right, or let another host draw first"))
 }
 
 /// The periods that follow a seal made at one of `times`. Released nodes do not read the time of the

@@ -37,7 +37,16 @@ impl Meaning for Resetting<'_> {
 
     fn findings(&self, sequence: &StoredSequence<'_>) -> Vec<Finding> {
         let when = format!(" for {}", self.period_at(sequence.survey.now_ms));
-        low_range(sequence, &when, "raise the width of {n}, or max_id")
+        let mut findings = low_range(sequence, &when, "raise the width of {n}, or max_id");
+        if let Some(sealed_ms) = sequence.highest(label::SEALED).filter(|&ms| ms > sequence.survey.now_ms + A_DAY_MS) {
+            let (subject, time) = (sequence.subject(), utc(sealed_ms));
+            findings.push(Finding::warning(
+                format!("{subject} was sealed by a clock that read {time}; until then its periods start above the last plain ID"),
+                "if that clock was wrong, stop its nodes, remove the mark \"sealed\" from every store, and run \
+                 idgen advance NAME N --mark sealed with the present Unix time in milliseconds",
+            ));
+        }
+        findings
     }
 
     fn note(&self, label: &str, mark: u64) -> Option<String> {
