@@ -32,9 +32,9 @@ impl Variables<'_> {
 
     /// Messages call the variable `shown`.
     pub(super) fn find(self, name: &str, shown: &str) -> Result<Option<Value>> {
-        let in_environment = std::env::var_os(name).map(|text| text.into_encoded_bytes());
+        let in_environment = || std::env::var_os(name).map(|text| text.into_encoded_bytes());
         let found = match self {
-            Self::Environment => in_environment.clone(),
+            Self::Environment => in_environment(),
             Self::Host(look_up) => look_up(name),
         };
         let Some(bytes) = found else { return Ok(None) };
@@ -42,7 +42,7 @@ impl Variables<'_> {
             return Err(self.wrong(shown, &format!("has {} bytes, and the limit is 64 KiB", bytes.len())));
         }
         // A host passes the environment's variables on among its own.
-        let is_from_environment = in_environment.as_ref() == Some(&bytes);
+        let is_from_environment = in_environment().as_ref() == Some(&bytes);
         let text = String::from_utf8(bytes).map_err(|_| self.wrong(shown, "is not UTF-8"))?;
         Ok(Some(Value { text, is_from_environment }))
     }

@@ -63,6 +63,8 @@ struct Outage {
     last_seen: Instant,
     last_name: String,
     scope: Scope,
+    /// Whether it has had a line as an error. One that began as a warning gets a second line for that.
+    is_error: bool,
 }
 
 impl Log {
@@ -77,15 +79,16 @@ impl Log {
         }
         let (name, now, mut said) = (sequence.name(), Instant::now(), self.said());
         let only_name = (error.scope() == Scope::Name).then_some(name);
+        let level = if error.kind() == ErrorKind::Unavailable { Level::Warning } else { Level::Error };
         let is_news = if only_name.is_some() {
             said.failing_names.len() < MOST_FAILING_NAMES && said.failing_names.insert(name.to_owned())
         } else {
             let since = said.outage.as_ref().map_or(now, |outage| outage.since);
-            let outage = Outage { since, last_seen: now, last_name: name.to_owned(), scope: error.scope() };
-            said.outage.replace(outage).is_none()
+            let is_error = level == Level::Error || said.outage.as_ref().is_some_and(|outage| outage.is_error);
+            let outage = Outage { since, last_seen: now, last_name: name.to_owned(), scope: error.scope(), is_error };
+            said.outage.replace(outage).is_none_or(|before| before.is_error != is_error)
         };
         if is_news {
-            let level = if error.kind() == ErrorKind::Unavailable { Level::Warning } else { Level::Error };
             let whose = only_name.map(|name| format!(" of {name:?}")).unwrap_or_default();
             self.say(level, format!("leases{whose} are failing: {error}. {}", self.cover(only_name)));
         }
@@ -163,13 +166,20 @@ impl Log {
         if sequences.iter().all(|stats| held(stats) == 0) {
             return "No IDs are buffered.".to_owned();
         }
+        let count = sequences.len();
+        // One that buffers nothing, as with `order=strict`, would hide how long all the others last.
+        sequences.retain(|stats| held(stats) > 0);
         let runways = sequences.iter().filter_map(|stats| {
             let runway = Duration::try_from_secs_f64(stats.runway_seconds?).ok()?;
             Some((runway, &stats.name))
         });
         match runways.min() {
             Some((runway, name)) => {
-                let others = if sequences.len() > 1 { ", and no others run out sooner" } else { "" };
+                let others = match count - sequences.len() {
+                    0 if count == 1 => String::new(),
+                    0 => ", and no others run out sooner".to_owned(),
+                    empty => format!(", and {empty} other sequence(s) buffer none"),
+                };
                 format!("The buffered IDs of {name:?} last {} at the present rate{others}.", roughly(runway))
             }
             None => "IDs are buffered, and none has been drawn lately.".to_owned(),

@@ -72,6 +72,22 @@ fn a_refused_login_is_an_error_and_is_retried_with_no_further_draw() {
 }
 
 #[test]
+fn an_outage_that_turns_into_a_refused_login_has_one_more_line() {
+    let store = Memory::default();
+    let generator = store.generator("timeout=2s step=100 runway=0s prefetch=50% [strict] order=strict");
+    let log = Log::of(&generator);
+    draw(&generator, 1);
+    generator.next("strict").unwrap();
+    store.fail(ErrorKind::Unavailable, Scope::Store);
+    draw(&generator, 60);
+    log.expect(Level::Warning, &["leases are failing", "and 1 other sequence(s) buffer none"]);
+    store.fail(ErrorKind::Config, Scope::Store);
+    log.expect(Level::Error, &["leases are failing"]);
+    store.state().failure = None;
+    log.expect(Level::Info, &["leases work again"]);
+}
+
+#[test]
 fn one_names_trouble_bears_its_name_and_an_unknown_name_has_no_line() {
     let store = Memory::default();
     store.state().marks.extend([("a".to_owned(), 0), ("b".to_owned(), 0)]);

@@ -12,7 +12,7 @@ static idgen_queue_t *q;
 
 static idgen_answer *next_answer(void) {
     idgen_answer *answer;
-    OK(idgen_queue_wait(q, -1, &answer));
+    OK(idgen_queue_wait(q, 60000, &answer));
     REQUIRE(answer);
     return answer;
 }
@@ -83,9 +83,11 @@ static void a_child_has_an_empty_queue(void) {
 }
 
 static void a_low_range_is_logged(void) {
-    int64_t id;
+    int64_t first;
+    idgen_seq_t *s;
     OK(idgen_log_to(g, q, 7));
-    OK(idgen_next(g, "short", &id));
+    OK(idgen_sequence(g, "short", &s));
+    OK(idgen_seq_reserve(s, 10, &first));
     idgen_answer *line = next_answer();
     REQUIRE(line->tag == 7 && line->level == IDGEN_LEVEL_ERROR && strstr(line->text, "\"short\""));
     idgen_answer_free(line);

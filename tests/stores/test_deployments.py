@@ -13,7 +13,8 @@ TIMEOUT = 1
 SLACK = 3
 
 
-@pytest.fixture(scope="module", params=list(DEPLOYMENTS))
+# twemproxy has tests of its own, in `make test-proxies`.
+@pytest.fixture(scope="module", params=[name for name in DEPLOYMENTS if name != "twemproxy"])
 def deployment(request):
     with DEPLOYMENTS[request.param]() as servers:
         yield servers

@@ -7,7 +7,7 @@ use super::sentinel::Sentinels;
 use crate::config::Url;
 use crate::error::{Error, Result};
 use crate::store::pool::MAX_CONNECTIONS;
-use crate::store::secrets::{Keyring, SHORT_PAUSES, Source};
+use crate::store::secrets::{Keyring, Source};
 
 pub struct Options {
     pub topology: Topology,
@@ -36,7 +36,8 @@ pub fn read(url: &Url) -> Result<Options> {
     let ca = url.parameter("cacert").map(|path| ("cacert", path.to_owned()));
     let tls = Source { ca, identity, needs_tls_config: protocol == "rediss", ..Source::default() };
     let keyring = |password, file: &Option<String>| {
-        Keyring::new(Source { password, password_file: file.clone(), ..tls.clone() }, SHORT_PAUSES)
+        // The pauses are short, since Redis locks nobody out.
+        Keyring::new(Source { password, password_file: file.clone(), ..tls.clone() }, |_| &[1, 2, 4])
     };
 
     let path = url.path.trim_matches('/');

@@ -23,9 +23,6 @@ const LONGEST_WAIT_FOR_A_TURN: Duration = Duration::from_secs(1);
 /// The seconds to pause after the first such refusal in a row, the second, and so on. The last repeats.
 pub type Pauses = fn(&Error) -> &'static [u64];
 
-/// For a server that locks nobody out.
-pub const SHORT_PAUSES: Pauses = |_| &[1, 2, 4];
-
 /// One login's secrets, for all the servers of a store. `K` tells the servers apart.
 pub struct Keyring<K> {
     source: Source,

@@ -12,7 +12,10 @@ use arc_swap::ArcSwapOption;
 use super::session::{ClosingBudget, Session};
 use crate::config::{Address, Url};
 use crate::error::Result;
-use crate::store::secrets::{Keyring, SHORT_PAUSES, Source};
+use crate::store::secrets::{Keyring, Pauses, Source};
+
+/// ZooKeeper locks nobody out. And since it may seem to accept the old password, a pause could keep the new one waiting.
+const NO_PAUSES: Pauses = |_| &[0];
 
 pub struct Login {
     user: Option<String>,
@@ -25,7 +28,7 @@ impl Login {
     pub fn new(user: Option<String>, url: &Url) -> Result<Self> {
         let source =
             Source { password: url.password.clone(), password_file: url.password_file.clone(), ..Source::default() };
-        Ok(Self { user, keyring: Keyring::new(source, SHORT_PAUSES)?, own_node: ArcSwapOption::empty() })
+        Ok(Self { user, keyring: Keyring::new(source, NO_PAUSES)?, own_node: ArcSwapOption::empty() })
     }
 
     pub fn open(&self, server: &Address, root: &str, closing: &ClosingBudget, deadline: Instant) -> Result<Session> {

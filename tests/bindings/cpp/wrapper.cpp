@@ -306,7 +306,7 @@ void a_test_gets_the_real_sections_at_a_fixed_date() {
     const auto g = idgen::generator::for_test(config, "2001-02-03");
     CHECK(g.next_text("orders") == "2001-02-03/001");
     CHECK(g.sequence("orders").describe().find(R"("max_id":null)") != std::string::npos);
-    CHECK_THROWS(idgen::generator::for_test(config, "soon"), IDGEN_CONFIG, "soon");
+    CHECK_THROWS(idgen::generator::for_test(config, "soon"), IDGEN_CONFIG, "expected a date");
 }
 
 void a_suspended_generator_buffers_nothing() {

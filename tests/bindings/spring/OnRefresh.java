@@ -33,5 +33,7 @@ public class OnRefresh {
             ids.next();
             show("restored", ids);
         }
+        // Spring leaves a thread behind that kept the JVM alive during the checkpoint.
+        System.exit(0);
     }
 }

@@ -219,7 +219,7 @@ def test_a_checkpoint_on_refresh_holds_no_ids_even_after_more_draws(classes, lib
     class_path = path_of([classes, *named(libraries, f"{BOOT}|crac")])
     command = [*JAVA, "-Dspring.context.checkpoint=onRefresh", "-cp", class_path, "checkpoint.OnRefresh"]
     command += ["--spring.main.banner-mode=off", "--idgen.config=file:ids"]
-    lines = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
+    lines = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=120).splitlines()
     assert lines == ["start-up: buffered", "checkpoint: empty", "checkpoint, after a draw: empty", "restored: buffered"]
 
 

@@ -11,6 +11,7 @@ from support.snippets import snippets
 
 
 def test_hibernate_mybatis_and_spring_data_jdbc(mariadb, tmp_path):
+    mariadb.sql("GRANT ALL ON *.* TO admin WITH GRANT OPTION")
     project = shutil.copytree(Path(__file__).parent, tmp_path / "project")
     maven = ["mvn", "--batch-mode", "--quiet", "--fail-at-end", f"-Dmaven.repo.local={TARGET}/maven"]
     maven += [f"-Didgen.version={VERSION}"]

@@ -167,7 +167,7 @@ def _guarded_bulk_create(self: Any, objs: Any, *arguments: Any, **options: Any) 
         return _bulk_create(self, objs, *arguments, **options)
     objs, using = list(objs), _database_to_write(self)
     drawn: dict[DrawnField, list[models.Model]] = {}
-    for field in filter(DrawnField._unique_indexes, fields):
+    for field in fields:
         drawn[field] = [each for each in objs if getattr(each, field.attname) in _EMPTY or field._is_unsaved_draw(each)]
         for each in drawn[field]:
             field.pre_save(each, add=True)
@@ -175,9 +175,11 @@ def _guarded_bulk_create(self: Any, objs: Any, *arguments: Any, **options: Any) 
     created = _bulk_create(self, objs, *arguments, **options)
     # An object that met a row by another unique field was not inserted, so no row has what it drew.
     kept = {field: field._in_rows(objects, using) for field, objects in drawn.items()}
+    inserted = {id(each) for field in drawn for each in drawn[field] if getattr(each, field.attname) in kept[field]}
     for field in sorted(drawn, key=lambda field: not field._is_key):
         for each in drawn[field]:
-            if getattr(each, field.attname) not in kept[field]:
+            # No query can tell whose a value is that is not unique, so the object's other values speak for it.
+            if not (getattr(each, field.attname) in kept[field] if field._unique_indexes() else id(each) in inserted):
                 _take_back(field, each)
     return created
 

@@ -82,7 +82,8 @@ class Clashes(TestCase):
     def test_an_object_that_met_a_row_by_another_field_keeps_nothing_that_it_drew(self):
         Customer.objects.create(mail="old")
         met, *new = upsert([Customer(mail=mail, note="met") for mail in ["old", *map(str, range(450))]], by=["mail"])
-        assert (met.pk, met.number) == (None, None)
+        assert (met.pk, met.number, met.rank) == (None, None, None)
+        assert not any(each.get_deferred_fields() for each in new)
         assert {(each.pk, each.number) for each in new} | {(1, 1)} == set(Customer.objects.values_list("id", "number"))
         assert Customer.objects.get(pk=1).note == "met"
         ignored, added = Customer.objects.bulk_create([Customer(mail="old"), Customer(mail="x")], ignore_conflicts=True)
@@ -92,4 +93,4 @@ class Clashes(TestCase):
         Customer.objects.create(id=70, mail="old")
         (met,) = upsert([Customer(id=70, mail="old", note="met")], by=["id"])
         met.save()
-        assert (met.number, *Customer.objects.values_list("number", "note").get()) == (1, 1, "met")
+        assert (met.number, *Customer.objects.values_list("number", "rank", "note").get()) == (1, 1, 1, "met")

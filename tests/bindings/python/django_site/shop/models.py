@@ -46,6 +46,7 @@ class Shelf(models.Model):
 class Customer(models.Model):
     id = IdField("customers", primary_key=True)
     number = IdField("customer numbers", unique=True)
+    rank = IdField("customer ranks")
     mail = models.CharField(max_length=20, unique=True)
     note = models.CharField(max_length=20, blank=True)
 

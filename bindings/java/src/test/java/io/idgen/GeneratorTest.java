@@ -150,7 +150,7 @@ class GeneratorTest extends Fixture {
     @Test
     void statusesMatchTheHeader() throws IOException {
         String header = Files.readString(Path.of("../../include/idgen.h"));
-        var status = Pattern.compile("#define IDGEN_(?!EVENT_|PHASE_|MAX_)(\\w+) (\\d+)");
+        var status = Pattern.compile("#define IDGEN_(?!EVENT_|PHASE_|MAX_|ASK_|LEVEL_)(\\w+) (\\d+)");
         var codes = status.matcher(header).results().toList();
         assertEquals(Status.values().length, codes.size());
         codes.forEach(code -> assertEquals(code.group(1), Status.of(Integer.parseInt(code.group(2))).name()));

@@ -107,7 +107,7 @@ class ServiceTest extends Fixture {
         logger.addHandler(handler);
         try {
             var ids = open("max_id=1000 step=10");
-            ids.sequence("it's {0}").reserve(990);
+            ids.sequence("it's {0}").reserve(800);
             assertEquals(Level.WARNING, line.get().getLevel());
             assertEquals(1, ids.nextAsync("other").get());
         } finally {

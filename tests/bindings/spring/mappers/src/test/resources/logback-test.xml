@@ -1,3 +1,4 @@
 <configuration>
   <root level="OFF"/>
+  <logger name="io.idgen" level="WARN"/>
 </configuration>

@@ -14,7 +14,7 @@ final class ConfigProperty {
     static final String NAME = "idgen.config";
 
     /** Anything that might name a secret, even in a comment or a default that idgen never reads. */
-    private static final Pattern REFERENCE = Pattern.compile("(?:\\$\\{|password_env=)([\\w.-]+)");
+    private static final Pattern REFERENCE = Pattern.compile("(?:\\$\\{|password_env=)([\\w.\\[\\]-]+)");
 
     private final ConfigurableEnvironment environment;
 

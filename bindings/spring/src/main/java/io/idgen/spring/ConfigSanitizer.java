@@ -14,7 +14,7 @@ final class ConfigSanitizer implements SanitizingFunction {
 
     ConfigSanitizer(ConfigProperty config) {
         String names = config.sources().stream()
-                .map(source -> source.replaceAll("[._-]", "[\\\\W_]*"))
+                .map(source -> source.replaceAll("[\\W_]+", "[\\\\W_]*"))
                 .collect(Collectors.joining("|", "(?i)(?:", ")"));
         name = Pattern.compile(names);
         assignment = Pattern.compile(names + "\"?\\s*[=:]");

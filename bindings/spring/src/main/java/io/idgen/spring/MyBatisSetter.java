@@ -2,7 +2,9 @@ package io.idgen.spring;
 
 import io.idgen.Generator;
 import io.idgen.mybatis.GeneratedIdInterceptor;
+import io.idgen.mybatis.UuidTypeHandler;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.ibatis.session.Configuration;
@@ -28,6 +30,10 @@ final class MyBatisSetter implements BeanPostProcessor, SmartInitializingSinglet
             var interceptor = new GeneratedIdInterceptor(generator);
             factory.getConfiguration().addInterceptor(interceptor);
             added.put(factory.getConfiguration(), interceptor);
+            var handlers = factory.getConfiguration().getTypeHandlerRegistry();
+            if (!handlers.hasTypeHandler(UUID.class)) {
+                handlers.register(UUID.class, new UuidTypeHandler());
+            }
         }
         return bean;
     }

@@ -100,10 +100,10 @@ abstract class DataJdbcSlice {
         logger.setFilter(line -> lines.append(line.getMessage()).isEmpty());
         // R2DBC's context is one of these too.
         var entities = new RelationalMappingContext();
-        entities.getPersistentEntity(Happening.class);
+        entities.getPersistentEntity(TooWide.class);
         new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(IdgenMappersAutoConfiguration.class))
                 .withBean(RelationalMappingContext.class, () -> entities)
-                .run(context -> assertThat(lines).contains("Happening.id has no effect under RelationalMappingContext"));
+                .run(context -> assertThat(lines).contains("TooWide.id has no effect under RelationalMappingContext"));
         logger.setFilter(null);
     }
 }

@@ -23,10 +23,13 @@ import org.junit.jupiter.api.Test;
 import org.mybatis.spring.boot.test.autoconfigure.MybatisTest;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.test.annotation.DirtiesContext;
+import org.springframework.test.annotation.DirtiesContext.ClassMode;
 import org.springframework.util.ClassUtils;
 
 @MybatisTest
 @IdgenTest
+@DirtiesContext(classMode = ClassMode.AFTER_EACH_TEST_METHOD)
 class MyBatisTest {
     @SpringBootApplication
     static class Application {}
@@ -73,6 +76,10 @@ class MyBatisTest {
         @Insert("INSERT INTO orders (id) VALUES (COALESCE(#{id}, -1))")
         void insertPlain(Plain plain);
 
+        @Insert("INSERT INTO remark (orders) VALUES (#{order.id})")
+        @Options(useGeneratedKeys = true, keyProperty = "remark.id")
+        void remarkOn(@Param("order") Order order, @Param("remark") Plain remark);
+
         @Update("UPDATE orders SET note = 'x' WHERE id = #{id}")
         void update(Order order);
 
@@ -100,6 +107,16 @@ class MyBatisTest {
         orders.update(updated);
         assertThat(updated.id).isNull();
         assertThat(orders.rows()).containsExactly("-1 -", "1 N-001", "2 N-002", "3 N-003", "70 old");
+    }
+
+    @Test
+    void anEntityThatAnotherTablesInsertRefersToIsLeftAsItWas() {
+        var order = new Order();
+        order.id = 70L;
+        var remark = new Plain();
+        orders.remarkOn(order, remark);
+        assertThat(order.number).isNull();
+        assertThat(remark.id).isEqualTo(1);
     }
 
     @Test

@@ -50,7 +50,7 @@ class MyBatisPlusTest {
 
     @TableName("happening")
     static class Happening {
-        @GeneratedId("events") UUID id;
+        @TableId @GeneratedId("events") UUID id;
         String note = "new";
     }
 
@@ -83,6 +83,7 @@ class MyBatisPlusTest {
         var happening = new Happening();
         happenings.insert(happening);
         assertThat(happening.id.version()).isEqualTo(7);
+        assertThat(happenings.selectById(happening.id).id).isEqualTo(happening.id);
         assertThat(sql.queryForObject("SELECT id FROM happening", String.class)).isEqualTo(happening.id.toString());
     }
 

@@ -124,7 +124,7 @@ class GeneratedIdTest {
         String note;
     }
 
-    @Entity(name = "Both")
+    @Entity(name = "Leftover")
     static class Both {
         @Id
         @GeneratedValue

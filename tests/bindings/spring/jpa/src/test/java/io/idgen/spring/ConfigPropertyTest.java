@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.actuate.endpoint.SanitizableData;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -91,5 +92,15 @@ class ConfigPropertyTest {
         var runner = with("store=${db.url} # mirror=redis://db?password_env=REDIS");
         runner.run(context -> assertThat(new ConfigProperty(context.getEnvironment()).sources())
                 .containsExactlyInAnyOrder("idgen.config", "db.url", "db.password", "db.host", "REDIS"));
+    }
+
+    @Test
+    void aSecretInAListIsHiddenInEachSpelling() {
+        with("store=redis://:${vault.dbs[0].pw}@db").run(context -> {
+            var sanitizer = new ConfigSanitizer(new ConfigProperty(context.getEnvironment()));
+            assertThat(new String[] {"vault.dbs[0].pw", "VAULT_DBS_0_PW", "vault.dbs[1].pw"})
+                    .extracting(key -> sanitizer.apply(new SanitizableData(null, key, "shown")).getValue())
+                    .containsExactly("******", "******", "shown");
+        });
     }
 }
