@@ -12,10 +12,11 @@ bench-c: build-bench-c deps
 bench-kinds: build-bench-c deps
 	$(PYTHON) tests/support/serve.py mariadb -- target/bench/kinds
 
-# This build beside the first release.
-bench-versus: target/bench/versus lib $(RELEASED)/target/release/libidgen.so
+# This build beside the last release.
+LAST_RELEASE := $(RELEASED)/$(lastword $(RELEASED_COMMITS))/target/release/libidgen.so
+bench-versus: target/bench/versus lib $(LAST_RELEASE)
 	rm -rf target/bench/ids
-	$< $(RELEASED)/target/release/libidgen.so $(RELEASE)/libidgen.so file:target/bench/ids
+	$< $(LAST_RELEASE) $(RELEASE)/libidgen.so file:target/bench/ids
 
 target/bench/versus: benches/c/versus.c benches/c/bench.h
 	@mkdir -p $(@D)

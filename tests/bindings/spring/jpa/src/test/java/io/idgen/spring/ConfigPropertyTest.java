@@ -96,7 +96,7 @@ class ConfigPropertyTest {
 
     @Test
     void aSecretInAListIsHiddenInEachSpelling() {
-        with("store=redis://:${vault.dbs[0].pw}@db").run(context -> {
+        with("memory: kind=scrambled key=${vault.dbs[0].pw}", "vault.dbs[0].pw=an-example-key-do-not-use").run(context -> {
             var sanitizer = new ConfigSanitizer(new ConfigProperty(context.getEnvironment()));
             assertThat(new String[] {"vault.dbs[0].pw", "VAULT_DBS_0_PW", "vault.dbs[1].pw"})
                     .extracting(key -> sanitizer.apply(new SanitizableData(null, key, "shown")).getValue())
