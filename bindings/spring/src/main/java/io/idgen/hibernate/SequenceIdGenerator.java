@@ -54,6 +54,10 @@ public final class SequenceIdGenerator implements BeforeExecutionGenerator, Anno
     public Object generate(SharedSessionContractImplementor session, Object entity, Object current, EventType event) {
         // A key has a value if it was assigned and may be kept, or if Hibernate asks again for a part of an @IdClass.
         Object kept = isKey ? current : keptAtInsert(session, entity, current);
+        // The first releases of Hibernate 6.6 do not pass an assigned key on.
+        if (kept == null && isKey && keepsAssigned && member.getDeclaringClass().isInstance(entity)) {
+            kept = valueIn(entity);
+        }
         return GeneratedField.isEmpty(kept) ? source.get() : kept;
     }
 
