@@ -19,6 +19,13 @@ from_conda_forge() {
   micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@"
 }
 
+# micromamba on Linux puts pure Python packages into lib/, which Wine would then take for Python's own Lib/.
+from_conda_forge_for_windows() {
+  from_conda_forge "$@" --platform win-64
+  cp -r "$1"/lib/python3*/site-packages "$1/Lib"
+  rm -r "${1:?}/lib"
+}
+
 from_pypi() {
   python3 -m venv "$1"
   "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}"
@@ -75,6 +82,6 @@ once macos-sdk from_zig c m iconv
 once oldest from_conda_forge sysroot_linux-64=2.17 sysroot_linux-aarch64=2.17 python=3.10 openjdk=17
 once free-threaded from_conda_forge python-freethreading
 once arm64 from_debian_arm64 python3 default-jre-headless sqlite3
-once windows from_conda_forge --platform win-64 python=3.10 openjdk=17 sqlite
+once windows from_conda_forge_for_windows python=3.10 openjdk=17 sqlite
 once windows-pytest from_pypi_for_windows pytest prometheus-client colorama exceptiongroup tomli
 once wine from_wine tests/dist/windows/process_prng.c

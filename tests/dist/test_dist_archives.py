@@ -58,7 +58,7 @@ def test_every_library_loads_on_the_oldest_system(platform, libc, binaries, tmp_
 @pytest.mark.parametrize("platform", [*LINUX, MAC])
 def test_the_guides_c_program_links_by_pkg_config(platform, linking, unpacked, tmp_path):
     lib = unpacked[platform] / "archive/lib"
-    (tmp_path / "app.c").write_text(*snippets(GUIDE, "c"))
+    (tmp_path / "app.c").write_text(snippets(GUIDE, "c")[0])
     flags = run("pkg-config", "--cflags", "--libs", "--static", "idgen", PKG_CONFIG_PATH=lib / "pkgconfig").split()
     if linking == "static":
         flags[flags.index("-lidgen")] = lib / "libidgen.a"

@@ -40,12 +40,14 @@ pub fn open_without_waiting(path: &Path) -> io::Result<File> {
 /// or "access is denied" for the folder around it or for a file that is being deleted.
 pub fn despite_holders<T>(deadline: Instant, mut work: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     let start = Instant::now();
+    // A little early, so that a caller with the same deadline is told the cause.
+    let end = start + deadline.saturating_duration_since(start).mul_f64(0.9);
     loop {
         let error = match work() {
             Err(error) => error,
             done => return done,
         };
-        let has_time = Instant::now() < deadline;
+        let has_time = Instant::now() < end;
         match code(&error) {
             ERROR_ACCESS_DENIED if start.elapsed() >= LONGEST_PASSING_DENIAL => return Err(error),
             ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION | ERROR_LOCK_VIOLATION | ERROR_DELETE_PENDING => {
@@ -104,16 +106,27 @@ pub fn sync_to_disk(file: &File) -> io::Result<()> {
     file.sync_all()
 }
 
-/// Makes durable a file that was opened at `path` for reading. "FlushFileBuffers function" asks for
-/// write access, which a mark that was copied from Linux refuses as long as it is read-only.
-pub fn sync_read_only(file: &File, path: &Path) -> io::Result<()> {
-    let mut permissions = file.metadata()?.permissions();
+/// Makes durable a file that was opened at `path` for reading. "FlushFileBuffers function" asks for write access.
+pub fn sync_read_only(_file: &File, path: &Path) -> io::Result<()> {
+    allow_writing(path)?;
+    File::options().write(true).open(path)?.sync_all()
+}
+
+/// Not every file system lets a read-only file be deleted.
+pub fn remove_file(path: &Path) -> io::Result<()> {
+    allow_writing(path)?;
+    fs::remove_file(path)
+}
+
+/// A mark that was copied from Linux is read-only.
+fn allow_writing(path: &Path) -> io::Result<()> {
+    let mut permissions = fs::metadata(path)?.permissions();
     if permissions.readonly() {
         #[allow(clippy::permissions_set_readonly_false, reason = "it is only an attribute here")]
         permissions.set_readonly(false);
         fs::set_permissions(path, permissions)?;
     }
-    File::options().write(true).open(path)?.sync_all()
+    Ok(())
 }
 
 /// Tells a file from a copy of it, whatever they are named. A rename may change it on FAT, so it is

@@ -122,7 +122,7 @@ impl Mark {
             }
             sync(&self.folder, deadline)?;
         }
-        self.lower_marks.iter().try_for_each(|&mark| match fs::remove_file(self.folder.join(file_name(mark))) {
+        self.lower_marks.iter().try_for_each(|&mark| match files::remove_file(&self.folder.join(file_name(mark))) {
             Err(error) if is_gone(&error) => Ok(()),
             removed => removed,
         })

@@ -22,7 +22,8 @@ BINARIES = {
     "extension": "wheel/idgen/_draw.pyd",
 }
 # Windows 10 has all of these. The first are its C library's.
-SYSTEM_DLL = r"api-ms-win-(crt-\w+-l1-1-0|core-synch-l1-2-0)|advapi32|bcrypt|bcryptprimitives|crypt32|kernel32|ntdll|user32|userenv|ws2_32"
+SYSTEM_DLL = r"api-ms-win-(crt-\w+-l1-1-0|core-synch-l1-2-0)|advapi32|bcrypt|bcryptprimitives|crypt32|kernel32|ncrypt"
+SYSTEM_DLL += "|ntdll|secur32|user32|userenv|ws2_32"
 
 
 def test_the_zip_has_its_files(tree):
