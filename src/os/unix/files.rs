@@ -13,7 +13,9 @@ pub use super::system::sync_to_disk;
 use super::way::check_right_to_rename;
 use crate::os::{FileSystem, Trouble};
 
-pub use std::fs::remove_file;
+pub fn remove_file(path: &Path) -> io::Result<()> {
+    fs::remove_file(path)
+}
 
 /// Opens a file for reading, and does not wait if it is a FIFO.
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {

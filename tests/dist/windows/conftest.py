@@ -15,6 +15,9 @@ def windows():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([wine.WINE, "cmd"], **pipes) as prompt:
         assert prompt.stdout.readline()
+        # The first program to need a desktop starts one, which would keep that program's output open for good.
+        nowhere = dict.fromkeys(pipes, subprocess.DEVNULL)
+        subprocess.run([wine.WINE, "rundll32", "user32.dll,GetDesktopWindow"], check=True, timeout=120, **nowhere)
         yield
         prompt.stdin.write(b"exit\r\n")
 

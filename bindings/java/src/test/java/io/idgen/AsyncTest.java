@@ -25,11 +25,11 @@ class AsyncTest extends Fixture {
 
     @Test
     void aFutureIsCompleteAlreadyIfAnIdIsBuffered() throws Exception {
-        var ids = open("[orders] format=O-{n:3}");
+        var ids = open("[orders] format=O-{n:6}");
         assertEquals(1, ids.nextAsync("orders").get());
         assertEquals(2, ids.sequence("orders").nextAsync().getNow(0L));
-        assertEquals("O-003", ids.sequence("orders").nextTextAsync().getNow(""));
-        assertEquals("O-004", ids.nextTextAsync("orders").getNow(""));
+        assertEquals("O-000003", ids.sequence("orders").nextTextAsync().getNow(""));
+        assertEquals("O-000004", ids.nextTextAsync("orders").getNow(""));
     }
 
     @Test

@@ -75,7 +75,7 @@ class StatisticsTest extends Fixture {
                     all.stores().stream().map(StoreStatistics::role).toList());
             assertEquals(List.of(true, true, false), all.stores().stream().map(StoreStatistics::up).toList());
             StoreStatistics down = all.stores().get(2);
-            assertEquals("file:" + folder + "/c", down.store());
+            assertEquals("file:" + folder.resolve("c"), down.store());
             assertTrue(all.store().contains(down.store()), all.store());
             assertTrue(all.storeDown().orElseThrow().message().contains(down.error().orElseThrow().message()));
             assertTrue(down.failures() > 0);
