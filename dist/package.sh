@@ -56,10 +56,12 @@ make_zip() {
   local name=idgen-$VERSION-$platform
   local tree=$work/$name sql=$work/$platform/sql
   cross_make "$sql/idgen_sqlite.so" SQL_OUT="$sql" SQL_CFLAGS_sqlite="-isystem $work/include"
-  install -D -t "$tree/bin" "$built/idgen.exe" "$built/idgen.dll"
+  install -D -t "$tree/bin" "$built/idgen.exe"
   install -D "$sql/idgen_sqlite.so" "$tree/lib/idgen_sqlite.dll"
+  cross_make "$work/$platform/idgen.dll"
+  install -t "$tree/bin" "$work/$platform/idgen.dll"
   # Microsoft's linker and MinGW's both read this import library.
-  install -m 644 "$built/libidgen.dll.a" "$tree/lib/idgen.lib"
+  install -m 644 -t "$tree/lib" "$work/$platform/idgen.lib"
   install -D -m 644 -t "$tree/include" include/idgen.h include/idgen.hpp
   install -m 644 -t "$tree" "${licences[@]}"
   strip_symbols "$tree"/bin/* "$tree/lib/idgen_sqlite.dll"
