@@ -16,6 +16,8 @@ pub struct Stock {
     counted: u64,
     /// Adds to the segment that came after its end, and so gave their taker no ID.
     misses: u64,
+    /// The part of `counted` that lay past a segment's end. These are misses, whether or not they are reported yet.
+    past_ends: u64,
 }
 
 impl Stock {
@@ -51,7 +53,9 @@ impl Stock {
         if self.live.is_empty()
             && let Some(lease) = self.standby.pop_front()
         {
-            self.counted += segment.open(lease) - self.live.start;
+            let adds_while_shut = segment.open(lease) - self.live.start;
+            self.counted += adds_while_shut;
+            self.past_ends += adds_while_shut;
             self.live = lease;
             // Frees the queue's memory: there may be very many sequences, most with no standby.
             self.standby.shrink_to_fit();
@@ -66,6 +70,7 @@ impl Stock {
         }
         let position = segment.shut(end);
         self.counted += position - start;
+        self.past_ends += position.saturating_sub(end);
         self.live = Lease { start: end, end };
         match self.standby.front_mut() {
             _ if position >= end => {}
@@ -84,9 +89,11 @@ impl Stock {
         self.misses += 1;
     }
 
-    /// How many IDs callers have taken. A miss counts as an ID until its taker has reported it.
+    /// How many IDs callers have taken. A miss within a later segment counts as an ID until its taker has reported it.
     pub fn taken(&self, segment: &Segment) -> u64 {
-        (self.counted + (segment.position() - self.live.start)).saturating_sub(self.misses)
+        let position = segment.position();
+        let past_ends = self.past_ends + position.saturating_sub(self.live.end);
+        (self.counted + (position - self.live.start)).saturating_sub(self.misses.max(past_ends))
     }
 
     pub fn live(&self) -> Lease {
