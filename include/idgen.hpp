@@ -140,6 +140,36 @@ public:
         return drawn;
     }
 
+    /// The next ID with `id % shards == shard`. Those before it are skipped. Waits as next does.
+    [[nodiscard]] std::int64_t next_in_shard(std::int32_t shard, std::int32_t shards) const {
+        std::int64_t id;
+        detail::check(idgen_seq_next_in_shard(handle_.get(), shard, shards, &id));
+        return id;
+    }
+
+    /// The same as text.
+    [[nodiscard]] std::string next_text_in_shard(std::int32_t shard, std::int32_t shards) const {
+        char drawn[IDGEN_MAX_TEXT];
+        detail::check(idgen_seq_next_text_in_shard(handle_.get(), shard, shards, drawn, sizeof drawn));
+        return drawn;
+    }
+
+    /// The next text of an earlier day, such as "2027-03-30", within the sequence's `backdate`. It
+    /// always waits for the store.
+    [[nodiscard]] std::string next_text_on(std::string_view date) const {
+        const std::string day = detail::c_text(date, "date", IDGEN_INVALID);
+        char drawn[IDGEN_MAX_TEXT];
+        detail::check(idgen_seq_next_text_on(handle_.get(), day.c_str(), drawn, sizeof drawn));
+        return drawn;
+    }
+
+    /// The same as a number, for a format of digits alone.
+    [[nodiscard]] std::int64_t next_on(std::string_view date) const {
+        std::int64_t id;
+        detail::check(idgen_seq_next_on(handle_.get(), detail::c_text(date, "date", IDGEN_INVALID).c_str(), &id));
+        return id;
+    }
+
     /// Stores `count` new IDs, which need not be contiguous. If it throws, none of them may be used.
     void fill(std::int64_t* ids, std::size_t count) const { detail::check(idgen_seq_fill(handle_.get(), ids, count)); }
 
@@ -153,6 +183,13 @@ public:
     [[nodiscard]] std::string decode(std::int64_t id) const {
         char* made;
         detail::check(idgen_seq_decode(handle_.get(), id, &made));
+        return detail::owned_text(made);
+    }
+
+    /// The same for a text of next_text, as a customer quotes it.
+    [[nodiscard]] std::string decode(std::string_view text) const {
+        char* made;
+        detail::check(idgen_seq_decode_text(handle_.get(), detail::c_text(text, "text", IDGEN_INVALID).c_str(), &made));
         return detail::owned_text(made);
     }
 

@@ -47,6 +47,7 @@ mod observe;
 mod os;
 
 mod name;
+mod pick;
 
 mod lease;
 
@@ -58,6 +59,7 @@ pub use generator::{Config, Generator};
 pub use lease::{Claim, Lease, MAX_ID, Role};
 pub use name::{DEFAULT_SEQUENCE, validate as validate_name};
 pub use observe::{Event, EventStats, EventType, ExecutorStats, Health, Phase, SequenceStats, Stats, StoreHealth};
+pub use pick::Pick;
 pub use sequence::{Answer, Ask, Cursor, Decoded, Description, Level, Queue, Reply, Sequence};
 pub use store::Store;
 

@@ -9,8 +9,9 @@
 #include <string.h>
 
 #define LONGEST_NAME 128
+#define LONGEST_ID_TEXT 1024
 
-/* Each reader takes SQL text (NULL for SQL's NULL) and returns what is wrong with it, or NULL. */
+/* Each reader takes SQL text and returns what is wrong with it, or NULL. */
 
 /* Copies a name. Refuses NULL, which would mean the default sequence, and a NUL byte, which would end it. */
 static inline const char *read_name(const char *text, size_t length, char name[LONGEST_NAME + 1]) {
@@ -19,6 +20,15 @@ static inline const char *read_name(const char *text, size_t length, char name[L
     if (memchr(text, 0, length)) return "the sequence name holds a NUL byte; pass it as UTF-8 text";
     memcpy(name, text, length);
     name[length] = 0;
+    return NULL;
+}
+
+/* Copies the text of an ID. There is room for the padding of a CHAR column, which the library takes off. */
+static inline const char *read_id_text(const char *text, size_t length, char copy[LONGEST_ID_TEXT + 1]) {
+    if (length > LONGEST_ID_TEXT) return "the text is longer than any ID's";
+    if (memchr(text, 0, length)) return "the text holds a NUL byte; pass it as UTF-8 text";
+    memcpy(copy, text, length);
+    copy[length] = 0;
     return NULL;
 }
 

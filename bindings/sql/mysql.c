@@ -1,4 +1,4 @@
-/* idgen_nextval, idgen_nexttext and idgen_setval as loadable functions of MariaDB and MySQL. */
+/* idgen_nextval, idgen_nexttext, idgen_setval and idgen_decode as loadable functions of MariaDB and MySQL. */
 #include <mysql.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -10,6 +10,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define ER_UNKNOWN_ERROR 1105
+#define LONGEST_JSON 255
 
 /* Fails the running statement. MariaDB and MySQL both export it; a server that did not could not load the plugin. */
 extern void my_message_sql(unsigned code, const char *message, unsigned long flags);
@@ -101,6 +102,19 @@ EXPORT bool idgen_setval_init(UDF_INIT *call, UDF_ARGS *args, char *message) {
     return prepare(call, args, message, 2, "idgen_setval(name, floor)");
 }
 
+/* An integer is an ID, and anything else is its text. */
+EXPORT bool idgen_decode_init(UDF_INIT *call, UDF_ARGS *args, char *message) {
+    bool is_number = args->arg_count == 2 && args->arg_type[1] == INT_RESULT;
+    if (prepare(call, args, message, 2, "idgen_decode(name, id_or_text)")) return true;
+    if (is_number) args->arg_type[1] = INT_RESULT;
+    call->maybe_null = true;
+    call->max_length = LONGEST_JSON * (declare_utf8_result(call) ? 4 : 1);
+    call->ptr = NULL;
+    return false;
+}
+
+EXPORT void idgen_decode_deinit(UDF_INIT *call) { idgen_string_free(call->ptr); }
+
 /*
  * No function sets `*error`. That would not fail the statement, and it outlives the execution:
  * a prepared statement or a trigger would stay broken after the store came back.
@@ -140,4 +154,27 @@ EXPORT long long idgen_setval(UDF_INIT *call, UDF_ARGS *args, char *is_null, cha
                  succeeded(idgen_sequence(generator, name, &sequence)) &&
                  succeeded(idgen_seq_advance(sequence, floor)));
     return floor;
+}
+
+EXPORT char *idgen_decode(UDF_INIT *call, UDF_ARGS *args, char *buffer, unsigned long *length, char *is_null,
+                          char *error) {
+    char name[LONGEST_NAME + 1], text[LONGEST_ID_TEXT + 1];
+    const char *given = args->args[1];
+    (void)error;
+    if (declared_as_number(buffer, (const char *)length)) {
+        refuse("create idgen_decode with RETURNS STRING");
+        return NULL;
+    }
+    idgen_string_free(call->ptr); /* The row before's. */
+    call->ptr = NULL;
+    if (ready_for(args, name) && given) {
+        if (args->arg_type[1] == INT_RESULT) {
+            succeeded(idgen_decode_id(generator, name, *(const long long *)given, &call->ptr));
+        } else if (accept_unless(read_id_text(given, args->lengths[1], text))) {
+            succeeded(idgen_decode_text(generator, name, text, &call->ptr));
+        }
+    }
+    *is_null = !call->ptr;
+    *length = call->ptr ? strlen(call->ptr) : 0;
+    return call->ptr ? call->ptr : buffer;
 }

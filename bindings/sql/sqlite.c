@@ -1,4 +1,4 @@
-/* idgen_open, idgen_nextval, idgen_nexttext and idgen_setval as a SQLite extension. */
+/* idgen_open, idgen_nextval, idgen_nexttext, idgen_setval and idgen_decode as a SQLite extension. */
 #include <sqlite3ext.h>
 
 #include "arguments.h"
@@ -102,6 +102,26 @@ static void sql_setval(sqlite3_context *call, int count, sqlite3_value **argumen
     else sqlite3_result_int64(call, floor);
 }
 
+/* An INTEGER is an ID, and anything else is its text. NULL gives NULL. */
+static void sql_decode(sqlite3_context *call, int count, sqlite3_value **arguments) {
+    struct connection *connection = sqlite3_user_data(call);
+    char name[LONGEST_NAME + 1], copy[LONGEST_ID_TEXT + 1], *json = NULL;
+    int type = sqlite3_value_type(arguments[1]);
+    const char *cause = ready_for(connection, arguments[0], name);
+    (void)count;
+    if (!cause && type == SQLITE_INTEGER) {
+        cause = cause_of(idgen_decode_id(connection->generator, name, sqlite3_value_int64(arguments[1]), &json));
+    } else if (!cause && type != SQLITE_NULL) {
+        size_t length;
+        const char *text = text_of(arguments[1], &length);
+        cause = read_id_text(text ? text : "", length, copy);
+        if (!cause) cause = cause_of(idgen_decode_text(connection->generator, name, copy, &json));
+    }
+    if (cause) fail(call, cause);
+    else if (json) sqlite3_result_text(call, json, -1, SQLITE_TRANSIENT);
+    idgen_string_free(json);
+}
+
 /* Flags that keep a database's schema from calling a function. DIRECTONLY should be enough, but
  * SQLite 3.40 lets a CHECK constraint call a DIRECTONLY function that is not also DETERMINISTIC. */
 #define NOT_FOR_SCHEMAS (SQLITE_DIRECTONLY | SQLITE_DETERMINISTIC)
@@ -116,6 +136,7 @@ static const struct function {
     /* INNOCUOUS, so that defaults and triggers work with trusted_schema off. */
     {"idgen_nextval", 1, SQLITE_INNOCUOUS, sql_nextval},
     {"idgen_nexttext", 1, SQLITE_INNOCUOUS, sql_nexttext},
+    {"idgen_decode", 2, SQLITE_INNOCUOUS, sql_decode},
 };
 
 /*

@@ -141,10 +141,10 @@ impl Buffer {
         state.answer_waiters(|state, waiter| {
             let came_before_the_claim = waiter.ticket < first_late_ticket;
             match waiter.want {
-                // Another node may have drawn a higher ID between this claim and the caller's arrival.
-                Want::Ids(_) if settings.is_strict && !came_before_the_claim => None,
-                Want::Ids(count) => state.try_serve(&self.segment, settings, count),
                 Want::Floor(floor) => came_before_the_claim.then_some(Ok(floor)),
+                // Another node may have drawn a higher ID between this claim and the caller's arrival.
+                _ if settings.is_strict && !came_before_the_claim => None,
+                want => want.ids().and_then(|(count, shard)| state.try_serve(&self.segment, settings, count, shard)),
             }
         });
         if !settings.is_strict {

@@ -156,9 +156,9 @@ impl Buffer {
             let cause = format_args!("{when} every call waits for the store, and this one may not");
             return Err(Error::new(ErrorKind::WouldBlock, cause));
         }
-        if let Want::Ids(count) = want {
+        if let Some((count, shard)) = want.ids() {
             state.refills.in_use = true;
-            let served = state.try_serve(&self.segment, &settings, count);
+            let served = state.try_serve(&self.segment, &settings, count, shard);
             state.stock.open(&self.segment);
             if let Some(served) = served {
                 self.refill_if_due(owner, &mut state);

@@ -12,6 +12,7 @@ use super::{Buffer, ManualOwner, Owner, Wait, Want};
 use crate::config::SequenceSettings;
 use crate::error::{ErrorKind, Result};
 use crate::lease::Claim;
+use crate::pick::Shard;
 
 /// A buffer with leases of two IDs, and a thread that runs its refills.
 struct World {
@@ -129,6 +130,18 @@ fn a_reservation_that_joins_two_leases_overlaps_no_take() {
         let reserve = || world.buffer.request(&world.owner, Want::Ids(2), world.wait()).unwrap();
         let reserved = world.buffer.take_many(&world.owner, 2, 2).map_or_else(reserve, |taken| taken.start + 1);
         assert_distinct([&[first, reserved, reserved + 1][..], &other.join().unwrap()].concat());
+    });
+}
+
+#[test]
+fn a_draw_for_a_shard_overlaps_no_take() {
+    model(0, |world, first| {
+        let other = world.spawn(|world| [world.next(), world.next()]);
+        let shard = Shard { remainder: 1, shards: 3 };
+        let picked = world.buffer.request(&world.owner, Want::InShard(1, shard), world.wait()).unwrap();
+        assert_eq!(picked % 3, 1);
+        assert_distinct([&[first, picked][..], &other.join().unwrap()].concat());
+        assert_eq!(world.buffer.stats(&world.owner).issued, 4);
     });
 }
 

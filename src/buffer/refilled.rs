@@ -72,7 +72,7 @@ pub trait Refilled {
             let refusal = refills.last_error.clone().filter(|_| is_refused);
             return Err(refusal.unwrap_or_else(|| without_lease(owner, refills, ErrorKind::WouldBlock, cause)));
         };
-        let is_a_stall = matches!(want, Want::Ids(_));
+        let is_a_stall = want.ids().is_some();
         let place = task.and_then(|task| task.place.take()).unwrap_or_else(|| {
             let (refills, waker) = (state.refills(), task.map(|task| task.waker.clone()));
             let ticket = refills.next_ticket;

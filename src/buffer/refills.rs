@@ -6,14 +6,28 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 use crate::observe::SequenceStats;
+use crate::pick::Shard;
 
 /// What a caller waits for.
 #[derive(Clone, Copy, Debug)]
 pub enum Want {
     /// This many contiguous IDs.
     Ids(u64),
+    /// This many IDs of a shard, with none of that shard between them.
+    InShard(u64, Shard),
     /// That the mark be raised to this, for `advance`.
     Floor(u64),
+}
+
+impl Want {
+    /// How many IDs it is for, and of which shard.
+    pub fn ids(self) -> Option<(u64, Shard)> {
+        match self {
+            Self::Ids(count) => Some((count, Shard::ALL)),
+            Self::InShard(count, shard) => Some((count, shard)),
+            Self::Floor(_) => None,
+        }
+    }
 }
 
 pub struct Waiter {
@@ -92,7 +106,7 @@ impl Refills {
 
     /// Whether anybody waits for IDs.
     pub fn has_drawers(&self) -> bool {
-        self.waiters.iter().any(|waiter| matches!(waiter.want, Want::Ids(_)))
+        self.waiters.iter().any(|waiter| waiter.want.ids().is_some())
     }
 
     /// The highest floor that a waiting `advance` asks for.

@@ -5,11 +5,13 @@ use std::time::Instant;
 
 use super::caution::Caution;
 use super::policy::{self, Demand, RateMeter};
-use super::refills::{Refills, Want, WithRefills};
+use super::refills::{Refills, WithRefills};
 use super::segment::Segment;
 use super::stock::Stock;
 use crate::config::SequenceSettings;
 use crate::error::{Error, ErrorKind, Result};
+use crate::lease::{Lease, MAX_ID};
+use crate::pick::Shard;
 
 pub struct State {
     pub stock: Stock,
@@ -71,18 +73,26 @@ impl State {
         }
     }
 
-    /// Serves `count` IDs from stock, or refuses them if no lease ever could. `None` means wait.
-    pub fn try_serve(&mut self, segment: &Segment, settings: &SequenceSettings, count: u64) -> Option<Result<u64>> {
-        if let Some(first) = self.stock.take(segment, count) {
+    /// Serves `count` IDs of `shard` from stock, or refuses them if no lease ever could. `None` means wait.
+    pub fn try_serve(
+        &mut self,
+        segment: &Segment,
+        settings: &SequenceSettings,
+        count: u64,
+        shard: Shard,
+    ) -> Option<Result<u64>> {
+        if let Some(first) = self.stock.take(segment, count, shard) {
             return Some(Ok(first));
         }
         let mark = self.mark.unwrap_or(0);
-        let possible = settings.max_id.saturating_sub(mark) + self.stock.run_ending_at(mark);
+        let possible =
+            shard.count_in(Lease { start: mark - self.stock.run_ending_at(mark), end: settings.max_id.max(mark) });
         (count > possible).then(|| {
             // A call that is refused must not move the mark, not even by a prefetch.
             self.refills.in_use = false;
             let max_id = settings.max_id;
             let message = match count {
+                _ if shard != Shard::ALL => format!("{shard} has {possible} IDs left up to max_id ({max_id})"),
                 1 => format!("every ID up to max_id ({max_id}) has been leased"),
                 _ => {
                     format!("cannot reserve {count} IDs: at most {possible} in a row are left up to max_id ({max_id})")
@@ -129,12 +139,13 @@ impl State {
     ) -> Option<RangeInclusive<u64>> {
         let mut demand = self.demand(segment, settings, now);
         let room = self.range_left(settings).unwrap_or(settings.max_id);
-        for waiter in &self.refills.waiters {
-            match waiter.want {
-                Want::Ids(1) => demand.waiting += 1,
+        for (count, shard) in self.refills.waiters.iter().filter_map(|waiter| waiter.want.ids()) {
+            // Wherever a lease begins, this many IDs in a row hold `count` of the shard.
+            match count.saturating_mul(shard.shards).min(MAX_ID) {
+                1 => demand.waiting += 1,
                 // The first may be above `room`, if buffered IDs that end at the mark make up the rest.
-                Want::Ids(count) if demand.reserved == 0 || demand.reserved + count <= room => demand.reserved += count,
-                Want::Ids(_) | Want::Floor(_) => {}
+                run if demand.reserved == 0 || demand.reserved + run <= room => demand.reserved += run,
+                _ => {}
             }
         }
         let wanted = demand.waiting > 0

@@ -10,11 +10,11 @@ impl Buffer {
         let rate = state.demand(&self.segment, &owner.settings(), owner.now()).rate;
         let (live, standby) = (state.stock.live_left(&self.segment), state.stock.standby_left());
         // `taken` can be too high for a moment, and a metric that counts must never fall.
-        state.issued = state.issued.max(state.stock.taken(&self.segment));
+        state.issued = state.issued.max(state.stock.taken(&self.segment).saturating_sub(state.stock.of_other_shards));
         SequenceStats {
             kind: "counter",
             issued: state.issued,
-            skipped: state.skipped,
+            skipped: state.skipped + state.stock.of_other_shards,
             live,
             standby,
             mark: state.mark,

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::segment::Segment;
 use crate::lease::Lease;
+use crate::pick::Shard;
 
 /// Every method that is given the segment runs under the buffer's lock.
 #[derive(Default)]
@@ -18,6 +19,8 @@ pub struct Stock {
     misses: u64,
     /// The part of `counted` that lay past a segment's end. These are misses, whether or not they are reported yet.
     past_ends: u64,
+    /// The part of `counted` that draws for a shard have passed over. Leases must grow for those IDs too.
+    pub of_other_shards: u64,
 }
 
 impl Stock {
@@ -30,21 +33,23 @@ impl Stock {
         }
     }
 
-    /// Takes `count` contiguous IDs from the first lease that has them, and returns the first.
-    /// Lower leases are dropped, since IDs must rise. If none has them, nothing is lost.
+    /// Takes `count` IDs of `shard` from the first lease that has them, and returns the first.
+    /// Lower IDs are dropped, since IDs must rise. If no lease has them, nothing is lost.
     ///
     /// Leaves the segment shut, so that waiting callers are served before newcomers.
-    pub fn take(&mut self, segment: &Segment, count: u64) -> Option<u64> {
+    pub fn take(&mut self, segment: &Segment, count: u64, shard: Shard) -> Option<u64> {
         self.shut(segment);
-        let fitting = self.standby.iter().position(|lease| lease.len() >= count)?;
+        let fitting = self.standby.iter().position(|&lease| shard.count_in(lease) >= count)?;
         self.standby.drain(..fitting);
         let lease = &mut self.standby[0];
-        let first = lease.start + 1;
-        lease.start += count;
+        let first = shard.first_above(lease.start);
+        let used = first + (count - 1) * shard.shards - lease.start;
+        lease.start += used;
         if lease.is_empty() {
             self.standby.pop_front();
         }
-        self.counted += count;
+        self.counted += used;
+        self.of_other_shards += used - count;
         Some(first)
     }
 

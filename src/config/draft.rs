@@ -9,7 +9,7 @@ use super::layout::{Layout, utc};
 use super::profile::{Kind, Profile, Secret, Share};
 use super::settings::require_count;
 use super::text::{LONGEST_TEXT, Text};
-use super::{SequenceSettings, unknown};
+use super::{Reset, SequenceSettings, unknown, values};
 use crate::error::{Error, Result};
 
 const SHORTEST_KEY: usize = 16;
@@ -33,6 +33,7 @@ pub struct Draft {
     pub layout: Layout,
     pub key: Option<Secret>,
     pub text: Text,
+    pub year_start: i8,
 }
 
 /// An error, and the key whose line to name with it.
@@ -48,6 +49,7 @@ impl Default for Draft {
             layout: Layout::default(),
             key: None,
             text: Text::default(),
+            year_start: 1,
         }
     }
 }
@@ -81,6 +83,13 @@ impl Draft {
         Ok(())
     }
 
+    pub fn set_year_start(&mut self, text: &str) -> Result<()> {
+        let month = values::number(text).ok().filter(|month| (1..=12).contains(month));
+        self.year_start =
+            month.ok_or_else(|| Error::config("expected a month from 1 to 12, such as 4 for April"))? as i8;
+        Ok(())
+    }
+
     /// Why `key` would do nothing for this sequence, if so.
     pub fn why_useless(&self, key: &str) -> Option<&'static str> {
         let is_time = self.kind == KindName::Time;
@@ -92,6 +101,10 @@ impl Draft {
             }
             "step" | "max_step" | "prefetch" | "runway" if self.leasing.is_strict => Some("order=strict has no buffer"),
             "zone" if self.text.format.date_fields().is_empty() => Some("the format has no {date:...}"),
+            "year_start" if self.text.reset != Some(Reset::CALENDAR_YEAR) => Some("it needs reset=year"),
+            "backdate" if matches!(self.text.reset, None | Some(Reset::Hour)) => {
+                Some("it needs a reset of a day, a week, a month or a year")
+            }
             _ => None,
         }
     }
@@ -117,8 +130,8 @@ impl Draft {
         let default_step = (share.count_up_to(leasing.max_id) / STEPS_IN_A_RANGE).clamp(1, leasing.step);
         leasing.step = self.step.unwrap_or(default_step.min(leasing.max_step));
         leasing.check().map_err(|(key, error)| Blamed(key, error))?;
-        self.check_text(leasing.max_id)?;
-        Ok(Profile { leasing, share, kind, text: (self.text.format != Format::BARE).then(|| self.text.clone()) })
+        let text = self.checked_text(leasing.max_id)?;
+        Ok(Profile { leasing, share, kind, text: (text.format != Format::BARE).then_some(text) })
     }
 
     fn checked_share(&self, max_id: u64) -> Result<Share, Blamed> {
@@ -166,19 +179,29 @@ impl Draft {
         Ok(layout.clone())
     }
 
-    fn check_text(&self, max_id: u64) -> Result<(), Blamed> {
-        if self.text.reset.is_some() && self.kind != KindName::Counter {
+    fn checked_text(&self, max_id: u64) -> Result<Text, Blamed> {
+        let mut text = self.text.clone();
+        if let Some(Reset::Year { first_month }) = &mut text.reset {
+            *first_month = self.year_start;
+        }
+        text.backdate = text.backdate.filter(|_| self.why_useless("backdate").is_none());
+        if text.reset.is_some() && self.kind != KindName::Counter {
             return Err(blame("reset", "only a counter can be reset", "set reset=never"));
         }
-        if self.text.format.number == Number::Uuid7 && self.kind != KindName::Time {
+        if text.format.number == Number::Uuid7 && self.kind != KindName::Time {
             return Err(blame("format", "{uuid7} holds a time", "add kind=time"));
         }
-        if !self.text.format.date_fields().is_empty() {
+        if text.format.shows_its_period() && text.reset.is_none() {
+            let cause = "{from:...} and {to:...} print the days of a period, and it has none";
+            return Err(blame("format", cause, "add a reset, or use {date:...}"));
+        }
+        if !text.format.date_fields().is_empty() {
             now_ms("format")?;
         }
-        self.text.check_reset().map_err(|error| Blamed("reset", error))?;
-        match self.text.longest(max_id) {
-            ..=LONGEST_TEXT => Ok(()),
+        text.check_reset().map_err(|error| Blamed("reset", error))?;
+        text.check_name().map_err(|error| Blamed("format", error))?;
+        match text.longest(max_id) {
+            ..=LONGEST_TEXT => Ok(text),
             bytes => {
                 Err(blame("format", format!("the text could have {bytes} bytes"), format!("keep it to {LONGEST_TEXT}")))
             }

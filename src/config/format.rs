@@ -1,19 +1,34 @@
-//! Reads `format`: literal text around one number, with dates.
+//! Reads `format`: literal text around one number, with dates and a name.
 
-use jiff::ZonedDateTime;
 use jiff::civil::date;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::{Offset, TimeZone};
 
 use crate::error::{Error, Result};
 
-const FIELDS: &str = "{n}, {n:6}, {n:base32}, {date:%Y%m%d} or {uuid7}; write a plain brace twice";
+const FIELDS: &str =
+    "{n}, {n:6}, {n:base32}, {uuid7}, {date:%Y%m%d}, {from:%Y}, {to:%Y} or {name}; write a plain brace twice";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Format {
-    /// The text before and after the number, as strftime patterns.
-    pub around: [String; 2],
+    /// What stands before and after the number.
+    pub around: [Vec<Piece>; 2],
     pub number: Number,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    /// A strftime pattern, and the day that it prints. Literal text is a pattern too.
+    Pattern(Day, String),
+    Name,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Day {
+    Draw,
+    /// Of the draw's period.
+    First,
+    Last,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,7 +40,7 @@ pub enum Number {
 }
 
 impl Format {
-    pub const BARE: Self = Self { around: [String::new(), String::new()], number: Number::Decimal(None) };
+    pub const BARE: Self = Self { around: [Vec::new(), Vec::new()], number: Number::Decimal(None) };
 
     pub fn parse(text: &str) -> Result<Self> {
         if text.contains(char::is_control) {
@@ -36,15 +51,18 @@ impl Format {
             let side = &mut around[usize::from(number.is_some())];
             let is_doubled = rest.starts_with("{{") || rest.starts_with("}}");
             if is_doubled || !"{}".contains(next) {
-                side.extend(std::iter::repeat_n(next, if next == '%' { 2 } else { 1 }));
+                add(side, Piece::literal(&next.to_string()));
                 rest = &rest[if is_doubled { 2 } else { next.len_utf8() }..];
                 continue;
             }
             let unpaired = || Error::config("a brace has no partner").with_fix(format_args!("use {FIELDS}"));
             let field;
             (field, rest) = rest.strip_prefix('{').and_then(|rest| rest.split_once('}')).ok_or_else(unpaired)?;
-            if let Some(pattern) = field.strip_prefix("date:") {
-                *side += checked_date(pattern)?;
+            let days = [("date:", Day::Draw), ("from:", Day::First), ("to:", Day::Last)];
+            if let Some((pattern, day)) = days.iter().find_map(|&(key, day)| Some((field.strip_prefix(key)?, day))) {
+                add(side, Piece::Pattern(day, checked_date(pattern)?.to_owned()));
+            } else if field == "name" {
+                add(side, Piece::Name);
             } else if number.replace(Number::parse(field)?).is_some() {
                 return Err(Error::config("the format has two numbers; keep one"));
             }
@@ -55,14 +73,76 @@ impl Format {
 
     /// The letters of its strftime fields, such as `Ymd`.
     pub fn date_fields(&self) -> String {
-        let patterns = self.around.join(" ").replace("%%", "");
-        patterns.split('%').skip(1).filter_map(|field| field.chars().find(char::is_ascii_alphabetic)).collect()
+        self.fields_of(&[Day::Draw, Day::First, Day::Last])
     }
 
-    /// The text before and after the number, at `time`.
-    pub fn around_at(&self, time: &ZonedDateTime) -> [String; 2] {
-        let time = BrokenDownTime::from(time);
-        self.around.each_ref().map(|pattern| time.to_string(pattern).expect("the pattern was tried when it was read"))
+    pub(super) fn fields_of(&self, days: &[Day]) -> String {
+        let atoms = self.around.iter().flatten().flat_map(Piece::atoms);
+        atoms.filter(|atom| days.contains(&atom.day)).filter_map(|atom| atom.letter).collect()
+    }
+
+    /// Whether it has `{from:...}` or `{to:...}`.
+    pub(super) fn shows_its_period(&self) -> bool {
+        !self.fields_of(&[Day::First, Day::Last]).is_empty()
+    }
+
+    pub(super) fn has_name(&self) -> bool {
+        self.around.iter().flatten().any(|piece| *piece == Piece::Name)
+    }
+
+    pub(super) fn fill_in_name(&mut self, name: &str) {
+        let places = self.around.iter_mut().flatten().filter(|piece| **piece == Piece::Name);
+        places.for_each(|place| *place = Piece::literal(name));
+    }
+
+    /// Each side as one text. A fingerprint holds these, so they are a stored format.
+    pub fn spelled_out(&self) -> [String; 2] {
+        // A format has no control character of its own.
+        let spell = |piece: &Piece| match piece {
+            Piece::Pattern(Day::Draw, pattern) => pattern.clone(),
+            Piece::Pattern(Day::First, pattern) => format!("\tfrom {pattern}\t"),
+            Piece::Pattern(Day::Last, pattern) => format!("\tto {pattern}\t"),
+            Piece::Name => "\tname\t".to_owned(),
+        };
+        self.around.each_ref().map(|pieces| pieces.iter().map(spell).collect())
+    }
+}
+
+/// Joins patterns of the same day, which are quicker to print together.
+fn add(side: &mut Vec<Piece>, piece: Piece) {
+    match (side.last_mut(), piece) {
+        (Some(Piece::Pattern(last_day, last)), Piece::Pattern(day, pattern)) if *last_day == day => *last += &pattern,
+        (_, piece) => side.push(piece),
+    }
+}
+
+/// One strftime field, or the literal text between two.
+pub struct Atom<'a> {
+    pub day: Day,
+    pub pattern: &'a str,
+    /// None for literal text.
+    pub letter: Option<char>,
+}
+
+impl Piece {
+    fn literal(text: &str) -> Self {
+        Self::Pattern(Day::Draw, text.replace('%', "%%"))
+    }
+
+    pub fn atoms(&self) -> impl Iterator<Item = Atom<'_>> {
+        let (day, mut rest) = if let Self::Pattern(day, pattern) = self { (*day, &**pattern) } else { (Day::Draw, "") };
+        std::iter::from_fn(move || {
+            let (length, letter) = match rest.find('%') {
+                Some(0) if rest.starts_with("%%") => (2, None),
+                Some(0) => {
+                    rest.char_indices().find(|(_, c)| c.is_ascii_alphabetic()).map(|(at, c)| (at + 1, Some(c)))?
+                }
+                next_field => (next_field.unwrap_or(rest.len()), None),
+            };
+            let pattern;
+            (pattern, rest) = rest.split_at(length);
+            (length > 0).then_some(Atom { day, pattern, letter })
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::format::Format;
-use super::{Plan, Url, values};
+use super::{Plan, Reset, Url, values};
 use crate::error::{Error, Result};
 
 const MOST_MIRRORS: usize = 4;
@@ -40,7 +40,9 @@ const TABLE: &[(&str, Setter)] = &[
     ("slots", Sequence(|draft, text| draft.layout.set_slots(text))),
     ("key", Sequence(Draft::set_key)),
     ("format", Sequence(|draft, text| Format::parse(text).map(|format| draft.text.format = format))),
-    ("reset", Sequence(|draft, text| draft.text.set_reset(text))),
+    ("reset", Sequence(|draft, text| Reset::parse(text).map(|reset| draft.text.reset = reset))),
+    ("year_start", Sequence(Draft::set_year_start)),
+    ("backdate", Sequence(|draft, text| draft.text.set_backdate(text))),
     ("zone", Sequence(|draft, text| draft.text.set_zone(text))),
 ];
 

@@ -137,9 +137,15 @@ impl Part<'_> {
 
     /// The key that is to blame may be a default, from `top`.
     fn finish(&self, draft: &Draft, top: &Part<'_>) -> Result<Profile> {
-        let profile = draft.finish().map_err(|Blamed(key, error)| {
-            self.locate(error, self.pairs.iter().chain(top.pairs).find(|pair| pair.key == key))
-        })?;
+        let locate =
+            |Blamed(key, error)| self.locate(error, self.pairs.iter().chain(top.pairs).find(|pair| pair.key == key));
+        let profile = draft.finish().map_err(locate)?;
+        let has_a_star = matches!(self.section, Some(Section { selector: Selector::Prefix(_), .. }));
+        if draft.text.format.has_name() && !has_a_star {
+            let error = Error::config("{name} prints what a section's * matched, and there is no * here");
+            let fix = "put the format under a section such as [inv-*] or [*], or write the name itself";
+            return Err(locate(Blamed("format", error.with_fix(fix))));
+        }
         if let Some(Section { selector: Selector::Exact(name), .. }) = self.section
             && profile.has_marks_of_its_own()
         {

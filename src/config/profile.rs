@@ -5,6 +5,7 @@ use std::fmt;
 use super::SequenceSettings;
 use super::layout::Layout;
 use super::text::Text;
+use crate::pick::Shard;
 
 /// The settings of the sequences under one section, or of those under none.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +48,10 @@ impl Profile {
     pub fn has_marks_of_its_own(&self) -> bool {
         self.kind != Kind::Counter || self.text.as_ref().is_some_and(|text| text.reset.is_some())
     }
+
+    pub(super) fn has_name_in_its_format(&self) -> bool {
+        self.text.as_ref().is_some_and(|text| text.format.has_name())
+    }
 }
 
 impl Kind {
@@ -75,6 +80,26 @@ impl Share {
     /// Its `place`-th ID, counting from 1.
     pub fn id_at(&self, place: u64) -> u64 {
         self.first() + (place - 1) * self.increment
+    }
+
+    pub fn has(&self, id: u64) -> bool {
+        id.checked_sub(self.first()).is_some_and(|above| above % self.increment == 0)
+    }
+
+    /// The places of its IDs that are in `shard`. None if it has no such ID.
+    pub fn places_in(&self, shard: Shard) -> Option<Shard> {
+        // Euclid's algorithm. It ends with the greatest common divisor of `increment` and `shards`, and with
+        // how many places on an ID's remainder has grown by just that.
+        let (mut divisor, mut rest) = ((self.increment % shard.shards) as i64, shard.shards as i64);
+        let (mut places, mut places_of_rest) = (1, 0);
+        while rest != 0 {
+            (places, places_of_rest) = (places_of_rest, places - divisor / rest * places_of_rest);
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        let (gap, shards) =
+            (shard.remainder as i64 - (self.first() % shard.shards) as i64, shard.shards as i64 / divisor);
+        let remainder = (1 + gap / divisor * places).rem_euclid(shards) as u64;
+        (gap % divisor == 0).then_some(Shard { remainder, shards: shards as u64 })
     }
 
     /// The lowest mark that covers its first `count` IDs, and all that lies below `start`.

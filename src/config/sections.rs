@@ -4,8 +4,11 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
+use super::LONGEST_TEXT;
 use super::profile::Profile;
 use super::slips::curly_quote;
+use crate::error::{Error, Result};
+use crate::name;
 
 /// Outside quotes, these are more likely a slip than part of a name.
 pub(super) const ONLY_IN_QUOTES: [char; 7] = ['*', '[', ',', '=', '$', '"', '\''];
@@ -34,11 +37,40 @@ impl Sections {
         }
     }
 
-    /// That of the exact name, or else of the longest prefix.
-    pub fn profile_of(&self, name: &str) -> &Arc<Profile> {
-        let matching = self.prefixes.iter().filter(|(prefix, _)| name.starts_with(prefix));
-        let longest = matching.max_by_key(|(prefix, _)| prefix.len()).map(|(_, profile)| profile);
-        self.exact.get(name).or(longest).unwrap_or(&self.default)
+    /// That of the exact name, or else of the longest prefix, with its format's `{name}` filled in.
+    pub fn profile_of(&self, name: &str) -> Arc<Profile> {
+        let (profile, matched) = self.section_of(name);
+        let mut profile = profile.clone();
+        if profile.has_name_in_its_format() {
+            Arc::make_mut(&mut profile).text.iter_mut().for_each(|text| text.format.fill_in_name(matched));
+        }
+        profile
+    }
+
+    /// [`Sections::profile_of`], unless the name cannot have it.
+    pub(crate) fn checked_profile_of(&self, name: &str) -> Result<Arc<Profile>> {
+        let ((section, matched), profile) = (self.section_of(name), self.profile_of(name));
+        if profile.has_marks_of_its_own() {
+            name::require_room_for_own_marks(name)?;
+        }
+        let text = profile.text.as_ref().filter(|_| section.has_name_in_its_format());
+        let cause = match text.map(|text| text.longest(profile.leasing.max_id)) {
+            Some(_) if matched.is_empty() => {
+                "its section's * matches nothing of it, so {name} would be empty".to_owned()
+            }
+            Some(bytes) if bytes > LONGEST_TEXT => {
+                format!("with this {{name}} its text could have {bytes} bytes, and the limit is {LONGEST_TEXT}")
+            }
+            _ => return Ok(profile),
+        };
+        Err(Error::invalid(cause).at(format_args!("sequence {name:?}")))
+    }
+
+    /// Also gives what the section's `*` matched.
+    fn section_of<'a>(&self, name: &'a str) -> (&Arc<Profile>, &'a str) {
+        let matching = self.prefixes.iter().filter_map(|(prefix, profile)| Some((profile, name.strip_prefix(prefix)?)));
+        let longest = matching.min_by_key(|(_, matched)| matched.len());
+        self.exact.get(name).map(|profile| (profile, "")).or(longest).unwrap_or((&self.default, ""))
     }
 
     /// The names that have a section to themselves.

@@ -1,51 +1,32 @@
-//! `format`, `reset` and `zone` together, and the check that no text can come twice.
+//! `format`, `reset`, `zone` and `backdate` together: what stands around the number at a given time.
+
+use std::time::Duration;
 
 use jiff::civil::DateTime;
+use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::format::Format;
+use super::format::{Day, Format, Piece};
+use super::{Reset, values};
 use crate::error::{Error, Result};
 
 /// The most bytes in the text of an ID.
 pub const LONGEST_TEXT: usize = 127;
+const MOST_DAYS_BACK: u64 = 3660;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Text {
     pub format: Format,
     pub reset: Option<Reset>,
     pub zone: TimeZone,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Reset {
-    Year,
-    Month,
-    Day,
-    Hour,
-}
-
-impl Reset {
-    pub fn name(self) -> &'static str {
-        ["year", "month", "day", "hour"][self as usize]
-    }
-
-    /// Names the period that `time` is in, as in `2026-12-25`. The name is part of a stored mark's.
-    pub fn period_at(self, time: &ZonedDateTime) -> String {
-        time.strftime(["%Y", "%Y-%m", "%Y-%m-%d", "%Y-%m-%dT%H"][self as usize]).to_string()
-    }
-
-    /// Whether [`Reset::period_at`] gives `label` for some time.
-    pub fn is_period(self, label: &str) -> bool {
-        let completed = label.to_owned() + "2000-01-01T00:00".get(label.len()..).unwrap_or_default();
-        let time = completed.parse::<DateTime>().and_then(|time| TimeZone::UTC.to_zoned_datetime(time));
-        time.is_ok_and(|time| self.period_at(&time) == label)
-    }
+    /// How far back a draw may be dated. None if it may not.
+    pub backdate: Option<Duration>,
 }
 
 impl Default for Text {
     fn default() -> Self {
-        Self { format: Format::BARE, reset: None, zone: TimeZone::UTC }
+        Self { format: Format::BARE, reset: None, zone: TimeZone::UTC, backdate: None }
     }
 }
 
@@ -55,24 +36,41 @@ impl Text {
         time.to_zoned_datetime(self.zone.clone())
     }
 
+    /// A time that the zone skips gives a later one. None beyond the year 9999.
+    pub fn zoned(&self, local: DateTime) -> Option<ZonedDateTime> {
+        self.zone.to_zoned_datetime(local).ok()
+    }
+
     /// None without a reset.
     pub fn period_at(&self, unix_ms: u64) -> Option<String> {
         self.reset.map(|reset| reset.period_at(&self.time_at(unix_ms)))
     }
 
-    pub fn longest(&self, max_id: u64) -> usize {
-        const A_TIME_OF_TODAYS_LENGTH: u64 = 1_800_000_000_000;
-        let [before, after] = self.format.around_at(&self.time_at(A_TIME_OF_TODAYS_LENGTH));
-        before.len() + self.format.number.longest(max_id) + after.len()
+    /// The text before and after the number, for a draw at `time`.
+    pub fn around_at(&self, time: &ZonedDateTime) -> [String; 2] {
+        self.format.around.each_ref().map(|pieces| self.render(pieces, time))
     }
 
-    pub(super) fn set_reset(&mut self, text: &str) -> Result<()> {
-        let resets = [Reset::Hour, Reset::Day, Reset::Month, Reset::Year];
-        self.reset = resets.into_iter().find(|reset| reset.name().eq_ignore_ascii_case(text));
-        match self.reset.is_some() || text.eq_ignore_ascii_case("never") {
-            true => Ok(()),
-            false => Err(super::unknown("period", text, &["never", "hour", "day", "month", "year"])),
+    /// `{name}` gives nothing here. A sequence's own format has the name in its place.
+    pub fn render(&self, pieces: &[Piece], time: &ZonedDateTime) -> String {
+        let mut text = String::new();
+        for piece in pieces {
+            let Piece::Pattern(day, pattern) = piece else { continue };
+            let other_day = self.reset.and_then(|reset| match day {
+                Day::Draw => None,
+                Day::First => self.zoned(reset.first_day(time.date()).into()),
+                Day::Last => self.zoned(reset.last_day(time.date()).into()),
+            });
+            let time = BrokenDownTime::from(other_day.as_ref().unwrap_or(time));
+            time.format(pattern, &mut text).expect("the pattern was tried when it was read");
         }
+        text
+    }
+
+    pub fn longest(&self, max_id: u64) -> usize {
+        const A_TIME_OF_TODAYS_LENGTH: u64 = 1_800_000_000_000;
+        let [before, after] = self.around_at(&self.time_at(A_TIME_OF_TODAYS_LENGTH));
+        before.len() + self.format.number.longest(max_id) + after.len()
     }
 
     /// The zones are compiled in, so neither the host's zone nor its zone files matter.
@@ -82,19 +80,15 @@ impl Text {
         Ok(())
     }
 
-    /// Numbers start again in each period, so the date must say which period it is.
-    ///
-    /// The hour that daylight saving repeats needs no `%z`. A period is named by the local time, as the
-    /// text is, so both passes of that hour count in one mark.
-    pub(super) fn check_reset(&self) -> Result<()> {
-        let Some(reset) = self.reset else { return Ok(()) };
-        let fields = self.format.date_fields();
-        let needs = [(Reset::Year, "YyFD"), (Reset::Month, "mbhjFD"), (Reset::Day, "dejFD"), (Reset::Hour, "HkRT")];
-        let shows = |letters: &str| fields.contains(|field| letters.contains(field));
-        if let Some((unit, letters)) = needs.into_iter().find(|&(unit, letters)| unit <= reset && !shows(letters)) {
-            let (reset, unit) = (reset.name(), unit.name());
-            let cause = format!("with reset={reset} the same text would come again, since the format shows no {unit}");
-            return Err(Error::config(cause).with_fix(format_args!("add {{date:%{}}}", &letters[..1])));
+    pub(super) fn set_backdate(&mut self, text: &str) -> Result<()> {
+        // Somebody who writes 2m here means months.
+        let is_plain = text.ends_with(['d', 'D', 'h', 'H']);
+        match values::duration(text) {
+            Ok(time) if is_plain && time.as_secs() <= MOST_DAYS_BACK * 86_400 => self.backdate = Some(time),
+            _ => {
+                let cause = format_args!("expected days or hours, such as 60d or 36h, and at most {MOST_DAYS_BACK}d");
+                return Err(Error::config(cause));
+            }
         }
         Ok(())
     }

@@ -12,13 +12,14 @@ pub fn number(text: &str) -> Result<u64> {
 }
 
 pub fn duration(text: &str) -> Result<Duration> {
-    let expected = "a duration with a unit (ms, s, m or h), such as 5s";
+    let expected = "a duration with a unit (ms, s, m, h or d), such as 5s";
     let (amount, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
     let seconds = match unit.to_ascii_lowercase().as_str() {
         "ms" => 0.001,
         "s" => 1.0,
         "m" => 60.0,
         "h" => 3600.0,
+        "d" => 86_400.0,
         _ => return Err(wrong(text, expected)),
     };
     let amount = decimal(amount).ok_or_else(|| wrong(text, expected))?;

@@ -66,6 +66,16 @@ pub unsafe fn name_bytes<'a>(name: *const c_char) -> &'a [u8] {
     if name.is_null() { DEFAULT_SEQUENCE.as_bytes() } else { unsafe { CStr::from_ptr(name) }.to_bytes() }
 }
 
+/// `text` must be NULL or a C string. Messages call it `what`.
+pub unsafe fn utf8<'a>(text: *const c_char, what: &str) -> Result<&'a str> {
+    if text.is_null() {
+        return Err(null(what));
+    }
+    // SAFETY: not NULL, so a C string.
+    let text = unsafe { CStr::from_ptr(text) };
+    text.to_str().map_err(|error| Error::invalid(format_args!("the {what} must be UTF-8: {error}")))
+}
+
 pub fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }

@@ -3,10 +3,12 @@
 #![allow(non_camel_case_types)]
 
 mod cursor;
+mod decode;
 mod generator;
 mod guard;
 mod listener;
 mod message;
+mod pick;
 mod queue;
 mod seen_names;
 mod sequence;
@@ -16,9 +18,11 @@ mod text;
 mod view;
 
 pub use cursor::*;
+pub use decode::*;
 pub use generator::*;
 pub use listener::*;
 pub use message::*;
+pub use pick::*;
 pub use queue::*;
 pub use sequence::*;
 pub use snapshot::*;

@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use super::generator::{generator, idgen_t};
 use super::guard::{c_string, free, guard, guard_into, name_bytes, null};
+use super::pick::in_shard;
 use super::sequence::{idgen_seq_t, required, sequence};
 use super::status::{IDGEN_OK, idgen_status};
 use crate::error::{Error, Result};
+use crate::pick::Pick;
 use crate::sequence::{Ask, Queue, Reply};
 
 /// Asks as `idgen_seq_next` does. The answer has `id`.
@@ -26,6 +28,15 @@ pub const IDGEN_ASK_RESERVE_UP_TO: i32 = 4;
 pub const IDGEN_ASK_FILL: i32 = 5;
 /// Asks as `idgen_seq_advance` does, with `argument` as the floor.
 pub const IDGEN_ASK_ADVANCE: i32 = 6;
+/// Asks as `idgen_seq_next_in_shard` does. `argument` has `shards` in its upper 32 bits, and `shard` in
+/// its lower. The answer has `id`.
+pub const IDGEN_ASK_NEXT_IN_SHARD: i32 = 7;
+/// Asks as `idgen_seq_next_text_in_shard` does, with the same `argument`. The answer has `text`.
+pub const IDGEN_ASK_NEXT_TEXT_IN_SHARD: i32 = 8;
+/// Asks as `idgen_seq_next_on` does. `argument` is the date, as in 20270330. The answer has `id`.
+pub const IDGEN_ASK_NEXT_ON: i32 = 9;
+/// Asks as `idgen_seq_next_text_on` does, with the same `argument`. The answer has `text`.
+pub const IDGEN_ASK_NEXT_TEXT_ON: i32 = 10;
 
 /// A log line's level: a fault is over.
 pub const IDGEN_LEVEL_INFO: i32 = 1;
@@ -80,6 +91,8 @@ fn to_c(tag: u64, reply: Result<Reply>) -> *mut idgen_answer {
 }
 
 fn to_ask(what: i32, argument: i64) -> Result<Ask> {
+    let shard = || in_shard(argument as i32, (argument >> 32) as i32);
+    let date = || Pick::date(&format!("{:04}-{:02}-{:02}", argument / 10_000, argument / 100 % 100, argument % 100));
     match what {
         IDGEN_ASK_NEXT => Ok(Ask::Next),
         IDGEN_ASK_NEXT_TEXT => Ok(Ask::NextText),
@@ -87,6 +100,10 @@ fn to_ask(what: i32, argument: i64) -> Result<Ask> {
         IDGEN_ASK_RESERVE_UP_TO => Ok(Ask::ReserveUpTo(argument)),
         IDGEN_ASK_FILL => Ok(Ask::Fill(argument)),
         IDGEN_ASK_ADVANCE => Ok(Ask::Advance(argument)),
+        IDGEN_ASK_NEXT_IN_SHARD => shard().map(Ask::NextBy),
+        IDGEN_ASK_NEXT_TEXT_IN_SHARD => shard().map(Ask::NextTextBy),
+        IDGEN_ASK_NEXT_ON => date().map(Ask::NextBy),
+        IDGEN_ASK_NEXT_TEXT_ON => date().map(Ask::NextTextBy),
         _ => Err(Error::invalid(format_args!("{what} is not an IDGEN_ASK_ constant"))),
     }
 }

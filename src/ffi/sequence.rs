@@ -172,17 +172,6 @@ pub unsafe extern "C" fn idgen_seq_fill(s: *mut idgen_seq_t, ids: *mut i64, coun
     })
 }
 
-/// Stores the parts of an ID in `json`, as one object: `time`, `unix_ms`, `slot` and `count` for
-/// `kind=time`, and otherwise `n`, the counter's value behind it. Does not visit the store. The
-/// caller owns the string, and frees it with `idgen_string_free`.
-///
-/// Fails with: `IDGEN_INVALID` (the sequence cannot have made `id`).
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn idgen_seq_decode(s: *mut idgen_seq_t, id: i64, json: *mut *mut c_char) -> idgen_status {
-    // SAFETY: each pointer is NULL or what the header asks for.
-    unsafe { guard_into(json, || Ok(c_string(&required(sequence(s))?.decode(id)?.to_json()).into_raw())) }
-}
-
 /// Stores in `json` one object that says which keys the sequence suits: `kind`; `max_id`, which no
 /// ID exceeds, or null if it gives only texts; `longest_text`, in bytes; and `is_uuid`, whether its
 /// texts are UUIDs. Does not visit the store. The caller owns the string, and frees it with

@@ -16,7 +16,12 @@ pub const IDGEN_MAX_TEXT: usize = 128;
 const _: () = assert!(IDGEN_MAX_TEXT > LONGEST_TEXT);
 
 /// `text` must be NULL, or have room for `size` bytes.
-unsafe fn draw_text(sequence: &Sequence, text: *mut c_char, size: usize, may_wait: bool) -> Result<()> {
+pub(super) unsafe fn draw_text(
+    sequence: &Sequence,
+    text: *mut c_char,
+    size: usize,
+    draw: impl FnOnce(&Sequence) -> Result<String>,
+) -> Result<()> {
     if text.is_null() {
         return Err(null("output pointer"));
     }
@@ -27,7 +32,7 @@ unsafe fn draw_text(sequence: &Sequence, text: *mut c_char, size: usize, may_wai
     if size <= sequence.longest_text() {
         return Err(too_small(sequence.longest_text() + 1));
     }
-    let drawn = sequence.draw_text(may_wait)?;
+    let drawn = draw(sequence)?;
     // A clock that is centuries off can lengthen a date.
     if size <= drawn.len() {
         return Err(too_small(drawn.len() + 1));
@@ -49,7 +54,7 @@ unsafe fn draw_text(sequence: &Sequence, text: *mut c_char, size: usize, may_wai
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_next_text(s: *mut idgen_seq_t, text: *mut c_char, size: usize) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
-    guard(|| unsafe { draw_text(required(sequence(s))?, text, size, true) })
+    guard(|| unsafe { draw_text(required(sequence(s))?, text, size, Sequence::next_text) })
 }
 
 /// Like `idgen_seq_next_text`, but never waits, as `idgen_seq_try_next`.
@@ -59,7 +64,7 @@ pub unsafe extern "C" fn idgen_seq_next_text(s: *mut idgen_seq_t, text: *mut c_c
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_try_next_text(s: *mut idgen_seq_t, text: *mut c_char, size: usize) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
-    guard(|| unsafe { draw_text(required(sequence(s))?, text, size, false) })
+    guard(|| unsafe { draw_text(required(sequence(s))?, text, size, Sequence::try_next_text) })
 }
 
 /// `idgen_seq_next_text` for the named sequence; a NULL name means the default sequence.
@@ -77,7 +82,7 @@ pub unsafe extern "C" fn idgen_next_text(
     // SAFETY: each pointer is NULL or what the header asks for.
     guard(|| unsafe {
         let (generator, name) = (generator(g.as_ref())?, name_bytes(name));
-        let draw = |sequence: &Sequence| draw_text(sequence, text, size, true);
+        let draw = |sequence: &Sequence| draw_text(sequence, text, size, Sequence::next_text);
         generator.find(name).map_or_else(|| generator.first_draw(name, draw), draw)
     })
 }

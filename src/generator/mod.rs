@@ -215,6 +215,11 @@ impl Generator {
         queue.ask_and_then(&sequence, ask, tag, Some(Box::new(at_end)))
     }
 
+    /// A sequence for calls that only compute. A new name gets none of the `max_sequences` places.
+    pub(crate) fn peek(&self, name: &[u8]) -> Result<Sequence> {
+        self.find(name).cloned().map_or_else(|| crate::kind::open(&self.context, crate::name::validate(name)?), Ok)
+    }
+
     /// The reference stays good for as long as the generator lives.
     pub(crate) fn open_sequence(&self, name: &[u8]) -> Result<&Sequence> {
         self.admission.open(&self.context, name)

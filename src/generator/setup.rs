@@ -5,7 +5,7 @@ use std::str::FromStr;
 use crate::config::{Plan, Purpose, Settings, Url, Variables};
 use crate::error::{Error, Result};
 use crate::os::Clock;
-use crate::sequence::{Context, Decoded};
+use crate::sequence::{Context, Decoded, Description, Sequence};
 use crate::store::{self, Agreement, Memory, Store};
 use crate::{kind, name};
 
@@ -105,12 +105,26 @@ impl Config {
         &self.settings
     }
 
-    /// [`Sequence::decode`](crate::Sequence::decode), with no need for a store that answers.
+    /// [`Sequence::decode`], with no need for a store that answers.
     pub fn decode(&self, name: &str, id: i64) -> Result<Decoded> {
+        self.unconnected(name)?.decode(id)
+    }
+
+    /// [`Sequence::decode_text`], with no need for a store that answers.
+    pub fn decode_text(&self, name: &str, text: &str) -> Result<Decoded> {
+        self.unconnected(name)?.decode_text(text)
+    }
+
+    /// [`Sequence::describe`], with no need for a store that answers.
+    pub fn describe(&self, name: &str) -> Result<Description> {
+        Ok(self.unconnected(name)?.describe())
+    }
+
+    fn unconnected(&self, name: &str) -> Result<Sequence> {
         let (generator, sections) = self.settings.clone().split()?;
         let store = self.open_store()?;
         let context = Context::new(generator, sections, clock_for(&*store), store);
-        kind::open(&context, name::validate(name.as_bytes())?)?.decode(id)
+        kind::open(&context, name::validate(name.as_bytes())?)
     }
 
     /// Whether a ledger stands behind the store.

@@ -14,6 +14,7 @@ use crate::config::{Profile, SequenceSettings, Share};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lease::{Claim, MAX_ID};
 use crate::observe::SequenceStats;
+use crate::pick::Shard;
 use crate::sequence::{Call, Context, Decoded, Sequence, Source, Supply};
 use crate::store::Grant;
 
@@ -80,6 +81,23 @@ impl Source for Counter {
         let run = self.places.draw_run(ids.len() as u64, ids.len() as u64, call);
         let first = run.map_err(|error| self.in_terms_of_ids(error, ids.len()))?.start + 1;
         ids.iter_mut().zip(first..).for_each(|(id, place)| *id = self.share.id_at(place) as i64);
+        Ok(())
+    }
+
+    fn fill_in_shard(&self, call: &Call<'_>, shard: Shard, ids: &mut [i64]) -> Result<()> {
+        let Share { increment, offset, .. } = self.share;
+        let places = self.share.places_in(shard).ok_or_else(|| {
+            let error = Error::invalid(format_args!("with increment={increment} offset={offset} no ID is in {shard}"));
+            call.sequence.with_name(error.with_fix("choose an increment that has no factor in common with the shards"))
+        })?;
+        self.places.fill_in_shard(call, places, ids).map_err(|error| match error.kind() {
+            ErrorKind::Exhausted => {
+                let cause = format_args!("{shard} has too few IDs left up to max_id ({})", self.max_id);
+                call.sequence.with_name(Error::new(ErrorKind::Exhausted, cause))
+            }
+            _ => error,
+        })?;
+        ids.iter_mut().for_each(|id| *id = self.share.id_at(*id as u64) as i64);
         Ok(())
     }
 

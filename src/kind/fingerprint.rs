@@ -37,8 +37,8 @@ pub fn of_profile(profile: &Profile) -> Option<u64> {
             let text = profile.text.as_ref()?;
             // The width is left out, so that it can be raised: texts of different lengths never meet.
             let base = if text.format.number == Number::Base32 { 32 } else { 10 };
-            let (zone, [before, after]) = (text.zone.iana_name().unwrap_or("UTC"), &text.format.around);
-            (Agreed::Reset, format!("{} {zone} {base}\n{before}\n{after}", text.reset?.name()))
+            let (zone, [before, after]) = (text.zone.iana_name().unwrap_or("UTC"), text.format.spelled_out());
+            (Agreed::Reset, format!("{} {zone} {base}\n{before}\n{after}", text.reset?))
         }
     };
     Some(hash(kind, &settings))

@@ -21,15 +21,11 @@ pub use marks::{claim_on, label, read_of};
 
 use crate::config::{Kind, Profile, SequenceSettings};
 use crate::error::Result;
-use crate::name;
 use crate::sequence::{Context, Origin, Sequence, Source, Supply};
 
 /// Makes the sequence that the config describes for `name`. It does not visit the store.
 pub fn open(context: &Arc<Context>, name: &str) -> Result<Sequence> {
-    let profile = context.sections.profile_of(name);
-    if profile.has_marks_of_its_own() {
-        name::require_room_for_own_marks(name)?;
-    }
+    let profile = &context.sections.checked_profile_of(name)?;
     let reset = profile.text.as_ref().and_then(|text| Some((text, text.reset?)));
     let source: Option<Box<dyn Source>> = match (&profile.kind, reset) {
         (Kind::Time(layout), _) => Some(Box::new(time::Time::new(context, name, profile, layout))),

@@ -124,11 +124,10 @@ impl Source for Scrambled {
     }
 
     fn decode(&self, sequence: &Sequence, id: u64) -> Result<Decoded> {
-        let place = self.share.count_up_to(id);
-        if place == 0 || self.share.id_at(place) != id || id > sequence.profile().leasing.max_id {
+        if !self.share.has(id) || id > sequence.profile().leasing.max_id {
             return Err(Error::invalid(format_args!("{id} is outside its range")));
         }
-        Ok(Decoded::of_counter(self.share.id_at(self.permutation.undo(place - 1) + 1)))
+        Ok(Decoded::of_counter(self.share.id_at(self.permutation.undo(self.share.count_up_to(id) - 1) + 1)))
     }
 
     fn counters(&self) -> Vec<Sequence> {

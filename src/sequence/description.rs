@@ -36,7 +36,7 @@ impl Sequence {
             kind: profile.kind.name(),
             max_id: self.source().map_or(Some(max_id), |source| source.largest_id(max_id)).map(|id| id as i64),
             longest_text: self.longest_text(),
-            is_uuid: format.is_some_and(|format| format.number == Number::Uuid7 && format.around == ["", ""]),
+            is_uuid: format.is_some_and(|format| format.number == Number::Uuid7 && format.around == [[], []]),
         }
     }
 }

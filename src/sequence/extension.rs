@@ -2,11 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use jiff::civil::Date;
+
 use super::{Call, Context, Decoded, Sequence};
 use crate::buffer::Words;
 use crate::error::{Error, Result};
 use crate::lease::Claim;
 use crate::observe::SequenceStats;
+use crate::pick::Shard;
 use crate::store::Grant;
 
 /// Takes a buffer's claims to the store, perhaps under another name or in other units.
@@ -37,6 +40,18 @@ pub trait Source: Send + Sync {
     /// One text for each place in `room`, which it may use for the numbers.
     fn texts(&self, call: &Call<'_>, room: &mut [i64]) -> Result<Vec<String>> {
         self.fill(call, room).map(|()| call.sequence.print_all(room))
+    }
+
+    fn fill_in_shard(&self, call: &Call<'_>, _: Shard, _ids: &mut [i64]) -> Result<()> {
+        Err(call.sequence.has_no_shards())
+    }
+
+    fn next_on(&self, call: &Call<'_>, _: Date) -> Result<u64> {
+        Err(call.sequence.has_no_backdate())
+    }
+
+    fn texts_on(&self, call: &Call<'_>, _: Date, _room: &mut [i64]) -> Result<Vec<String>> {
+        Err(call.sequence.has_no_backdate())
     }
 
     /// `floor` is at most `max_id`.

@@ -3,13 +3,14 @@
 mod call;
 mod context;
 mod cursor;
-mod decoded;
+mod decode;
 mod description;
 mod draw;
 mod extension;
 pub mod lanes;
 mod log;
 mod periodic_check;
+mod picking;
 mod queue;
 mod refill;
 mod request;
@@ -22,7 +23,7 @@ use std::sync::atomic::AtomicU8;
 pub use call::Call;
 pub use context::Context;
 pub use cursor::Cursor;
-pub use decoded::Decoded;
+pub use decode::Decoded;
 pub use description::Description;
 pub use extension::{Source, Supply};
 pub use log::Level;
@@ -114,9 +115,7 @@ impl Sequence {
 
     /// The texts of `count` new IDs, leased together as by [`Sequence::fill`].
     pub fn texts(&self, count: usize) -> Result<Vec<String>> {
-        let mut ids = Vec::new();
-        ids.try_reserve_exact(count).map_err(|_| Error::invalid(format_args!("there is no memory for {count} IDs")))?;
-        ids.resize(count, 0);
+        let mut ids = room_for(count)?;
         match self.source().filter(|_| count > 0) {
             Some(source) => source.texts(&Call::new(self, true), &mut ids),
             None => self.fill(&mut ids).map(|()| self.print_all(&ids)),
@@ -147,17 +146,6 @@ impl Sequence {
     /// and takes only a floor below its `start`.
     pub fn advance(&self, floor: i64) -> Result<()> {
         self.advance_for(&Call::new(self, true), floor)
-    }
-
-    /// The time, slot and count in an ID of this sequence, or the counter's value behind it. It
-    /// only computes, and cannot tell whether the ID was issued.
-    pub fn decode(&self, id: i64) -> Result<Decoded> {
-        let wrong = || self.with_name(Error::invalid(format_args!("an ID is at least 1, not {id}")));
-        let id = u64::try_from(id).ok().filter(|&id| id >= 1).ok_or_else(wrong)?;
-        match self.source() {
-            Some(source) => source.decode(self, id).map_err(|error| self.with_name(error)),
-            None => Ok(Decoded::of_counter(id)),
-        }
     }
 
     /// A cursor for one thread that draws very many IDs.
@@ -191,6 +179,13 @@ impl Sequence {
     fn source(&self) -> Option<&dyn Source> {
         if let Origin::Source(source) = &self.0.origin { Some(&**source) } else { None }
     }
+}
+
+fn room_for(count: usize) -> Result<Vec<i64>> {
+    let mut ids = Vec::new();
+    ids.try_reserve_exact(count).map_err(|_| Error::invalid(format_args!("there is no memory for {count} IDs")))?;
+    ids.resize(count, 0);
+    Ok(ids)
 }
 
 impl std::fmt::Debug for Sequence {

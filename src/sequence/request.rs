@@ -8,6 +8,7 @@ use super::call::Progress;
 use super::{Call, Level, Sequence};
 use crate::error::{Error, ErrorKind, Result};
 use crate::os::panics;
+use crate::pick::Pick;
 
 /// The library holds the IDs of a fill in its own memory, and this many take 800 MB.
 const LARGEST_FILL: i64 = 100_000_000;
@@ -28,6 +29,10 @@ pub enum Ask {
     Fill(i64),
     /// Holds the floor, and gives [`Reply::Advanced`].
     Advance(i64),
+    /// Gives [`Reply::Id`].
+    NextBy(Pick),
+    /// Gives [`Reply::Text`].
+    NextTextBy(Pick),
 }
 
 /// What a request has got.
@@ -85,6 +90,8 @@ impl Request {
                 sequence.fill_for(call, ids).map(|()| Reply::Ids(std::mem::take(ids)))
             }
             Ask::Advance(floor) => sequence.advance_for(call, floor).map(|()| Reply::Advanced),
+            Ask::NextBy(pick) => sequence.picked_id(call, pick).map(Reply::Id),
+            Ask::NextTextBy(pick) => sequence.picked_text(call, pick).map(Reply::Text),
         });
         if let Some(time) = progress.task.take_pause() {
             return Step::PausedUntil(time);

@@ -67,7 +67,7 @@ def test_the_vectors_follow_from_the_specification_and_from_the_library(store, n
     config = f"{store} [{name}] kind=scrambled key={KEY} {settings}"
     ids = [int(id) for id in ids.split(",")]
     assert ids == [scramble(x) for x in range(3)] == draw(config, name, 3)
-    assert json.loads(succeed(config, "decode", name, ids[2])) == {"n": first + 2 * increment}
+    assert json.loads(succeed(config, "decode", name, ids[2])) == {"kind": "scrambled", "n": first + 2 * increment}
 
 
 @pytest.mark.parametrize(("layout", "settings", "rate", "ends"), table("docs/kinds.md", "| layout | settings"))

@@ -10,7 +10,7 @@ const KEY: &str = "hunter-hunter-hunter";
 fn profile(settings: &str, name: &str) -> Profile {
     let text = format!("file:x {settings}");
     let config = text.parse::<Config>().unwrap_or_else(|error| panic!("{text:?}: {error}"));
-    Profile::clone(config.settings().sections.profile_of(name))
+    Profile::clone(&config.settings().sections.profile_of(name))
 }
 
 fn layout(settings: &str) -> Layout {
@@ -53,7 +53,7 @@ fn every_key_of_text_is_read() {
     for (reset, period) in [("year", "2026"), ("month", "2026-12"), ("Day", "2026-12-26"), ("hour", "2026-12-26T01")] {
         let settings = format!("[a] format='{{{{5%}}}} {{date:%Y%m%d%H}}-{{n:4}}!' reset={reset} zone=asia/shanghai");
         let Profile { leasing, text: Some(text), .. } = profile(&settings, "a") else { panic!("it has no format") };
-        assert_eq!(text.format.around_at(&text.time_at(FIVE_PM_ON_CHRISTMAS_DAY)), ["{5%} 2026122601-", "!"]);
+        assert_eq!(text.around_at(&text.time_at(FIVE_PM_ON_CHRISTMAS_DAY)), ["{5%} 2026122601-", "!"]);
         assert_eq!((text.period_at(FIVE_PM_ON_CHRISTMAS_DAY).unwrap(), leasing.max_id), (period.to_owned(), 9999));
         assert_eq!(text.zone.iana_name(), Some("Asia/Shanghai"));
         let labels =
@@ -196,7 +196,7 @@ fn a_refusal_names_its_section_and_line() {
         ("", "format={date:yyyyMMdd}{n}", "no strftime field"),
         ("", "format={date:%Y%!}{n}", "not a strftime pattern"),
         ("", "format={date:%F%F%F%F%F%F%F%F%F%F%F}{n}", "129 bytes"),
-        ("", "reset=week", "unknown period"),
+        ("", "reset=fortnight", "unknown period"),
         ("", "reset=day", "shows no year"),
         ("kind=time format={date:%Y}{n}", "reset=year", "only a counter"),
         ("", "zone=UTC", "has no {date"),
@@ -269,7 +269,7 @@ fn a_format_that_is_accepted_tells_every_period_from_the_others() {
         let mut periods = std::collections::HashMap::new();
         // Every hour from just before one new year until after the next, and then every 25th for years.
         for ms in (0..9000).chain((9000..60_000).step_by(25)).map(|hour| 1_798_500_000_000 + hour * 3_600_000) {
-            let ([before, _], period) = (text.format.around_at(&text.time_at(ms)), text.period_at(ms));
+            let ([before, _], period) = (text.around_at(&text.time_at(ms)), text.period_at(ms));
             assert_eq!(before.len() + 19, text.longest(MAX_ID), "{settings}");
             assert_eq!(periods.entry(before).or_insert(period.clone()), &period, "{settings}");
         }

@@ -59,6 +59,22 @@ static idgen_status decode_id(idgen_seq_t *sequence, int64_t id, FILE *out) {
     return status;
 }
 
+/* `request` is a name, a tab, and a shard such as 5/16 or a date. */
+static idgen_status pick(const char *request, int64_t count, FILE *out) {
+    char name[129], wanted[16], text[IDGEN_MAX_TEXT];
+    int shard, shards;
+    idgen_seq_t *sequence;
+    if (sscanf(request, "%128[^\t]\t%15s", name, wanted) != 2) abort();
+    idgen_status status = idgen_sequence(generator, name, &sequence);
+    for (; count > 0 && !status; count--) {
+        status = sscanf(wanted, "%d/%d", &shard, &shards) == 2
+                     ? idgen_seq_next_text_in_shard(sequence, shard, shards, text, sizeof text)
+                     : idgen_seq_next_text_on(sequence, wanted, text, sizeof text);
+        if (!status) fprintf(out, "%s\n", text);
+    }
+    return status;
+}
+
 static idgen_status report(idgen_status (*make)(idgen_t *, char **), FILE *out) {
     char *text = NULL;
     idgen_status status = make(generator, &text);
@@ -94,6 +110,7 @@ static idgen_status run(const char *verb, int64_t number, const char *text, FILE
     if (!strcmp(verb, "init")) return init(text);
     if (!strcmp(verb, "draw")) return draw(text, number, out);
     if (!strcmp(verb, "texts")) return draw_texts(text, number, out);
+    if (!strcmp(verb, "pick")) return pick(text, number, out);
     if (!strcmp(verb, "discard")) return idgen_discard(generator);
     if (!strcmp(verb, "stats")) return report(idgen_stats, out);
     if (!strcmp(verb, "metrics")) return report(idgen_metrics, out);

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.every_kind import rows
 from support.hosts import Failure
 
 NOON = 1_798_200_000_000  # 2026-12-25T12:00:00Z
@@ -119,3 +120,38 @@ def test_the_draw_after_999_in_a_width_of_3(shell, tmp_path):
     with pytest.raises(Failure, match="EXHAUSTED") as failure:
         shell(f"file:{tmp_path} timeout=30s step=400 format=A{{n:3}}").texts("a", 1000)
     assert failure.value.ids == [f"A{n:03}" for n in range(1, 1000)]
+
+
+def test_shards_mix_with_plain_draws_on_every_store(any_store, shell):
+    hosts = [shell(f"{any_store} timeout=30s {SECTIONS}") for _ in range(3)]
+    for name in ("plain", "share", "strict", "time"):
+
+        def draw(host, name=name):
+            return [*map(int, host.picked(name, "5/7", 6)), *host.draw(name, 6), *map(int, host.picked(name, "1/4093"))]
+
+        with ThreadPoolExecutor(len(hosts)) as threads:
+            drawn = list(threads.map(draw, hosts))
+        assert len({id_ for ids in drawn for id_ in ids}) == 39 and all(ids == sorted(ids) for ids in drawn)
+        assert all([id_ % 7 for id_ in ids[:6]] == [5] * 6 and ids[-1] % 4093 == 1 for ids in drawn)
+
+
+def test_weeks_fiscal_years_and_earlier_dates_over_new_year_on_every_store(any_store, host_at):
+    sections = "[inv-*] format={name}/{from:%Y}-{to:%y}/{n:4} reset=year year_start=4 backdate=60d order=strict"
+    sections += " [weekly] format={date:%G-W%V}/{n} reset=week backdate=7d order=strict"
+    sections += " [yearly] format={date:%F}/{n} reset=year backdate=1d step=10 runway=0s"
+    hosts = [host_at("2026-12-31T23:59:59.999Z", sections, f"{any_store} timeout=30s") for _ in range(2)]
+    names = ["inv-订单", "weekly", "yearly"]
+    assert [hosts[0].next_text(name) for name in names] == ["订单/2026-27/0001", "2026-W53/1", "2026-12-31/1"]
+
+    hosts[1].set_clock("2027-01-01T00:00:00Z")
+    assert [hosts[1].next_text(name) for name in names] == ["订单/2026-27/0002", "2026-W53/2", "2027-01-01/1"]
+    late = [host.picked("yearly", "2026-12-31")[0] for host in hosts * 2]
+    assert late == [f"2026-12-31/{n}" for n in range(11, 15)]
+    assert hosts[1].picked("weekly", "2026-12-27") == ["2026-W52/1"]
+
+    hosts[1].set_clock("2027-04-01T00:00:00Z")
+    assert hosts[1].next_text("inv-订单") == "订单/2027-28/0001"
+    assert hosts[1].picked("inv-订单", "2027-03-30") == ["订单/2026-27/0003"]
+    listed = rows(f"{any_store} {sections}")
+    assert [listed["weekly"]["marks"][week]["store"] for week in ("2026-W52", "2026-W53")] == [1, 2]
+    assert not any("differs" in row for row in listed.values())

@@ -13,11 +13,14 @@ use idgen::{Claim, Config, Decoded, Error, ErrorKind, EventType, Generator, Leas
 use idgen::{Sequence, SequenceStats, Store};
 
 pub const SECOND: u64 = 1000;
-pub const DAY: u64 = 86_400 * SECOND;
+pub const HOUR: u64 = 3600 * SECOND;
+pub const DAY: u64 = 24 * HOUR;
 pub const YEAR: u64 = 365 * DAY;
 /// 2026-12-25T12:00:00Z.
 pub const NOON: u64 = 1_798_200_000_000;
 pub const MIDNIGHT: u64 = NOON + DAY / 2;
+/// 2027-01-01T00:00:00Z, a Friday.
+pub const NEW_YEAR: u64 = MIDNIGHT + 6 * DAY;
 pub const KEY: &str = "key=0123456789abcdef";
 
 #[derive(Clone, Default)]
@@ -219,6 +222,12 @@ pub fn own_marks(world: &World, label: &str) -> BTreeMap<String, u64> {
     let prefix = format!("a\t{label}");
     let state = world.state();
     state.marks.iter().filter_map(|(name, &mark)| Some((name.strip_prefix(&prefix)?.to_owned(), mark))).collect()
+}
+
+/// `time` is in UTC, as in `2027-03-31T23:59:59.999` or `2027-04-01`.
+pub fn at(time: &str) -> u64 {
+    let time: jiff::civil::DateTime = time.parse().unwrap();
+    jiff::tz::TimeZone::UTC.to_timestamp(time).unwrap().as_millisecond() as u64
 }
 
 pub fn seeds(usual: u64) -> Range<u64> {

@@ -114,3 +114,26 @@ def test_only_a_released_host_that_is_far_ahead_takes_every_slot(build, redis):
     served = PRESENT.run(f"{store} [a] {TIME}", "next", "a", at="+0")
     assert served.returncode == 0
     assert ("every slot is held far into the future" in served.stderr) == (build is RELEASED)
+
+
+@pytest.mark.parametrize("kind", ["share", "strict", "time"])
+def test_draws_for_a_shard_mix_with_a_released_nodes_plain_ones(kind, trio, cleanup):
+    old, new = (
+        cleanup(build.shell(f"{mirrored(trio)} {BUSY} timeout=60s [a] {KINDS[kind]}")) for build in (RELEASED, PRESENT)
+    )
+    with ThreadPoolExecutor(2) as threads:
+        plain, picked = threads.submit(old.texts, "a", 100), threads.submit(new.picked, "a", "1/4", 100)
+    assert {int(id_) % 4 for id_ in picked.result()} == {1}
+    assert_distinct(plain.result() + picked.result())
+
+
+def test_a_released_node_shares_its_days_with_a_tenants_name_and_earlier_dates(tmp_path, cleanup):
+    keys = "/{date:%F}/{n} reset=day order=strict"
+    old = cleanup(RELEASED.shell(f"{folders(tmp_path)} [inv-a] format=a{keys}", "2025-03-01 12:00:00"))
+    new = cleanup(
+        PRESENT.shell(f"{folders(tmp_path)} [inv-*] format={{name}}{keys} backdate=9d", "2025-03-05 12:00:00")
+    )
+    drawn = old.texts("inv-a", 1) + new.picked("inv-a", "2025-03-01") + old.texts("inv-a", 1)
+    for host in (old, new):
+        host.exit()
+    assert drawn == [f"a/2025-03-01/{n}" for n in (1, 2, 3)]

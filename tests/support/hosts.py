@@ -81,6 +81,10 @@ class Shell:
     def texts(self, name, count):
         return self._call("texts", name, count).splitlines()
 
+    def picked(self, name, wanted, count=1):
+        """Texts for a shard such as "5/16", or for a date."""
+        return self._call("pick", f"{name}\t{wanted}", count).splitlines()
+
     def fill(self, name, count):
         return [int(word) for word in self._call("fill", name, count).split()]
 
@@ -142,9 +146,8 @@ class Shell:
         status, *lengths = map(int, header.split())
         output, message = (self.process.stdout.read(length).decode() for length in lengths)
         if status:
-            raise Failure(
-                STATUSES[status], message, output.splitlines() if verb == "texts" else map(int, output.split())
-            )
+            drawn = output.splitlines() if verb in ("texts", "pick") else map(int, output.split())
+            raise Failure(STATUSES[status], message, drawn)
         return output
 
 

@@ -2,6 +2,7 @@
 
 mod advance;
 mod check;
+mod decode;
 mod list;
 mod listings;
 mod next;
@@ -16,7 +17,7 @@ use std::thread;
 use std::time::Instant;
 
 use clap::{Parser, Subcommand};
-use idgen::{Config, DEFAULT_SEQUENCE};
+use idgen::{Config, DEFAULT_SEQUENCE, Pick};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -44,9 +45,20 @@ enum Command {
         /// How many
         #[arg(short = 'n', long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(i64).range(0..), allow_negative_numbers = true)]
         count: i64,
+        /// Draw for an earlier day, such as 2027-03-30, within the section's backdate
+        #[arg(long, conflicts_with = "shard")]
+        date: Option<String>,
+        /// Draw IDs with this remainder: 5/16 gives those with id % 16 == 5
+        #[arg(long, value_name = "SHARD/SHARDS", allow_hyphen_values = true)]
+        shard: Option<String>,
     },
     /// Show each sequence's marks, and how much of its range is left
     List {
+        /// Only the names like this, such as 'inv-*'; a * stands for any text
+        pattern: Option<String>,
+        /// The order of the sequences
+        #[arg(long, value_enum, default_value_t)]
+        sort: list::Order,
         /// Print JSON instead of a table
         #[arg(long)]
         json: bool,
@@ -62,13 +74,16 @@ enum Command {
         #[arg(long, value_name = "LABEL")]
         mark: Option<String>,
     },
-    /// Print the time, slot and count in an ID, or the counter's value behind it, as JSON
+    /// Print the parts of an ID or of its text, as JSON
     Decode {
         /// The sequence that made it
         name: String,
-        /// The ID, as a number and not in the sequence's format
+        /// The ID, as a number or in the sequence's format
         #[arg(allow_negative_numbers = true)]
-        id: i64,
+        id: String,
+        /// Read it by the sequence's format, even if it could be an ID as a number
+        #[arg(long)]
+        text: bool,
     },
     /// Try what a draw does, and name what puts IDs at risk; moves no mark, exits 1 on a danger
     Check,
@@ -91,10 +106,14 @@ fn run(arguments: Arguments) -> Outcome {
     let config = read_config(&arguments)?;
     let mut out = BufWriter::new(io::stdout().lock());
     let outcome = match arguments.command {
-        Command::Next { name, count } => next::run(&config, &name, count, &mut out),
-        Command::List { json } => list::run(&config, json, &mut out),
+        Command::Next { name, count, date, shard } => {
+            let pick =
+                shard.map(|shard| next::shard(&shard)).or(date.map(|date| Ok(Pick::date(&date)?))).transpose()?;
+            next::run(&config, &name, count, pick, &mut out)
+        }
+        Command::List { pattern, sort, json } => list::run(&config, pattern.as_deref(), sort, json, &mut out),
         Command::Advance { name, floor, mark } => advance::run(&config, &name, floor, mark.as_deref()),
-        Command::Decode { name, id } => Ok(writeln!(out, "{}", config.decode(&name, id)?.to_json())?),
+        Command::Decode { name, id, text } => decode::run(&config, &name, &id, text, &mut out),
         Command::Check => check::run(&config, &mut out),
         Command::Repair => repair::run(&config, &mut out),
     };

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use idgen::internals::most_at_once;
-use idgen::{Config, ErrorKind, Generator};
+use idgen::{Config, ErrorKind, Generator, Pick};
 
 use crate::{Outcome, stderr, stdout};
 
@@ -11,7 +11,16 @@ use crate::{Outcome, stderr, stdout};
 const FIRST_BATCH: usize = 1000;
 const LARGEST_BATCH: usize = 100_000;
 
-pub fn run(config: &Config, name: &str, count: i64, out: &mut impl Write) -> Outcome {
+/// Reads the value of `--shard`.
+pub fn shard(text: &str) -> Outcome<Pick> {
+    let numbers =
+        text.split_once('/').and_then(|(shard, shards)| shard.trim().parse().ok().zip(shards.trim().parse().ok()));
+    let (shard, shards) =
+        numbers.ok_or_else(|| format!("--shard takes a shard and their number, as in 5/16, not {text:?}"))?;
+    Ok(Pick::shard(shard, shards)?)
+}
+
+pub fn run(config: &Config, name: &str, count: i64, pick: Option<Pick>, out: &mut impl Write) -> Outcome {
     if !stdout::was_writable_at_start() {
         return Err("standard output is closed, so the IDs would be lost".into());
     }
@@ -22,11 +31,11 @@ pub fn run(config: &Config, name: &str, count: i64, out: &mut impl Write) -> Out
     stderr::show_warnings_of(&generator)?;
     let sequence = generator.sequence(name)?;
 
-    let mut largest_that_fits = most_at_once(config.settings(), name).min(LARGEST_BATCH as u64) as usize;
+    let mut largest_that_fits = most_at_once(config.settings(), name, pick).min(LARGEST_BATCH as u64) as usize;
     let (count, mut printed) = (count as usize, 0);
     while printed < count {
         let batch = (count - printed).min(printed.max(FIRST_BATCH)).min(largest_that_fits);
-        match sequence.texts(batch) {
+        match pick.map_or_else(|| sequence.texts(batch), |pick| sequence.texts_by(pick, batch)) {
             Ok(texts) => {
                 stderr::hold_back_during(|| {
                     texts.iter().try_for_each(|text| writeln!(out, "{text}")).and_then(|()| out.flush())

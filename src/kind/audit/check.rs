@@ -37,7 +37,7 @@ impl StoredSequence<'_> {
             }
             findings.extend(self.missing_guard());
         }
-        findings.extend(meaning::of(self.profile).findings(self));
+        findings.extend(meaning::of(&self.profile).findings(self));
         findings
     }
 

@@ -154,7 +154,7 @@ impl Survey<'_> {
             let error = Error::invalid("its first lease had other settings than this config's");
             return Err(error.with_fix("give the section that its nodes have"));
         }
-        finish_seal(all_stores, sequence.name, sequence.profile, self.deadline())
+        finish_seal(all_stores, sequence.name, &sequence.profile, self.deadline())
     }
 
     /// A seal counts as finished once enough stores have it, which need not include this one.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use super::meaning::{self, Meaning};
 use super::{Copies, Survey};
@@ -16,7 +17,7 @@ pub struct StoredSequence<'a> {
     pub plain: Option<&'a Copies<'a>>,
     /// By label.
     pub(super) own: BTreeMap<&'a str, &'a Copies<'a>>,
-    pub(super) profile: &'a Profile,
+    pub(super) profile: Arc<Profile>,
     pub(super) survey: &'a Survey<'a>,
 }
 
@@ -76,7 +77,7 @@ impl<'a> StoredSequence<'a> {
     pub fn differs(&self) -> bool {
         match self.fingerprint() {
             Some(stored) => {
-                Some(stored) != fingerprint::of_profile(self.profile) || self.own[label::SETTINGS].is_disputed()
+                Some(stored) != fingerprint::of_profile(&self.profile) || self.own[label::SETTINGS].is_disputed()
             }
             None => self.is_sealed() && !self.profile.has_marks_of_its_own(),
         }
@@ -90,7 +91,7 @@ impl<'a> StoredSequence<'a> {
             return None;
         }
         let used = meaning.passed_id(now_ms).max(mark.and_then(|mark| mark.highest).unwrap_or(0));
-        let Profile { share, leasing, .. } = self.profile;
+        let Profile { share, leasing, .. } = &*self.profile;
         let all = share.count_up_to(leasing.max_id);
         Some(Left { ids: all.saturating_sub(share.count_up_to(used)), all })
     }
@@ -121,8 +122,8 @@ impl<'a> StoredSequence<'a> {
     }
 
     /// None if the config cannot say what its marks mean.
-    pub(super) fn meaning(&self) -> Option<Box<dyn Meaning + 'a>> {
-        (!self.differs()).then(|| meaning::of(self.profile))
+    pub(super) fn meaning(&self) -> Option<Box<dyn Meaning + '_>> {
+        (!self.differs()).then(|| meaning::of(&self.profile))
     }
 
     pub(super) fn marks(&self) -> impl Iterator<Item = &'a Copies<'a>> {

@@ -4,6 +4,7 @@
 //! clocks differ only use different marks for a while. One reading of the clock gives both the date
 //! in the text and the period, so the two cannot disagree.
 
+mod backdated;
 mod numbers;
 mod period_mark;
 mod periods;
@@ -12,10 +13,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use arc_swap::ArcSwapOption;
+use jiff::civil::Date;
 
 pub use period_mark::{periods_to_raise, require_clocks_to_agree};
 
 use super::counter::Counter;
+use super::seal::require_above;
 use super::title::Title;
 use crate::config::{Profile, Reset, Text};
 use crate::error::Result;
@@ -45,7 +48,7 @@ struct Local {
     periods: Mutex<Periods>,
 }
 
-/// What draws need for as long as the dates in the text stay the same.
+/// What draws need for as long as the dates in the text stay the same. A draw for an earlier date has its own.
 struct Present {
     dates: Dates,
     counter: Arc<Counter>,
@@ -62,6 +65,7 @@ impl Resetting {
             max_id: profile.leasing.max_id,
             width: numbers.width,
             has_other_width: false.into(),
+            last_plain_id: 0.into(),
         };
         Self {
             context: context.clone(),
@@ -107,46 +111,71 @@ impl Resetting {
     }
 
     /// Runs `draw`, which gives numbers, unless they could not be IDs.
-    fn with_numbers<T>(&self, call: &Call<'_>, draw: impl FnOnce(&Counter, Digits) -> Result<T>) -> Result<T> {
-        self.with_present(call, |present| {
-            let digits = present.digits.ok_or_else(|| call.sequence.with_name(not_a_number()))?;
-            // Only the lease behind the draw finds out.
-            let drawn = draw(&present.counter, digits)?;
-            if self.terms.has_other_width.load(Relaxed) {
-                Err(call.sequence.with_name(other_width()))
-            } else {
-                Ok(drawn)
-            }
-        })
+    fn with_numbers<T>(&self, call: &Call<'_>, present: &Present, draw: impl FnOnce(Digits) -> Result<T>) -> Result<T> {
+        let drawn = draw(present.digits.ok_or_else(|| call.sequence.with_name(not_a_number()))?)?;
+        // Only the lease behind the draw finds out.
+        if self.terms.has_other_width.load(Relaxed) { Err(call.sequence.with_name(other_width())) } else { Ok(drawn) }
     }
 
-    fn to_text(&self, present: &Present, n: u64) -> String {
-        self.numbers.printer.print_between(&present.dates, n)
+    fn next_number(&self, call: &Call<'_>, present: &Present) -> Result<u64> {
+        self.with_numbers(call, present, |digits| self.next_n(call, present).map(|n| digits.id_of(n)))
+    }
+
+    fn texts_of(&self, call: &Call<'_>, present: &Present, room: &mut [i64]) -> Result<Vec<String>> {
+        self.fill_ns(call, present, room)?;
+        Ok(room.iter().map(|&n| self.numbers.printer.print_between(&present.dates, n as u64)).collect())
+    }
+
+    fn next_n(&self, call: &Call<'_>, present: &Present) -> Result<u64> {
+        let n = present.counter.next(call)?;
+        self.require_no_plain_id(call, present, n).map(|()| n)
+    }
+
+    /// `ns` must not be empty.
+    fn fill_ns(&self, call: &Call<'_>, present: &Present, ns: &mut [i64]) -> Result<()> {
+        present.counter.fill(call, ns)?;
+        self.require_no_plain_id(call, present, ns[0] as u64)
+    }
+
+    /// A lease checks the numbers of one date. Another date of its period can have lower ones, as January has in a
+    /// year from April.
+    fn require_no_plain_id(&self, call: &Call<'_>, present: &Present, n: u64) -> Result<()> {
+        let Some(digits) = present.digits else { return Ok(()) };
+        require_above(self.terms.last_plain_id.load(Relaxed), digits.id_of(n))
+            .map_err(|error| call.sequence.with_name(error))
     }
 }
 
 impl Source for Resetting {
     fn next(&self, call: &Call<'_>) -> Result<u64> {
-        self.with_numbers(call, |counter, digits| counter.next(call).map(|n| digits.id_of(n)))
+        self.with_present(call, |present| self.next_number(call, present))
     }
 
     fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
-        self.with_numbers(call, |counter, digits| {
-            counter.fill(call, ids)?;
+        self.with_present(call, |present| {
+            let digits =
+                self.with_numbers(call, present, |digits| self.fill_ns(call, present, ids).map(|()| digits))?;
             ids.iter_mut().for_each(|id| *id = digits.id_of(*id as u64) as i64);
             Ok(())
         })
     }
 
     fn next_text(&self, call: &Call<'_>) -> Result<String> {
-        self.with_present(call, |present| Ok(self.to_text(present, present.counter.next(call)?)))
+        self.with_present(call, |present| {
+            Ok(self.numbers.printer.print_between(&present.dates, self.next_n(call, present)?))
+        })
     }
 
     fn texts(&self, call: &Call<'_>, room: &mut [i64]) -> Result<Vec<String>> {
-        self.with_present(call, |present| {
-            present.counter.fill(call, room)?;
-            Ok(room.iter().map(|&n| self.to_text(present, n as u64)).collect())
-        })
+        self.with_present(call, |present| self.texts_of(call, present, room))
+    }
+
+    fn next_on(&self, call: &Call<'_>, date: Date) -> Result<u64> {
+        self.with_date(call, date, |dated| self.next_number(call, dated))
+    }
+
+    fn texts_on(&self, call: &Call<'_>, date: Date, room: &mut [i64]) -> Result<Vec<String>> {
+        self.with_date(call, date, |dated| self.texts_of(call, dated, room))
     }
 
     fn advance(&self, call: &Call<'_>, floor: u64) -> Result<()> {
@@ -154,7 +183,7 @@ impl Source for Resetting {
     }
 
     fn decode(&self, _: &Sequence, id: u64) -> Result<Decoded> {
-        self.numbers.n_of(&self.numbers.printer.dates_at(self.context.clock.unix_ms()), id).map(Decoded::of_counter)
+        self.numbers.read(id, self.context.clock.unix_ms()).map(Decoded::of_period)
     }
 
     fn largest_id(&self, _: u64) -> Option<u64> {
@@ -165,7 +194,7 @@ impl Source for Resetting {
 
     fn counters(&self) -> Vec<Sequence> {
         let places =
-            |local: &Local| lock(&local.periods).counters.values().map(|counter| counter.places().clone()).collect();
+            |local: &Local| lock(&local.periods).all_counters().map(|counter| counter.places().clone()).collect();
         self.local.get().map_or_else(Vec::new, places)
     }
 

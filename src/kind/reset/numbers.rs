@@ -6,7 +6,7 @@ use crate::config::{Number, Profile, Text};
 use crate::error::{Error, Result};
 use crate::kind::fingerprint::{self, Agreed};
 use crate::lease::MAX_ID;
-use crate::text::{Dates, Printer};
+use crate::text::{Dates, Printer, Reading};
 
 pub struct Numbers {
     pub printer: Printer,
@@ -46,11 +46,11 @@ impl Numbers {
         let dates_at = |time: DateTime| {
             printer.dates_at(text.zone.to_timestamp(time).expect("it is a time in every zone").as_millisecond() as u64)
         };
-        // That day is a Sunday, so its weekday and week are 0 too.
+        // The first day is a Monday, so its whole week needs padding. The second is a Sunday, whose weekday and week are 0.
         let (padded_dates, lowest_dates) =
-            (dates_at(date(2031, 1, 1).at(1, 1, 1, 0)), dates_at(date(2034, 1, 1).into()));
+            (dates_at(date(2029, 1, 1).at(1, 1, 1, 0)), dates_at(date(2034, 1, 1).into()));
         let (number, max_id) = (text.format.number, profile.leasing.max_id);
-        let rises = text.format.date_fields().starts_with(['Y', 'y']);
+        let rises = text.format.date_fields().starts_with(['Y', 'y', 'G', 'g']);
         let numbers = Self { printer, number, max_id, rises, padded_dates, width: None };
         let can_start_with_0 = [&lowest_dates, &numbers.padded_dates].iter().any(|it| it.around[0].starts_with('0'));
         let loses_zeros = can_start_with_0 && numbers.is_a_number(&lowest_dates);
@@ -90,17 +90,13 @@ impl Numbers {
         id.filter(|&id| self.rises && id <= MAX_ID).unwrap_or(first)
     }
 
-    /// The `{n}` in an ID. `dates` may be any, since they all have one length.
-    pub fn n_of(&self, dates: &Dates, id: u64) -> Result<u64> {
-        if !self.is_a_number(dates) {
+    /// Reads an ID as the text that it spells.
+    pub fn read(&self, id: u64, now_ms: u64) -> Result<Reading> {
+        if !self.is_a_number(&self.printer.dates_at(now_ms)) {
             return Err(not_a_number());
         }
-        let has_fixed_width = self.number != Number::Decimal(None);
-        let digits = format!("{id:0width$}", width = if has_fixed_width { self.printer.longest() } else { 0 });
-        let n = digits.get(dates.around[0].len()..digits.len().saturating_sub(dates.around[1].len()));
-        let n = n.and_then(|n| n.parse().ok()).filter(|n| (1..=self.max_id).contains(n));
-        let n = n.filter(|_| digits.len() <= self.printer.longest());
-        n.ok_or_else(|| Error::invalid(format_args!("{id} does not have its format")))
+        let width = if self.number == Number::Decimal(None) { 0 } else { self.printer.longest() };
+        self.printer.read(&format!("{id:0width$}"), now_ms)
     }
 }
 

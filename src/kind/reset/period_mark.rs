@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Instant;
 
 use crate::config::{Profile, Text, utc};
@@ -33,6 +33,8 @@ pub struct Terms {
     pub width: Option<u64>,
     /// Whether the last lease found another width stored.
     pub has_other_width: AtomicBool,
+    /// The `floor` that the last lease found.
+    pub last_plain_id: AtomicU64,
 }
 
 pub struct PeriodMark {
@@ -40,6 +42,8 @@ pub struct PeriodMark {
     pub period: String,
     /// The lowest ID of the period.
     pub lowest_id: u64,
+    /// Whether it is for draws with a date of their own.
+    pub is_backdated: bool,
 }
 
 impl Supply for PeriodMark {
@@ -48,6 +52,7 @@ impl Supply for PeriodMark {
         let seen = terms.title.verify(context, claim.create, self.lowest_id, deadline)?;
         // The node that sealed the name has checked only its own clock and `start`.
         require_above(seen.floor.unwrap_or(0), self.lowest_id)?;
+        terms.last_plain_id.store(seen.floor.unwrap_or(0), Relaxed);
         if let Some(ours) = terms.width {
             let offer = || fingerprint::offer(&*context.store, &own_mark(claim.name, label::WIDTH), ours, deadline);
             terms.has_other_width.store(seen.width.map_or_else(offer, Ok)? != ours, Relaxed);
@@ -63,9 +68,15 @@ impl PeriodMark {
         let Terms { text, max_id, .. } = &*self.terms;
         let last_period = seen.sealed_ms.and_then(|ms| text.period_at(ms + HOURS_AFTER_THE_SEAL * HOUR_MS));
         // A counter that has gone past the width cannot have had this format.
-        let last =
-            seen.floor.filter(|&last| last <= text.format.number.limit() && Some(&self.period) <= last_period.as_ref());
-        match last {
+        let last = seen.floor.filter(|&last| last <= text.format.number.limit());
+        if self.is_backdated && last > Some(0) && last_period.is_none() {
+            let cause = "it was a plain counter once, and the stores do not say until when, so an earlier date could \
+                         repeat a text of that time";
+            let fix =
+                "run idgen advance NAME N --mark sealed, with the Unix time in milliseconds at which it got its reset";
+            return Err(refusal(cause.to_owned(), fix));
+        }
+        match last.filter(|_| Some(&self.period) <= last_period.as_ref()) {
             Some(last) if last >= *max_id => {
                 let cause = format!(
                     "as a plain counter it may have printed numbers up to {last} for {}, and none is left above them",

@@ -19,8 +19,13 @@ const LONGEST_PERIOD: Duration = Duration::from_secs(367 * 86_400);
 pub struct Periods {
     /// The present period's, perhaps the next one's, and any that a caller is still drawing from.
     pub counters: BTreeMap<String, Arc<Counter>>,
+    /// For draws with a date of their own. Each stays for as long as `backdate` reaches its period, since it
+    /// remembers its last lease if the store forgets it.
+    pub backdated: BTreeMap<String, Arc<Counter>>,
     /// The sums of the counters that are gone.
     past: SequenceStats,
+    /// The most seconds of stalls and of leases that the totals have had.
+    most_seconds: [f64; 2],
     /// Goes on across periods, unlike those of the counters.
     meter: RateMeter,
     /// None after a discard, since nothing may then be leased until the next draw.
@@ -30,16 +35,30 @@ pub struct Periods {
 
 impl Default for Periods {
     fn default() -> Self {
-        let (counters, past, meter) = (BTreeMap::new(), SequenceStats::default(), RateMeter::new(Instant::now(), 0));
-        Self { counters, past, meter, last_draw_ms: None, is_watched: false }
+        Self {
+            counters: BTreeMap::new(),
+            backdated: BTreeMap::new(),
+            past: SequenceStats::default(),
+            most_seconds: [0.0; 2],
+            meter: RateMeter::new(Instant::now(), 0),
+            last_draw_ms: None,
+            is_watched: false,
+        }
     }
 }
 
 impl Periods {
-    /// Always oldest first: seconds that are added in another order can round to a lower sum.
-    fn totals(&self) -> SequenceStats {
+    pub fn all_counters(&self) -> impl Iterator<Item = &Arc<Counter>> {
+        self.counters.values().chain(self.backdated.values())
+    }
+
+    fn totals(&mut self) -> SequenceStats {
         let mut totals = self.past.clone();
-        self.counters.values().filter_map(|counter| counter.levels()).for_each(|stats| totals.add_totals(&stats));
+        self.all_counters().filter_map(|counter| counter.levels()).for_each(|stats| totals.add_totals(&stats));
+        // Seconds that are added in another order can round to a lower sum, and a metric that counts must never fall.
+        let [stall_seconds, lease_seconds] = self.most_seconds;
+        self.most_seconds = [stall_seconds.max(totals.stall_seconds), lease_seconds.max(totals.lease_seconds)];
+        [totals.stall_seconds, totals.lease_seconds] = self.most_seconds;
         totals
     }
 }
@@ -120,23 +139,27 @@ impl Resetting {
     fn counter_at(&self, periods: &mut Periods, unix_ms: u64) -> Arc<Counter> {
         let make = |period: &String| {
             let lowest_id = self.numbers.lowest_id(unix_ms, self.profile.share.first());
-            let mark = PeriodMark { terms: self.terms.clone(), period: period.clone(), lowest_id };
+            let mark = PeriodMark { terms: self.terms.clone(), period: period.clone(), lowest_id, is_backdated: false };
             Arc::new(Counter::new(&self.context, &self.name, &self.profile, mark))
         };
         periods.counters.entry(self.period_at(unix_ms)).or_insert_with_key(make).clone()
     }
 
-    fn drop_old_periods(&self, periods: &mut Periods, now: u64) {
+    pub(super) fn drop_old_periods(&self, periods: &mut Periods, now: u64) {
         let wanted = self.period_at(now)..=self.period_at(now + self.lead().as_millis() as u64);
-        let Periods { counters, past, .. } = periods;
-        counters.retain(|period, counter| {
-            let is_kept = period == wanted.start() || wanted.contains(period) || Arc::strong_count(counter) > 1;
+        let earliest = self.earliest_date(now).and_then(|date| self.terms.text.zoned(date.into()));
+        let earliest = earliest.map(|start| self.reset.period_at(&start));
+        let Periods { counters, backdated, past, .. } = periods;
+        let mut is_kept = |is_wanted: bool, counter: &Arc<Counter>| {
+            let is_kept = is_wanted || Arc::strong_count(counter) > 1;
             if !is_kept {
                 counter.places().rest();
                 counter.levels().inspect(|stats| past.add_totals(stats));
             }
             is_kept
-        });
+        };
+        counters.retain(|period, counter| is_kept(period == wanted.start() || wanted.contains(period), counter));
+        backdated.retain(|period, counter| is_kept(Some(period) >= earliest.as_ref(), counter));
     }
 
     fn period_at(&self, unix_ms: u64) -> String {

@@ -21,13 +21,15 @@ pub struct Holding {
     /// In milliseconds. A claim that failed may have taken its slot all the same.
     pub limit: Limit,
     pub last_lease_ticks: u64,
+    /// The IDs that draws for a shard have passed over.
+    pub of_other_shards: u64,
     /// IDs issued per second, between the last two checks.
     pub rate: f64,
     /// The age that decides how far ahead to lease is counted from here.
     born: Instant,
     /// When the ticks that were taken ahead of the clock will have been made up for.
     repaid_at: Instant,
-    /// The first ID of the present tick, and how many were issued before it.
+    /// The first ID of the present tick, and how many were issued or passed over before it.
     run: Option<(u64, u64)>,
     last_check: (Instant, u64),
 }
@@ -58,6 +60,7 @@ impl Holding {
             correction: None,
             limit: Limit::NONE,
             last_lease_ticks: 0,
+            of_other_shards: 0,
             rate: 0.0,
             born: now,
             repaid_at: now,
@@ -128,11 +131,11 @@ impl Holding {
 
     /// IDs are counted a tick at a time, which keeps a second shared write off the hot path.
     pub fn begin_run(&mut self, first: u64, last_before: u64) {
-        self.run = Some((first, self.issued(last_before)));
+        self.run = Some((first, self.issued(last_before) + self.of_other_shards));
     }
 
     pub fn issued(&self, last: u64) -> u64 {
-        self.run.map_or(0, |(first, before)| before + (last - first + 1))
+        self.run.map_or(0, |(first, before)| before + (last - first + 1) - self.of_other_shards)
     }
 
     pub fn discard(&mut self) {

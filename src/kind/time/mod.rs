@@ -24,6 +24,7 @@ use crate::config::{Layout, Profile, utc};
 use crate::error::{Error, ErrorKind, Result};
 use crate::observe::SequenceStats;
 use crate::os::{Clock, PerProcess, random};
+use crate::pick::Shard;
 use crate::sequence::{Call, Context, Decoded, Sequence, Source};
 use holding::Holding;
 
@@ -56,8 +57,6 @@ struct Local {
 
 enum Progress {
     Issued(u64),
-    /// Another thread has begun the tick.
-    Begun,
     NeedsLease,
     NeedsPause(Duration),
 }
@@ -91,22 +90,23 @@ impl Time {
         self.layout.tick_at(now_ms).saturating_sub(1).max(issued).max(holding.floor_tick)
     }
 
-    /// The slow path, for when the clock has moved on or the tick's counts are used up.
-    fn begin_tick(&self, sequence: &Sequence, holding: &mut Holding) -> Result<Progress> {
+    /// The slow path: for a shard, and for when the clock has moved on or the tick's counts are used up.
+    fn issue(&self, sequence: &Sequence, holding: &mut Holding, shard: Shard) -> Result<Progress> {
         sequence.context().ensure_open()?;
-        let (local, layout) = (self.local(), &self.layout);
-        let (host_ms, last) = (self.clock.unix_ms(), self.last.load(Relaxed));
-        let is_full = last & layout.last_count() == layout.last_count();
-        if host_ms < local.tick_ends_ms.load(Relaxed) && !is_full {
-            return Ok(Progress::Begun);
+        let (local, layout, host_ms) = (self.local(), &self.layout, self.clock.unix_ms());
+        if host_ms < local.tick_ends_ms.load(Relaxed)
+            && let Some(id) = self.count_on_in(shard, holding)
+        {
+            return Ok(Progress::Issued(id));
         }
+        let last = self.last.load(Relaxed);
         let (spent, correction_ms) = (self.spent_tick(holding, host_ms), holding.correction_at(host_ms));
         // The hot path stays shut while the generator is suspended, so the counts within a tick are taken here.
         let (is_suspended, last_tick) = (sequence.context().is_suspended(), layout.tick_of(last));
         if is_suspended
             && holding.first_from(last_tick) == Some((layout.slot_of(last), last_tick))
             && last_tick >= layout.tick_at(host_ms - correction_ms).max(holding.floor_tick + 1)
-            && let Some(id) = self.count_on()
+            && let Some(id) = self.count_on_in(shard, holding)
         {
             return Ok(Progress::Issued(id));
         }
@@ -129,9 +129,11 @@ impl Time {
             return Ok(Progress::NeedsPause(pause));
         }
         // A burst runs on into the next tick from 0, which gives it the layout's full rate.
-        let runs_on = is_full && tick == last_tick + 1;
+        let runs_on = self.next_in_tick(last, shard).is_none() && tick == last_tick + 1;
         let count = if runs_on { 0 } else { (random::mix(self.seed ^ tick) % RANDOM_COUNTS) & layout.last_count() };
-        let id = layout.id(tick, slot, count);
+        let first_from = |count| shard.first_above(layout.id(tick, slot, count) - 1);
+        let is_in_the_tick = first_from(count) <= layout.id(tick, slot, layout.last_count());
+        let id = first_from(if is_in_the_tick { count } else { 0 });
         let replaced = self.last.swap(id, Relaxed);
         assert!(id > replaced, "a time-ordered ID was about to fall");
         holding.begin_run(id, replaced);
@@ -141,19 +143,25 @@ impl Time {
         Ok(Progress::Issued(id))
     }
 
-    /// The ID after the last, unless that was the last of its tick.
-    #[inline]
-    fn count_on(&self) -> Option<u64> {
-        let last_count = self.layout.last_count();
-        let next = |last: u64| (last & last_count != last_count).then_some(last + 1);
-        self.last.fetch_update(Relaxed, Relaxed, next).ok().map(|last| last + 1)
+    /// The shard's next ID after `id`, if that has the same tick and slot.
+    fn next_in_tick(&self, id: u64, shard: Shard) -> Option<u64> {
+        Some(shard.first_above(id)).filter(|&next| next <= id | self.layout.last_count())
+    }
+
+    /// Takes the shard's next ID, unless the tick of the last ID has no more of them.
+    fn count_on_in(&self, shard: Shard, holding: &mut Holding) -> Option<u64> {
+        let last = self.last.fetch_update(Relaxed, Relaxed, |last| self.next_in_tick(last, shard)).ok()?;
+        let id = shard.first_above(last);
+        holding.of_other_shards += id - last - 1;
+        Some(id)
     }
 
     /// While the generator is suspended, a call may use the interval only once it has waited for a lease.
-    fn draw(&self, call: &Call<'_>, has_waited: &mut bool) -> Result<u64> {
+    fn draw(&self, call: &Call<'_>, shard: Shard, has_waited: &mut bool) -> Result<u64> {
         let (sequence, with_name) = (call.sequence, |error| call.sequence.with_name(error));
         loop {
             if !call.is_in_line()
+                && shard == Shard::ALL
                 && let Some(id) = self.take()
             {
                 return Ok(id);
@@ -164,11 +172,10 @@ impl Time {
             } else if sequence.context().is_suspended() && !*has_waited {
                 sequence.context().ensure_open().map(|()| Progress::NeedsLease)
             } else {
-                self.begin_tick(sequence, &mut holding)
+                self.issue(sequence, &mut holding, shard)
             };
             match progress.map_err(with_name)? {
                 Progress::Issued(id) => return Ok(id),
-                Progress::Begun => {}
                 Progress::NeedsLease => {
                     self.await_answer(sequence, holding, Want::Ids(1), call.wait()).map_err(with_name)?;
                     *has_waited = true;
@@ -201,7 +208,9 @@ impl Source for Time {
         if self.clock.unix_ms() >= self.local.get()?.tick_ends_ms.load(Acquire) {
             return None;
         }
-        self.count_on()
+        let last_count = self.layout.last_count();
+        let next = |last: u64| (last & last_count != last_count).then_some(last + 1);
+        self.last.fetch_update(Relaxed, Relaxed, next).ok().map(|last| last + 1)
     }
 
     /// Java's `View.countWithinTick` is a second copy of `take`.
@@ -211,20 +220,29 @@ impl Source for Time {
     }
 
     fn next(&self, call: &Call<'_>) -> Result<u64> {
-        self.draw(call, &mut false)
+        self.draw(call, Shard::ALL, &mut false)
+    }
+
+    fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
+        self.fill_in_shard(call, Shard::ALL, ids)
     }
 
     /// A count that cannot be met in time is refused before it has used up everyone's borrowed second.
-    fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
+    fn fill_in_shard(&self, call: &Call<'_>, shard: Shard, ids: &mut [i64]) -> Result<()> {
+        let counts = self.layout.last_count() + 1;
+        if shard.shards > counts {
+            let error = Error::invalid(format_args!("its layout has room for {counts} shards, not {}", shard.shards));
+            return Err(call.sequence.with_name(error.with_fix("use fewer shards, or a layout with more count bits")));
+        }
         let time = call.sequence.context().generator_settings.timeout + holding::MOST_BORROWED;
-        let most = self.layout.ids_in(time);
+        let most = self.layout.ids_in(time) / shard.shards;
         if ids.len() as u64 > most {
             let error = Error::invalid(format_args!("its layout has room for at most {most} IDs within timeout"));
             return Err(call.sequence.with_name(error.with_fix("draw fewer at once")));
         }
         let mut has_waited = false;
         for (index, id) in ids.iter_mut().enumerate().skip(call.filled().unwrap_or(0)) {
-            *id = self.draw(call, &mut has_waited).inspect_err(|_| call.note_filled(index))? as i64;
+            *id = self.draw(call, shard, &mut has_waited).inspect_err(|_| call.note_filled(index))? as i64;
         }
         Ok(())
     }
@@ -286,6 +304,7 @@ impl Source for Time {
         let (ticks_left, ids_in) = (holding.ticks_after(spent), |ticks: u64| ticks << layout.count_bits);
         Some(SequenceStats {
             issued: holding.issued(self.last.load(Relaxed)),
+            skipped: holding.of_other_shards,
             live: ids_in(ticks_left),
             mark: holding.interval().map(|(slot, ticks)| layout.id(ticks.end, slot, layout.last_count())),
             range_left: Some(ids_in(self.last_tick.saturating_sub(spent))),

@@ -62,9 +62,9 @@ impl Time {
             }
             let is_suspended = sequence.is_suspended();
             holding.answer_waiters(|_, waiter| match waiter.want {
-                Want::Ids(_) if is_suspended && waiter.ticket >= first_late_ticket => None,
-                Want::Ids(_) => wants_time.then_some(Ok(0)),
                 Want::Floor(floor) => (waiter.ticket < first_late_ticket).then_some(Ok(floor)),
+                _ if is_suspended && waiter.ticket >= first_late_ticket => None,
+                _ => wants_time.then_some(Ok(0)),
             });
             self.answered().notify_all();
             warning

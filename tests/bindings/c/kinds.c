@@ -135,13 +135,49 @@ static void strict_order_never_gives_an_id_without_waiting(void) {
 
 static void decode_gives_the_parts_of_each_kind(void) {
     char *json;
-    require_decoded("plain", 7, "{\"n\":7}");
-    require_decoded("scrambled", next_of("scrambled"), "{\"n\":10000000}");
-    require_decoded("daily", next_of("daily"), "{\"n\":1}");
+    require_decoded("plain", 7, "{\"kind\":\"counter\",\"n\":7}");
+    require_decoded("scrambled", next_of("scrambled"), "{\"kind\":\"scrambled\",\"n\":10000000}");
+    require_decoded("daily", next_of("daily"), "\"n\":1,\"period\":\"20");
     require_decoded("time", INT64_C(1000) << 22 | 5 << 12 | 9,
-                    "{\"time\":\"2020-01-01T00:00:01.000Z\",\"unix_ms\":1577836801000,\"slot\":5,\"count\":9}");
+                    "\"time\":\"2020-01-01T00:00:01.000Z\",\"unix_ms\":1577836801000,\"slot\":5,\"count\":9}");
     REFUSED("at least 1", idgen_seq_decode(named("time"), 0, &json));
     REFUSED("outside its range", idgen_seq_decode(named("scrambled"), 5, &json));
+}
+
+static void a_text_is_read_back_by_handle_and_by_name(void) {
+    const char *parts = "{\"kind\":\"counter\",\"n\":7,\"period\":\"2026\"}";
+    char *json[3];
+    OK(idgen_seq_decode_text(named("inv-acme"), " acme/2026-27/0007\n", &json[0]));
+    OK(idgen_decode_text(g, "inv-other", "other/2026-27/0007", &json[1]));
+    OK(idgen_decode_id(g, NULL, 7, &json[2]));
+    REQUIRE(!strcmp(json[0], parts) && !strcmp(json[1], parts) && !strcmp(json[2], "{\"kind\":\"counter\",\"n\":7}"));
+    for (size_t each = 0; each < COUNT(json); each++) idgen_string_free(json[each]);
+    REFUSED("no day or time", idgen_decode_text(g, "inv-acme", "acme/2026-28/0007", json));
+    REFUSED("UTF-8", idgen_decode_text(g, "plain", "\xff", json));
+    REFUSED("NULL", idgen_decode_text(g, "plain", NULL, json));
+    REFUSED("NULL", idgen_decode_id(NULL, "plain", 1, json));
+}
+
+static void a_draw_takes_a_shard_or_a_date_and_a_wrong_one_costs_no_id(void) {
+    char text[IDGEN_MAX_TEXT];
+    int64_t id;
+    REFUSED("not 16", idgen_seq_next_in_shard(named("label"), 16, 16, &id));
+    REFUSED("NULL", idgen_seq_next_in_shard(named("label"), 5, 16, NULL));
+    REFUSED("needs up to", idgen_seq_next_text_in_shard(named("label"), 5, 16, text, 4));
+    OK(idgen_seq_next_in_shard(named("label"), 5, 16, &id));
+    REQUIRE(id == 5);
+    OK(idgen_seq_try_next_in_shard(named("label"), 5, 16, &id));
+    OK(idgen_seq_next_text_in_shard(named("label"), 5, 16, text, sizeof text));
+    REQUIRE(id == 21 && strcmp(text, "订单🙂-000037") == 0);
+
+    idgen_free(g);
+    OK(idgen_init("memory:?now=2027-04-05 format={date:%y%m%d}{n:2} reset=day backdate=7d", &g));
+    REFUSED("NULL", idgen_seq_next_on(named("a"), NULL, &id));
+    REFUSED("is not a date", idgen_seq_next_on(named("a"), "2027-03-32", &id));
+    REFUSED("needs up to", idgen_seq_next_text_on(named("a"), "2027-03-30", text, 8));
+    OK(idgen_seq_next_on(named("a"), "2027-03-30", &id));
+    OK(idgen_seq_next_text_on(named("a"), "2027-03-30", text, sizeof text));
+    REQUIRE(id == 27033001 && strcmp(text, "27033002") == 0);
 }
 
 static void draws_of_every_kind_fail_after_close(void) {
@@ -212,6 +248,8 @@ static const struct {
     SCENE(a_call_that_does_not_suit_the_kind_names_one_that_does),
     SCENE(strict_order_never_gives_an_id_without_waiting),
     SCENE(decode_gives_the_parts_of_each_kind),
+    SCENE(a_text_is_read_back_by_handle_and_by_name),
+    SCENE(a_draw_takes_a_shard_or_a_date_and_a_wrong_one_costs_no_id),
     SCENE(draws_of_every_kind_fail_after_close),
     SCENE(one_buffer_can_hold_one_name_after_another),
     SCENE(a_counters_view_draws_by_the_headers_rule_and_other_kinds_have_theirs_or_none),

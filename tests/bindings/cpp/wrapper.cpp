@@ -296,9 +296,20 @@ void text_is_utf8_by_handle_and_by_name() {
 
 void decode_gives_json() {
     const auto g = open_kinds();
-    CHECK(g.sequence("scrambled").decode(g.next("scrambled")) == R"({"n":10000000})");
+    CHECK(g.sequence("scrambled").decode(g.next("scrambled")) == R"({"kind":"scrambled","n":10000000})");
     CHECK(g.sequence("time").decode(5 << 12 | 9).find(R"("slot":5,"count":9)") != std::string::npos);
     CHECK_THROWS(g.sequence("time").decode(-1), IDGEN_INVALID, "at least 1");
+    CHECK(g.sequence("label").decode(g.next_text("label")) == R"({"kind":"counter","id":1,"n":1})");
+    CHECK_THROWS(g.sequence("plain").decode(std::string("1\0", 2)), IDGEN_INVALID, "NUL");
+}
+
+void a_draw_takes_a_shard_or_a_date() {
+    const idgen::generator g("memory:?now=2027-04-05 [daily] format={date:%y%m%d}{n:2} reset=day backdate=7d");
+    CHECK(g.sequence("plain").next_in_shard(5, 16) == 5);
+    CHECK(g.sequence("plain").next_text_in_shard(5, 16) == "21");
+    CHECK(g.sequence("daily").next_on("2027-03-30") == 27033001);
+    CHECK(g.sequence("daily").next_text_on("2027-03-30") == "27033002");
+    CHECK_THROWS(g.sequence("daily").next_text_on("2027-03-28"), IDGEN_INVALID, "backdate");
 }
 
 void a_test_gets_the_real_sections_at_a_fixed_date() {
@@ -342,6 +353,7 @@ const std::map<std::string, void (*)()> behaviours = {
     NAMED(every_kind_can_be_drawn_and_filled),
     NAMED(text_is_utf8_by_handle_and_by_name),
     NAMED(decode_gives_json),
+    NAMED(a_draw_takes_a_shard_or_a_date),
     NAMED(a_test_gets_the_real_sections_at_a_fixed_date),
     NAMED(a_suspended_generator_buffers_nothing),
 };

@@ -2,6 +2,7 @@ import io.idgen.Generator;
 import io.idgen.IdgenException;
 import io.idgen.SequenceStatistics;
 import java.io.IOException;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +36,7 @@ public final class Waiting {
                 case "isolated" -> isolated(ids);
                 case "bounded" -> bounded(ids);
                 case "strict" -> strict(ids);
+                case "picks" -> picks(ids);
                 case "dependents" -> dependents(ids);
                 default -> throw new IllegalArgumentException(args[0]);
             }
@@ -65,6 +67,18 @@ public final class Waiting {
 
     private static List<Future<Long>> startMany(List<Callable<Long>> calls) {
         return IntStream.range(0, MANY).mapToObj(i -> virtual.submit(calls.get(i % calls.size()))).toList();
+    }
+
+    private static void picks(Generator ids) throws Exception {
+        var day = LocalDate.of(2027, 3, 30);
+        List<Callable<Object>> calls = List.of(
+                () -> ids.sequence("orders").nextInShard(5, 16),
+                () -> ids.sequence("orders").nextTextInShard(5, 16),
+                () -> ids.sequence("daily").nextOn(day),
+                () -> ids.sequence("daily").nextTextOn(day));
+        for (var call : calls) {
+            System.out.println(virtual.submit(call).get());
+        }
     }
 
     private static void isolated(Generator ids) throws Exception {

@@ -280,6 +280,11 @@ def test_virtual_threads_share_the_claims_of_a_strict_sequence(on_one_carrier, r
     assert leases < drawn / 8
 
 
+def test_a_virtual_thread_draws_for_a_shard_and_for_a_date(on_one_carrier):
+    host = on_one_carrier("picks", "memory:?now=2027-04-05 [daily] format={date:%y%m%d}{n:2} reset=day backdate=7d")
+    assert host.output().split() == ["5", "21", "27033001", "27033002"]
+
+
 def test_dependents_that_block_hold_up_no_other_draw(on_one_carrier, redis):
     host = on_one_carrier("dependents", f"store={redis.url} ledger=none timeout=5m")
     host.expect("ready")

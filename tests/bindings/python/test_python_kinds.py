@@ -1,6 +1,7 @@
 """The Python calls on each kind of sequence."""
 
 import asyncio
+import datetime
 import itertools
 import re
 import uuid
@@ -94,10 +95,43 @@ def test_a_negative_or_huge_count_is_refused_and_costs_no_id(kinds, count):
 
 
 def test_decode_gives_a_dict(kinds):
-    parts = {"time": "2020-01-01T00:00:01.000Z", "unix_ms": 1577836801000, "slot": 5, "count": 9}
+    parts = {"kind": "time", "time": "2020-01-01T00:00:01.000Z", "unix_ms": 1577836801000, "slot": 5, "count": 9}
     assert kinds.sequence("time").decode(1000 << 22 | 5 << 12 | 9) == parts
-    assert kinds.sequence("scrambled").decode(kinds.next("scrambled")) == {"n": 10_000_000}
-    assert kinds.sequence("daily").decode(kinds.next("daily")) == {"n": 1}
+    assert kinds.sequence("scrambled").decode(kinds.next("scrambled")) == {"kind": "scrambled", "n": 10_000_000}
+    assert kinds.sequence("daily").decode(kinds.next("daily"))["n"] == 1
+
+
+def test_decode_takes_a_text_or_a_uuid(kinds):
+    assert kinds.sequence("inv-acme").decode("acme/2026-27/0007 ") == {"kind": "counter", "n": 7, "period": "2026"}
+    drawn = kinds.next_uuid("uuid")
+    assert kinds.sequence("uuid").decode(drawn)["unix_ms"] == drawn.int >> 80
+    for text, cause in [("1\0", "NUL"), ("\ud800", "UTF-8"), ("one", "not a digit")]:
+        with pytest.raises(idgen.InvalidError, match=cause):
+            kinds.sequence("plain").decode(text)
+
+
+def test_a_draw_takes_a_shard(kinds):
+    orders = kinds.sequence("plain")
+    for shard, shards, cause in [(-1, 16, "not -1"), (5, -16, "not -16"), (2**32 + 5, 16, "32-bit"), (0, 4097, "4096")]:
+        with pytest.raises(idgen.InvalidError, match=cause):
+            orders.next_in_shard(shard, shards)
+    assert [orders.next_in_shard(5, 16), orders.next_in_shard(5, 16), orders.next_text_in_shard(5, 16)] == [5, 21, "37"]
+    assert at_once(lambda: orders.next_in_shard_async(5, 16), lambda: orders.next_text_in_shard_async(5, 16)) == [
+        53,
+        "69",
+    ]
+
+
+def test_a_draw_takes_a_date(cleanup):
+    config = "memory:?now=2027-04-05 format={date:%y%m%d}{n:2} reset=day backdate=7d"
+    daily, day = cleanup(idgen.Generator(config, lazy=True)).sequence("a"), datetime.date(2027, 3, 30)
+    for wrong in ["2027-03-30", datetime.datetime(2027, 3, 30, tzinfo=datetime.timezone.utc)]:
+        with pytest.raises(TypeError, match=r"datetime\.date"):
+            daily.next_on(wrong)
+    with pytest.raises(idgen.InvalidError, match="0001-01-01 is before 2027-03-29"):
+        daily.next_text_on(datetime.date.min)
+    assert [daily.next_on(day), daily.next_text_on(day)] == [27033001, "27033002"]
+    assert [asyncio.run(daily.next_on_async(day)), asyncio.run(daily.next_text_on_async(day))] == [27033003, "27033004"]
 
 
 def test_every_way_of_drawing_a_uuid_gives_a_later_one(kinds):

@@ -31,7 +31,8 @@ FIRST_CALLS = {
     "reserve": (lambda ids, orders: orders.reserve(2), range(1, 3)),
     "reserve_up_to": (lambda ids, orders: orders.reserve_up_to(2)[0], 1),
     "advance": (lambda ids, orders: orders.advance(7) or orders.next(), 8),
-    "decode": (lambda ids, orders: orders.decode(5), {"n": 5}),
+    "decode": (lambda ids, orders: orders.decode(5), {"kind": "counter", "n": 5}),
+    "next_in_shard": (lambda ids, orders: orders.next_in_shard(5, 16), 5),
     "stats": (lambda ids, orders: ids.stats()["sequences"], []),
     "open": (lambda ids, orders: ids.open(), None),
 }

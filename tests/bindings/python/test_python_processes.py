@@ -104,3 +104,13 @@ def test_a_child_does_not_wait_for_an_async_draw_of_its_parent(link, python):
     link.release()
     host.go_on()
     assert int(host.finish()) == 101
+
+
+def test_forked_children_draw_for_shards_and_dates_beside_their_parent(any_store, python):
+    config = (
+        f"{any_store} timeout=30s [time] kind=time [inv-*] format={{name}}/{{date:%F}}/{{n}} reset=week backdate=7d"
+    )
+    drawn = json.loads(python("-m", "forking_picks", env={"IDGEN_CONFIG": config}).finish())
+    counted, timed, dated = zip(*drawn, strict=True)
+    assert len(set(counted)) == len(set(timed)) == 41 and {id_ % 16 for id_ in counted + timed} == {5}
+    assert sorted(dated) == list(range(1, 42))

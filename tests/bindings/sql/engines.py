@@ -8,7 +8,12 @@ from support.common import TARGET
 from support.servers import MariaDB, SqlError
 
 PLUGINS = TARGET / "sql"
-FUNCTIONS = {"idgen_nextval": "INTEGER", "idgen_nexttext": "STRING", "idgen_setval": "INTEGER"}
+FUNCTIONS = {
+    "idgen_nextval": "INTEGER",
+    "idgen_nexttext": "STRING",
+    "idgen_setval": "INTEGER",
+    "idgen_decode": "STRING",
+}
 
 
 def sqlite_shell(script, database=":memory:", config=None, folder=None, options=("-bail",)):

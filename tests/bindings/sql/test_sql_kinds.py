@@ -27,6 +27,21 @@ TEXTS = NUMBERS | {
 }
 DRAWS = {f"idgen_nextval('{name}')": shape for name, shape in NUMBERS.items()}
 DRAWS |= {f"idgen_nexttext('{name}')": shape for name, shape in TEXTS.items()}
+DECODED = {
+    "'inv-acme', 'acme/2026-27/0007  '": '{"kind":"counter","n":7,"period":"2026"}',
+    "'label', '订单🙂-000012'": '{"kind":"counter","id":12,"n":12}',
+    "'label', 12": '{"kind":"counter","n":12}',
+    "'label', NULL": "none",
+}
+NOT_DECODED = {
+    "'label', '12'": "too short",
+    "'label', ''": "too short",
+    "'plain', 1.5": "not a digit",
+    "'plain', -1": "at least 1",
+    "'plain', x'3100'": "NUL byte",
+    f"'plain', '{'1' * 1025}'": "longer than any",
+    "NULL, 1": "name is NULL",
+}
 
 
 def assert_new_in_each_row(drawn, shape):
@@ -128,3 +143,28 @@ def test_a_wrong_return_type_for_text_does_not_crash_the_server(server, sql, ret
     finally:
         server.drop_functions()
         server.create_functions()
+
+
+def test_sqlite_decodes_an_integer_as_an_id_and_a_text_by_its_format(config):
+    script = "".join(f"SELECT ifnull(idgen_decode({arguments}), 'none');" for arguments in DECODED)
+    assert sqlite(script, config=config) == list(DECODED.values())
+    for arguments, cause in NOT_DECODED.items():
+        with pytest.raises(SqlError, match=f"idgen: .*{cause}"):
+            sqlite(f"SELECT idgen_decode({arguments});", config=config)
+
+
+def test_decoding_takes_no_place_among_the_sequences(config):
+    script = "SELECT idgen_decode('a', 1) = idgen_decode('b', 1), idgen_nextval('c');"
+    assert sqlite(script, config=f"max_sequences=1 {config}") == ["1|1"]
+
+
+def test_the_server_decodes_an_integer_as_an_id_and_a_text_by_its_format(sql):
+    for arguments, parts in DECODED.items():
+        assert sql.value(f"SELECT IFNULL(CONVERT(idgen_decode({arguments}) USING utf8mb4), 'none')") == parts
+    for arguments, cause in NOT_DECODED.items():
+        with pytest.raises(MySQLError, match=f"idgen: .*{cause}"):
+            sql(f"SELECT idgen_decode({arguments})")
+    sql("CREATE TABLE t SELECT idgen_decode('uuid', idgen_nexttext('uuid')) AS parts FROM numbers")
+    assert_new_in_each_row(
+        sql.column("SELECT JSON_EXTRACT(CONVERT(parts USING utf8mb4), '$.id') FROM t"), NUMBERS["time"]
+    )

@@ -42,7 +42,8 @@ def output_of(*command):
         ("idgen_sqlite.so", {"sqlite3_idgensqlite_init"}),
         (
             "idgen_mysql.so",
-            {name + suffix for name in FUNCTIONS for suffix in ("", "_init")} | {"idgen_nexttext_deinit"},
+            {name + suffix for name in FUNCTIONS for suffix in ("", "_init")}
+            | {"idgen_nexttext_deinit", "idgen_decode_deinit"},
         ),
     ],
 )

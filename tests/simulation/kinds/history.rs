@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
-use idgen::{ErrorKind, Sequence};
+use idgen::{ErrorKind, Pick, Sequence};
 use jiff::Timestamp;
 
 use super::process::Process;
 use super::record::{Ids, Record};
-use super::stories::{DAY, Drawn, HOUR, MIDNIGHT, SECOND, Story};
+use super::stories::{DAY, Drawn, HOUR, Picks, SECOND, Story};
 use crate::Protocol;
 use crate::world::{Faults, Odds, World};
 
@@ -78,7 +78,7 @@ fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
 impl History<'_> {
     fn set_the_scene(&self, random: &mut Rng) {
         let mut state = self.world.state();
-        (state.odds, state.unix_ms) = (Odds::default(), MIDNIGHT - random.u64(..10_000));
+        (state.odds, state.unix_ms) = (Odds::default(), self.story.midnight - random.u64(..10_000));
         for server in state.servers.iter_mut().filter(|_| self.stores_are_wrong) {
             server.clock_error_ms = pick(random, self.story.clock_errors);
         }
@@ -148,7 +148,9 @@ impl History<'_> {
             0..20 => self.wait(random.i64(1..3)),
             20..30 => self.wait(random.i64(0..3 * SECOND)),
             // The manual gives plain nodes a day to stop.
-            30..32 if self.world.state().unix_ms < MIDNIGHT + DAY as u64 / 2 => self.wait(random.i64(HOUR..3 * HOUR)),
+            30..32 if self.world.state().unix_ms < self.story.midnight + DAY as u64 / 2 => {
+                self.wait(random.i64(HOUR..3 * HOUR))
+            }
             32..36 => self.set_clock(node, random),
             36..40 => process.discard(),
             40..55 => process.maintain(),
@@ -210,10 +212,13 @@ impl History<'_> {
     fn draw(&self, node: usize, process: &Process, random: &mut Rng) -> idgen::Result<()> {
         let (count, strict_before) = (random.usize(1..4), self.record.lock().unwrap().strict.clone());
         let stride = self.story.stride.filter(|_| self.story.plain.contains(&process.keys));
-        let outcome = process.call(|sequence| match stride {
-            Some(stride) => sequence.reserve(stride).map(|run| Ids::Runs(vec![run.into_inner()])),
-            None if self.is_drawn_as_text => sequence.texts(count).map(Ids::Texts),
-            None => numbers(sequence, count),
+        let (picked, (shard, shards)) = self.choose_a_pick(node, process, random);
+        let outcome = process.call(|sequence| match (stride, picked) {
+            (Some(stride), _) => sequence.reserve(stride).map(|run| Ids::Runs(vec![run.into_inner()])),
+            (_, Some(pick)) if self.is_drawn_as_text => sequence.texts_by(pick, count).map(Ids::Texts),
+            (_, Some(pick)) => sequence.next_by(pick).map(|id| Ids::Runs(vec![(id, id)])),
+            _ if self.is_drawn_as_text => sequence.texts(count).map(Ids::Texts),
+            _ => numbers(sequence, count),
         });
         let mut state = self.world.await_turn();
         let clock = Timestamp::from_millisecond(state.unix_ms as i64 + self.clock_errors[node].load(SeqCst)).unwrap();
@@ -228,6 +233,7 @@ impl History<'_> {
         let mut record = self.record.lock().unwrap();
         self.report(record.add(&ids));
         for id in in_digits(&ids) {
+            self.report(if id % shards == shard { Ok(()) } else { Err(format!("{id} is not in {shard}/{shards}")) });
             if process.keys.contains("order=strict") {
                 let n = process.sequence.decode(id).unwrap().n.unwrap();
                 self.report(record.add_strict(&strict_before, id - n, n));
@@ -238,6 +244,23 @@ impl History<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Also gives the shard that the IDs must be in.
+    fn choose_a_pick(&self, node: usize, process: &Process, random: &mut Rng) -> (Option<Pick>, (i64, i64)) {
+        match self.story.picks {
+            Picks::Shards(choices) if random.bool() => {
+                let shards = pick(random, choices);
+                let shard = random.i64(0..shards);
+                (Some(Pick::shard(shard, shards).unwrap()), (shard, shards))
+            }
+            Picks::Dates if process.keys.contains("backdate") && random.bool() => {
+                let now = self.world.state().unix_ms as i64 + self.clock_errors[node].load(SeqCst);
+                let day = Timestamp::from_millisecond(now - random.i64(0..=3) * DAY).unwrap().strftime("%F");
+                (Some(Pick::date(&day.to_string()).unwrap()), (0, 1))
+            }
+            _ => (None, (0, 1)),
+        }
     }
 
     fn report(&self, check: Result<(), String>) {

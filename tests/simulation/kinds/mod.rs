@@ -142,3 +142,18 @@ fn time_never_meets_a_plain_counter_that_is_about_to_reach_it() {
 fn a_resets_numbers_never_meet_a_plain_counter_that_is_about_to_reach_them() {
     holds(&stories::plain_close_to_a_reset());
 }
+
+#[test]
+fn draws_for_shards_mix_with_plain_ones() {
+    stories::shards().iter().for_each(holds);
+}
+
+#[test]
+fn earlier_dates_repeat_nothing_across_the_end_of_a_day_a_week_or_a_year() {
+    stories::earlier_dates().iter().for_each(holds);
+}
+
+#[test]
+fn earlier_dates_repeat_nothing_of_the_plain_counter_that_had_those_days() {
+    holds(&stories::plain_to_earlier_dates());
+}

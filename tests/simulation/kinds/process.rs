@@ -84,7 +84,7 @@ impl Process {
         keys: &str,
         is_buffered: bool,
     ) -> Self {
-        let config: Config = format!("file:unused {LEASING} [a] {keys}").parse().unwrap();
+        let config: Config = format!("file:unused {LEASING} [*] {keys}").parse().unwrap();
         let mut settings = config.settings().clone();
         settings.lease_ahead = is_buffered;
         let (store, shared, error_ms) = (Arc::<dyn Store>::from(store), world.clone(), clock_error_ms.clone());
@@ -96,7 +96,7 @@ impl Process {
 
         let mut state = world.await_turn();
         state.nodes[node].has_crashed = false;
-        state.trace.push(format!("node {node} starts a process with [a] {keys}"));
+        state.trace.push(format!("node {node} starts a process with [*] {keys}"));
         drop(state);
         let (keys, sequence, world) = (keys.to_owned(), generator.sequence("a").unwrap(), world.clone());
         Self { keys, sequence, last_id: Cell::new(0), world, node, store, generator, is_buffered, failure }

@@ -4,8 +4,10 @@ pub const SECOND: i64 = 1000;
 pub const HOUR: i64 = 3600 * SECOND;
 pub const DAY: i64 = 24 * HOUR;
 pub const YEAR: i64 = 365 * DAY;
-/// The end of 2022-10-01 in UTC. Each history begins a few seconds before it.
-pub const MIDNIGHT: u64 = 1_664_668_800_000;
+/// The end of 2022-10-01 in UTC.
+const MIDNIGHT: u64 = 1_664_668_800_000;
+/// The start of 2024 in UTC, which is a Monday too.
+const NEW_YEAR: u64 = 1_704_067_200_000;
 
 const SCRAMBLED: &str = "kind=scrambled key=0123456789abcdef";
 /// So few slots and counts that two nodes in one tick of one slot are sure to collide.
@@ -19,6 +21,15 @@ pub enum Drawn {
     AsNumbers,
     /// Each history picks one of the two.
     EitherWay,
+}
+
+#[derive(Clone, Copy)]
+pub enum Picks {
+    Nothing,
+    /// The numbers of shards to choose among. Every share of the story must have IDs in each.
+    Shards(&'static [i64]),
+    /// Today, or one of the three days before it.
+    Dates,
 }
 
 #[derive(Clone)]
@@ -35,6 +46,10 @@ pub struct Story {
     pub clock_errors: &'static [i64],
     /// False if the manual lets a section be refused for good.
     pub must_be_served: bool,
+    /// When its histories begin, give or take a few seconds.
+    pub midnight: u64,
+    /// What half of its draws ask for.
+    pub picks: Picks,
 }
 
 impl Story {
@@ -47,6 +62,8 @@ impl Story {
             stride: None,
             clock_errors: &[5 * SECOND, -5 * SECOND, HOUR / 6, -HOUR / 6, DAY, -DAY, -2 * DAY, YEAR, -YEAR],
             must_be_served: true,
+            midnight: MIDNIGHT,
+            picks: Picks::Nothing,
         }
     }
 
@@ -155,4 +172,31 @@ pub fn plain_close_to_time() -> Story {
 
 pub fn plain_close_to_a_reset() -> Story {
     Story::of("reset=day", &["format={date:%y%m%d}{n:3}"]).closing_in(221_000_000, 700)
+}
+
+pub fn shards() -> [Story; 3] {
+    let counters = Story::of("", &["", "max_id=9000", "increment=5 offset=1", "increment=5 offset=2", "order=strict"]);
+    let time = Story::of("kind=time bits=41,3,2", &["", "slots=0-3 runway=10m"]);
+    [(counters, &[2, 3, 16][..]), (strict_counters(), &[3, 7]), (time, &[2, 3, 4])]
+        .map(|(story, shards)| Story { picks: Picks::Shards(shards), ..story.drawn(Drawn::AsNumbers) })
+}
+
+/// Each period ends at the history's midnight. The sequence's name is `a`, and its section is `[*]`.
+pub fn earlier_dates() -> [Story; 4] {
+    let story = |keys: &str, midnight| {
+        let story = Story::of(keys, &["", "order=strict", "increment=2 offset=2"]);
+        Story { midnight, picks: Picks::Dates, ..story }
+    };
+    [
+        story("format={date:%y%m%d}{n:4} reset=day backdate=3d", NEW_YEAR),
+        story("format={from:%y%m%d}{n:4} reset=week backdate=3d", NEW_YEAR),
+        story("format={name}/{from:%Y}-{to:%y}/{n:4} reset=year year_start=10 backdate=3d", MIDNIGHT - DAY as u64)
+            .drawn(Drawn::AsText),
+        story("format={date:%Y}/{n:4} reset=year backdate=3d", NEW_YEAR).drawn(Drawn::AsText),
+    ]
+}
+
+pub fn plain_to_earlier_dates() -> Story {
+    let story = Story::of("format={date:%y%m%d}{n:6} reset=day backdate=3d", &["", "order=strict"]);
+    Story { picks: Picks::Dates, ..story.after(&["format={date:%y%m%d}{n:6}"]).drawn(Drawn::AsText) }
 }

@@ -1,6 +1,7 @@
 """The C ABI as ctypes sees it, and the checks that keep ctypes from cutting a value short."""
 
 import ctypes
+import datetime
 import operator
 import os
 import sys
@@ -12,6 +13,7 @@ from ._errors import Error, InvalidError, error_for
 
 MAX_TEXT = 128
 ASK_NEXT, ASK_NEXT_TEXT, ASK_RESERVE, ASK_RESERVE_UP_TO, ASK_FILL, ASK_ADVANCE = range(1, 7)
+ASK_NEXT_IN_SHARD, ASK_NEXT_TEXT_IN_SHARD, ASK_NEXT_ON, ASK_NEXT_TEXT_ON = range(7, 11)
 TextBuffer = ctypes.c_char * MAX_TEXT
 
 
@@ -96,6 +98,8 @@ seq_describe = _declare(_keeping_gil, "seq_describe", c_void_p, POINTER(c_char_p
 seq_try_reserve = _declare(_keeping_gil, "seq_try_reserve", c_void_p, c_int64, POINTER(c_int64))
 seq_try_next_text = _declare(_keeping_gil, "seq_try_next_text", c_void_p, c_char_p, c_size_t)
 seq_decode = _declare(_keeping_gil, "seq_decode", c_void_p, c_int64, POINTER(c_char_p))
+seq_decode_text = _declare(_keeping_gil, "seq_decode_text", c_void_p, c_char_p, POINTER(c_char_p))
+seq_try_next_in_shard = _declare(_keeping_gil, "seq_try_next_in_shard", c_void_p, c_int32, c_int32, POINTER(c_int64))
 string_free = _declare(_keeping_gil, "string_free", c_char_p, result=None)
 last_error = _declare(_keeping_gil, "last_error", result=c_char_p)
 version = _declare(_keeping_gil, "version", result=c_char_p)
@@ -120,11 +124,24 @@ def c_text(text: str, what: str, error: type[Error] = InvalidError) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-def c_integer(number: int, what: str) -> int:
+def c_integer(number: int, what: str, bits: int = 64) -> int:
     try:
         number = operator.index(number)
     except TypeError:
         raise TypeError(f"the {what} must be an int, not {type(number).__name__}") from None
-    if not -(2**63) <= number < 2**63:
-        raise InvalidError(f"the {what} does not fit in a signed 64-bit integer")
+    if not -(1 << bits - 1) <= number < 1 << bits - 1:
+        raise InvalidError(f"the {what} does not fit in a signed {bits}-bit integer")
     return number
+
+
+def c_shard(shard: int, shards: int) -> int:
+    """The argument of a request for a shard."""
+    return c_integer(shards, "number of shards", 32) << 32 | c_integer(shard, "shard", 32) & 0xFFFFFFFF
+
+
+def c_date(date: datetime.date) -> int:
+    """The argument of a request for a date."""
+    # A datetime is a date too, but its day may be another one in the sequence's zone.
+    if not isinstance(date, datetime.date) or isinstance(date, datetime.datetime):
+        raise TypeError(f"the date must be a datetime.date, not {type(date).__name__}")
+    return date.year * 10_000 + date.month * 100 + date.day

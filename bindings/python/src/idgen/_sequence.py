@@ -1,6 +1,7 @@
 """A named sequence."""
 
 import contextlib
+import datetime
 import json
 import uuid
 from collections.abc import Callable
@@ -12,7 +13,21 @@ from . import _logs, _native, _requests
 from ._drawer import Drawer
 from ._errors import InvalidError, WouldBlockError
 from ._handle import Handle, Pointer
-from ._native import ASK_ADVANCE, ASK_FILL, ASK_NEXT, ASK_NEXT_TEXT, ASK_RESERVE, ASK_RESERVE_UP_TO, seq_try_next
+from ._native import (
+    ASK_ADVANCE,
+    ASK_FILL,
+    ASK_NEXT,
+    ASK_NEXT_IN_SHARD,
+    ASK_NEXT_ON,
+    ASK_NEXT_TEXT,
+    ASK_NEXT_TEXT_IN_SHARD,
+    ASK_NEXT_TEXT_ON,
+    ASK_RESERVE,
+    ASK_RESERVE_UP_TO,
+    c_date,
+    c_shard,
+    seq_try_next,
+)
 from ._opener import Opener
 from ._queue import Answer
 from ._waiting import interruptibly
@@ -66,7 +81,7 @@ class Sequence(Drawer):
 
     async def next_async(self) -> int:
         """Like `next`, but the event loop runs on while it waits. A buffered ID is returned without yielding."""
-        return self._take_buffered() or (await self._opener.request_async(self._asker(ASK_NEXT))).id
+        return self._take_buffered() or (await self._request_async(ASK_NEXT)).id
 
     def next_text(self) -> str:
         """The next ID as text, by the sequence's `format`. Waits as `next` does."""
@@ -74,7 +89,7 @@ class Sequence(Drawer):
 
     async def next_text_async(self) -> str:
         """Like `next_text`, but the event loop runs on while it waits."""
-        return self._take_buffered_text() or (await self._opener.request_async(self._asker(ASK_NEXT_TEXT))).text
+        return self._take_buffered_text() or (await self._request_async(ASK_NEXT_TEXT)).text
 
     def next_uuid(self) -> uuid.UUID:
         """The next ID of a sequence with `kind=time format={uuid7}`. Waits as `next` does."""
@@ -83,6 +98,46 @@ class Sequence(Drawer):
     async def next_uuid_async(self) -> uuid.UUID:
         """Like `next_uuid`, but the event loop runs on while it waits."""
         return as_uuid(self._name, await self.next_text_async())
+
+    def next_in_shard(self, shard: int, shards: int) -> int:
+        """The next ID with `id % shards == shard`. Those before it are skipped. Waits as `next` does.
+
+        It is for `kind=time`, and for a counter without a `reset`. There are at most 4,096 shards.
+        """
+        argument, drawn = c_shard(shard, shards), c_int64()
+        failed = _native.seq_try_next_in_shard(self._pointer.argument, shard, shards, drawn)
+        return self._request(ASK_NEXT_IN_SHARD, argument).id if failed else drawn.value
+
+    async def next_in_shard_async(self, shard: int, shards: int) -> int:
+        """Like `next_in_shard`, but the event loop runs on while it waits."""
+        return (await self._request_async(ASK_NEXT_IN_SHARD, c_shard(shard, shards))).id
+
+    def next_text_in_shard(self, shard: int, shards: int) -> str:
+        """`next_in_shard` as text."""
+        return self._request(ASK_NEXT_TEXT_IN_SHARD, c_shard(shard, shards)).text
+
+    async def next_text_in_shard_async(self, shard: int, shards: int) -> str:
+        """Like `next_text_in_shard`, but the event loop runs on while it waits."""
+        return (await self._request_async(ASK_NEXT_TEXT_IN_SHARD, c_shard(shard, shards))).text
+
+    def next_text_on(self, date: datetime.date) -> str:
+        """The next text of an earlier day's period, with that date in it. It always waits for the store.
+
+        `date` is a day in the sequence's `zone`, from today back as far as its `backdate`.
+        """
+        return self._request(ASK_NEXT_TEXT_ON, c_date(date)).text
+
+    async def next_text_on_async(self, date: datetime.date) -> str:
+        """Like `next_text_on`, but the event loop runs on while it waits."""
+        return (await self._request_async(ASK_NEXT_TEXT_ON, c_date(date))).text
+
+    def next_on(self, date: datetime.date) -> int:
+        """`next_text_on` as a number, for a format of digits alone."""
+        return self._request(ASK_NEXT_ON, c_date(date)).id
+
+    async def next_on_async(self, date: datetime.date) -> int:
+        """Like `next_on`, but the event loop runs on while it waits."""
+        return (await self._request_async(ASK_NEXT_ON, c_date(date))).id
 
     def take(self, count: int) -> list[int]:
         """`count` (0 to 10,000,000) new IDs, all or none. It works for every kind, so they need not be contiguous."""
@@ -96,14 +151,16 @@ class Sequence(Drawer):
             return interruptibly(lambda: self._request(ASK_FILL, count, _native.seq_ask_for_many)).ids
         return self._request(ASK_FILL, count).ids
 
-    def decode(self, id: int) -> dict[str, Any]:
-        """The parts of an ID: `time`, `unix_ms`, `slot` and `count` for `kind=time`, and otherwise `n`.
+    def decode(self, id: int | str | uuid.UUID) -> dict[str, Any]:
+        """The parts of an ID or of its text: `kind`, and `n` or else `time`, `unix_ms`, `slot` and `count`.
 
-        Does not visit the store, and cannot tell whether the ID was issued.
+        A `reset` adds `period`, and any other text adds `id`. `date` is there if the text shows the day. Does not visit
+        the store, and cannot tell whether the ID was issued.
         """
-        id = _native.c_integer(id, "ID")
+        given = _native.c_text(str(id), "text") if isinstance(id, str | uuid.UUID) else _native.c_integer(id, "ID")
+        function = _native.seq_decode_text if isinstance(given, bytes) else _native.seq_decode
         handle = self._opener.wait()
-        text = handle.text(_native.seq_decode, self._pointer_in(handle), id)
+        text = handle.text(function, self._pointer_in(handle), given)
         parts: dict[str, Any] = json.loads(text)
         return parts
 
@@ -186,6 +243,9 @@ class Sequence(Drawer):
 
     def _request(self, what: int, argument: int = 0, function: Callable[..., int] = _native.seq_ask) -> Answer:
         return _requests.wait(self._asker(what, argument, function)(self._opener.wait()))
+
+    async def _request_async(self, what: int, argument: int = 0) -> Answer:
+        return await self._opener.request_async(self._asker(what, argument))
 
     def _asker(
         self, what: int, argument: int = 0, function: Callable[..., int] = _native.seq_ask

@@ -88,7 +88,7 @@ fn report_shared_stores(survey: &Survey<'_>, report: &mut Report) {
 /// A sequence whose section is misspelt is a plain counter, and nothing else would say so.
 fn report_misspelt_sections(config: &Config, stored: &[&str], report: &mut Report) {
     let sections = &config.settings().sections;
-    let lacks_a_section = |name: &&&str| std::ptr::eq(&**sections.profile_of(name), &*sections.default);
+    let lacks_a_section = |name: &&&str| std::sync::Arc::ptr_eq(&sections.profile_of(name), &sections.default);
     for unused in sections.exact_names().filter(|name| name.len() > 3 && !stored.contains(name)) {
         let is_close = |name: &&&str| strsim::osa_distance(&name.to_lowercase(), &unused.to_lowercase()) <= 1;
         if let Some(name) = stored.iter().filter(lacks_a_section).find(is_close) {

@@ -7,8 +7,21 @@ use std::io::Write;
 use idgen::Config;
 use idgen::internals::{Copies, Listing, Series, StoredMark, StoredSequence, Survey};
 use serde::Serialize;
+use wildmatch::WildMatchPattern;
 
 use crate::{Outcome, listings};
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Order {
+    /// By name
+    #[default]
+    Name,
+    /// The smallest part of its range left comes first
+    Left,
+}
+
+/// As in a section, only `*` is special. The second character is one that no name has.
+type Pattern = WildMatchPattern<'*', '\0'>;
 
 /// One sequence. These are the fields of `--json`; what is empty or false is left out.
 #[derive(Serialize)]
@@ -69,11 +82,17 @@ struct Stored<'a> {
 }
 
 /// If some stores are down, shows the others' marks and then fails.
-pub fn run(config: &Config, json: bool, out: &mut impl Write) -> Outcome {
+pub fn run(config: &Config, pattern: Option<&str>, order: Order, json: bool, out: &mut impl Write) -> Outcome {
     let listings = listings::read_all(config)?;
     let survey = listings::survey(config, &listings);
     let sequences = survey.sequences();
-    let rows = Vec::from_iter(sequences.values().map(|sequence| row(config, &listings, sequence)));
+    let pattern = Pattern::new(pattern.unwrap_or("*"));
+    let wanted = sequences.values().filter(|sequence| pattern.matches(sequence.name));
+    let mut rows = Vec::from_iter(wanted.map(|sequence| row(config, &listings, sequence)));
+    if order == Order::Left {
+        let left = |row: &Row<'_>| row.left_percent.unwrap_or(f64::INFINITY);
+        rows.sort_by(|one, other| left(one).total_cmp(&left(other)).then(one.left.cmp(&other.left)));
+    }
     if listings.iter().any(|listing| listing.marks.is_ok()) {
         if json {
             writeln!(out, "{}", serde_json::to_string_pretty(&rows)?)?;

@@ -12,6 +12,7 @@ use super::{Finding, Series, StoredSequence};
 use crate::config::{Kind, Profile, Reset, Settings};
 use crate::kind::label;
 use crate::lease::MAX_ID;
+use crate::pick::{Pick, Wanted};
 
 /// With less than these percentages of its range left, a sequence is a warning or a danger.
 const LOW_RANGE: f64 = 25.0;
@@ -74,15 +75,21 @@ pub fn of(profile: &Profile) -> Box<dyn Meaning + '_> {
 }
 
 /// The most IDs of a sequence to draw in one call, for a reader that may stop at any of them.
-pub fn most_at_once(settings: &Settings, name: &str) -> u64 {
+pub fn most_at_once(settings: &Settings, name: &str, pick: Option<Pick>) -> u64 {
     let profile = settings.sections.profile_of(name);
-    // The users of strict order want no gap.
-    if profile.leasing.is_strict { 1 } else { of(profile).ids_in(settings.timeout / 4) }
+    let ids = of(&profile).ids_in(settings.timeout / 4);
+    match pick.map(|pick| pick.0) {
+        // The users of strict order, and of earlier dates, want no gap.
+        _ if profile.leasing.is_strict => 1,
+        Some(Wanted::Date(_)) => 1,
+        Some(Wanted::Shard(shard)) => (ids / shard.shards).max(1),
+        None => ids,
+    }
 }
 
 /// It goes by the label alone, so that marks can be listed without their section.
 pub fn series_of(label: &str) -> Option<Series> {
-    let is_period = || [Reset::Hour, Reset::Day, Reset::Month, Reset::Year].iter().any(|reset| reset.is_period(label));
+    let is_period = || Reset::ALL.iter().any(|reset| reset.is_period(label));
     time::slot_in(label).map(Series::Slot).or_else(|| is_period().then_some(Series::Period))
 }
 

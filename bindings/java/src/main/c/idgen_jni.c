@@ -257,6 +257,40 @@ JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_tryNextText(JNIEnv *env, jclas
     return gave_id(env, native, status, JNI_FALSE) ? to_bytes(env, drawn) : NULL;
 }
 
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_nextInShard(JNIEnv *env, jclass native, jlong handle, jint shard,
+                                                         jint shards, jboolean may_wait) {
+    int64_t id;
+    idgen_status status =
+        (may_wait ? idgen_seq_next_in_shard : idgen_seq_try_next_in_shard)(sequence_of(handle), shard, shards, &id);
+    return gave_id(env, native, status, may_wait) ? id : 0;
+}
+
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_nextTextInShard(JNIEnv *env, jclass native, jlong handle, jint shard,
+                                                                  jint shards) {
+    char drawn[IDGEN_MAX_TEXT];
+    idgen_status status = idgen_seq_next_text_in_shard(sequence_of(handle), shard, shards, drawn, sizeof drawn);
+    return succeeded(env, native, status) ? to_bytes(env, drawn) : NULL;
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_nextOn(JNIEnv *env, jclass native, jlong handle, jbyteArray date) {
+    jbyte *day = (*env)->GetByteArrayElements(env, date, NULL);
+    if (!day) return 0;
+    int64_t id;
+    idgen_status status = idgen_seq_next_on(sequence_of(handle), (const char *)day, &id);
+    (*env)->ReleaseByteArrayElements(env, date, day, JNI_ABORT);
+    return succeeded(env, native, status) ? id : 0;
+}
+
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_nextTextOn(JNIEnv *env, jclass native, jlong handle,
+                                                             jbyteArray date) {
+    jbyte *day = (*env)->GetByteArrayElements(env, date, NULL);
+    if (!day) return NULL;
+    char drawn[IDGEN_MAX_TEXT];
+    idgen_status status = idgen_seq_next_text_on(sequence_of(handle), (const char *)day, drawn, sizeof drawn);
+    (*env)->ReleaseByteArrayElements(env, date, day, JNI_ABORT);
+    return succeeded(env, native, status) ? to_bytes(env, drawn) : NULL;
+}
+
 /* Draws into a copy: a pinned array would hold up the garbage collector during a wait, and show a failed call's IDs. */
 JNIEXPORT void JNICALL Java_io_idgen_Native_fill(JNIEnv *env, jclass native, jlong handle, jlongArray ids) {
     jsize count = (*env)->GetArrayLength(env, ids);
@@ -272,6 +306,16 @@ JNIEXPORT void JNICALL Java_io_idgen_Native_fill(JNIEnv *env, jclass native, jlo
 JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_decode(JNIEnv *env, jclass native, jlong handle, jlong id) {
     char *json;
     idgen_status status = idgen_seq_decode(sequence_of(handle), id, &json);
+    return succeeded(env, native, status) ? to_bytes_and_free(env, json) : NULL;
+}
+
+JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_decodeText(JNIEnv *env, jclass native, jlong handle,
+                                                             jbyteArray text) {
+    jbyte *bytes = (*env)->GetByteArrayElements(env, text, NULL);
+    if (!bytes) return NULL;
+    char *json;
+    idgen_status status = idgen_seq_decode_text(sequence_of(handle), (const char *)bytes, &json);
+    (*env)->ReleaseByteArrayElements(env, text, bytes, JNI_ABORT);
     return succeeded(env, native, status) ? to_bytes_and_free(env, json) : NULL;
 }
 

@@ -72,9 +72,20 @@ final class Native {
     /** Returns null if it would have to wait. */
     static native byte[] tryNextText(long sequence);
 
+    /** Returns 0 if it would have to wait and may not. */
+    static native long nextInShard(long sequence, int shard, int shards, boolean mayWait);
+
+    static native byte[] nextTextInShard(long sequence, int shard, int shards);
+
+    static native long nextOn(long sequence, byte[] date);
+
+    static native byte[] nextTextOn(long sequence, byte[] date);
+
     static native void fill(long sequence, long[] ids);
 
     static native byte[] decode(long sequence, long id);
+
+    static native byte[] decodeText(long sequence, byte[] text);
 
     static native byte[] describe(long sequence);
 

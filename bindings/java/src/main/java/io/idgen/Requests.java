@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.System.Logger.Level;
 import java.lang.ref.WeakReference;
+import java.time.LocalDate;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,6 +18,16 @@ import java.util.function.Supplier;
 final class Requests {
     /** The {@code IDGEN_ASK_} constants of idgen.h. */
     static final int NEXT = 1, NEXT_TEXT = 2, RESERVE = 3, RESERVE_UP_TO = 4, FILL = 5, ADVANCE = 6;
+
+    static final int NEXT_IN_SHARD = 7, NEXT_TEXT_IN_SHARD = 8, NEXT_ON = 9, NEXT_TEXT_ON = 10;
+
+    static long argument(int shard, int shards) {
+        return (long) shards << 32 | Integer.toUnsignedLong(shard);
+    }
+
+    static long argument(LocalDate date) {
+        return date.getYear() * 10_000L + date.getMonthValue() * 100 + date.getDayOfMonth();
+    }
 
     /** What a request was given. */
     record Answer(long id, long count, Object payload) {

@@ -3,6 +3,7 @@ package io.idgen;
 import static java.lang.ref.Reference.reachabilityFence;
 
 import java.nio.ByteBuffer;
+import java.time.LocalDate;
 import java.util.Collections;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -160,6 +161,73 @@ public final class Sequence implements LongSupplier {
     }
 
     /**
+     * {@return the next ID with {@code id % shards == shard}} Those before it are skipped. It is for {@code kind=time},
+     * and for a counter without a {@code reset}. Waits only when the buffers have no such ID.
+     *
+     * @param shard from 0 to {@code shards - 1}
+     * @param shards from 1 to 4,096
+     */
+    public long nextInShard(int shard, int shards) {
+        try {
+            return VirtualThreads.isCaller()
+                    ? tryThenPark(
+                            () -> Native.nextInShard(handle, shard, shards, false),
+                            Requests.NEXT_IN_SHARD,
+                            Requests.argument(shard, shards))
+                    : Native.nextInShard(handle, shard, shards, true);
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
+     * {@return {@link #nextInShard} as text}
+     *
+     * @param shard from 0 to {@code shards - 1}
+     * @param shards from 1 to 4,096
+     */
+    public String nextTextInShard(int shard, int shards) {
+        try {
+            return VirtualThreads.isCaller()
+                    ? park(Requests.NEXT_TEXT_IN_SHARD, Requests.argument(shard, shards)).text()
+                    : Utf8.decode(Native.nextTextInShard(handle, shard, shards));
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
+     * {@return the next text of an earlier day's period, with that date in it} It buffers nothing, and so always waits
+     * for the store.
+     *
+     * @param date a day in the sequence's {@code zone}, from today back as far as its {@code backdate}
+     */
+    public String nextTextOn(LocalDate date) {
+        try {
+            return VirtualThreads.isCaller()
+                    ? park(Requests.NEXT_TEXT_ON, Requests.argument(date)).text()
+                    : Utf8.decode(Native.nextTextOn(handle, Utf8.encode(date.toString(), "date", Status.INVALID)));
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
+     * {@return {@link #nextTextOn} as a number} It is for a format of digits alone.
+     *
+     * @param date a day in the sequence's {@code zone}, from today back as far as its {@code backdate}
+     */
+    public long nextOn(LocalDate date) {
+        try {
+            return VirtualThreads.isCaller()
+                    ? park(Requests.NEXT_ON, Requests.argument(date)).id()
+                    : Native.nextOn(handle, Utf8.encode(date.toString(), "date", Status.INVALID));
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
      * {@return the next ID as a UUID of version 7} Waits only when the buffers are empty. Unless the sequence has
      * <code>format={uuid7}</code>, this fails with {@link Status#INVALID} and draws nothing.
      */
@@ -224,6 +292,20 @@ public final class Sequence implements LongSupplier {
     public Decoded decode(long id) {
         try {
             return new Decoded(Utf8.decode(Native.decode(handle, id)));
+        } finally {
+            reachabilityFence(generator);
+        }
+    }
+
+    /**
+     * {@return the parts of an ID's text} It forgives outer spaces, letter case in Base32 and UUIDs, and O, I and L
+     * in Base32. A text that the sequence's settings cannot give fails with {@link Status#INVALID}.
+     *
+     * @param text a text of this sequence, as a customer quotes it
+     */
+    public Decoded decode(String text) {
+        try {
+            return new Decoded(Utf8.decode(Native.decodeText(handle, Utf8.encode(text, "text", Status.INVALID))));
         } finally {
             reachabilityFence(generator);
         }

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -82,6 +83,35 @@ class KindsTest extends Fixture {
     }
 
     @Test
+    void aTextIsReadBack() {
+        var receipt = ids.sequence("receipts").decode(" 2612260007 ");
+        assertEquals(OptionalLong.of(7), receipt.n());
+        assertEquals(Optional.of("2026-12-26"), receipt.period());
+        assertEquals(Optional.of(LocalDate.of(2026, 12, 26)), receipt.date());
+        assertEquals(OptionalLong.of(1), ids.sequence("label").decode(ids.nextText("label")).id());
+        assertEquals("time", ids.sequence("uuid").decode(ids.nextUuid("uuid").toString()).kind());
+        assertFails(Status.INVALID, "too short", () -> ids.sequence("label").decode("1"));
+        assertFails(Status.INVALID, "NUL", () -> ids.sequence("plain").decode("1\0"));
+    }
+
+    @Test
+    void aDrawTakesAShardOrADate() {
+        var plain = ids.sequence("plain");
+        assertEquals(1, plain.next());
+        assertEquals(5, plain.nextInShard(5, 16));
+        assertEquals("21", plain.nextTextInShard(5, 16));
+        assertEquals(22, plain.next());
+        assertFails(Status.INVALID, "not -1", () -> plain.nextInShard(-1, 16));
+
+        var receipts = ids.sequence("receipts");
+        var day = LocalDate.now().minusDays(3);
+        assertEquals(Optional.of(day), receipts.decode(receipts.nextOn(day)).date());
+        assertEquals(OptionalLong.of(2), receipts.decode(receipts.nextTextOn(day)).n());
+        assertFails(Status.INVALID, "backdate", () -> receipts.nextOn(day.minusYears(1)));
+        assertFails(Status.INVALID, "is not a date", () -> receipts.nextOn(LocalDate.MAX));
+    }
+
+    @Test
     void decodeGivesTheTypedPartsOfEachKind() {
         var time = ids.sequence("time").decode(1000L << 22 | 5 << 12 | 9);
         assertEquals(Optional.of(Instant.parse("2020-01-01T00:00:01Z")), time.time());
@@ -92,7 +122,8 @@ class KindsTest extends Fixture {
         var scrambled = ids.sequence("scrambled").decode(ids.next("scrambled"));
         assertEquals(OptionalLong.of(10_000_000), scrambled.n());
         assertEquals(Optional.empty(), scrambled.time());
-        assertEquals(ids.sequence("plain").decode(10_000_000), scrambled);
+        assertEquals("scrambled", scrambled.kind());
+        assertEquals(ids.sequence("plain").decode(7), ids.sequence("strict").decode(7));
         assertEquals(OptionalLong.of(Long.MAX_VALUE), ids.sequence("plain").decode(Long.MAX_VALUE).n());
         assertFails(Status.INVALID, "outside its range", () -> ids.sequence("scrambled").decode(5));
     }

@@ -1,8 +1,13 @@
-//! Writes an ID as text, by its sequence's `format`.
+//! Writes an ID as text, by its sequence's `format`. `reader.rs` reads such a text back.
+
+mod fields;
+mod reader;
 
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
+
+pub use reader::Reading;
 
 use crate::config::{Kind, Number, Profile, Text};
 use crate::os::{Clock, random};
@@ -14,6 +19,7 @@ const HEX: &[u8; 16] = b"0123456789abcdef";
 pub struct Printer {
     text: Text,
     kind: Kind,
+    max_id: u64,
     number_bytes: usize,
     longest: usize,
     /// For how many milliseconds the dates stay the same.
@@ -34,7 +40,7 @@ pub struct Dates {
 
 impl Dates {
     fn at(text: &Text, unix_ms: u64, span_ms: u64) -> Self {
-        Self { from_ms: unix_ms - unix_ms % span_ms, span_ms, around: text.format.around_at(&text.time_at(unix_ms)) }
+        Self { from_ms: unix_ms - unix_ms % span_ms, span_ms, around: text.around_at(&text.time_at(unix_ms)) }
     }
 
     pub fn hold_at(&self, unix_ms: u64) -> bool {
@@ -49,6 +55,7 @@ impl Printer {
         Self {
             text: text.clone(),
             kind: profile.kind.clone(),
+            max_id,
             number_bytes: text.format.number.longest(max_id),
             longest: text.longest(max_id),
             span_ms: if fields.contains(['f', 'N']) { 1 } else { 1000 },
