@@ -88,6 +88,27 @@
 #define IDGEN_ASK_ADVANCE 6
 
 /**
+ * Asks as `idgen_seq_next_in_shard` does. `argument` has `shards` in its upper 32 bits, and `shard` in
+ * its lower. The answer has `id`.
+ */
+#define IDGEN_ASK_NEXT_IN_SHARD 7
+
+/**
+ * Asks as `idgen_seq_next_text_in_shard` does, with the same `argument`. The answer has `text`.
+ */
+#define IDGEN_ASK_NEXT_TEXT_IN_SHARD 8
+
+/**
+ * Asks as `idgen_seq_next_on` does. `argument` is the date, as in 20270330. The answer has `id`.
+ */
+#define IDGEN_ASK_NEXT_ON 9
+
+/**
+ * Asks as `idgen_seq_next_text_on` does, with the same `argument`. The answer has `text`.
+ */
+#define IDGEN_ASK_NEXT_TEXT_ON 10
+
+/**
  * A log line's level: a fault is over.
  */
 #define IDGEN_LEVEL_INFO 1
@@ -361,6 +382,40 @@ idgen_status idgen_cursor_next(struct idgen_cursor_t *c, int64_t *id);
 void idgen_cursor_free(struct idgen_cursor_t *c);
 
 /**
+ * Stores the parts of an ID in `json`, as one object. `kind` is the kind that the config gives the
+ * name. `kind=time` has `time`, `unix_ms`, `slot` and `count`, and the others have `n`, the counter's
+ * value behind the ID. A `reset` adds `period`, and `date` if the ID shows the day. Does not visit the
+ * store. The caller owns the string, and frees it with `idgen_string_free`.
+ *
+ * Fails with: `IDGEN_INVALID` (the sequence cannot have made `id`).
+ */
+idgen_status idgen_seq_decode(struct idgen_seq_t *s,
+                              int64_t id,
+                              char **json);
+
+/**
+ * `idgen_seq_decode` for a text of `idgen_seq_next_text`. Unless there is a `reset`, the object also
+ * has `id`, the number that the text stands for. It forgives outer spaces, letter case in Base32 and
+ * UUIDs, and O, I and L in Base32.
+ *
+ * Fails with: `IDGEN_INVALID` (the sequence's settings cannot give `text`).
+ */
+idgen_status idgen_seq_decode_text(struct idgen_seq_t *s,
+                                   const char *text,
+                                   char **json);
+
+/**
+ * `idgen_seq_decode` for the named sequence; a NULL name means the default sequence. The name takes
+ * none of the `max_sequences` places.
+ */
+idgen_status idgen_decode_id(struct idgen_t *g, const char *name, int64_t id, char **json);
+
+/**
+ * `idgen_seq_decode_text` for the named sequence, as `idgen_decode_id` is for an ID.
+ */
+idgen_status idgen_decode_text(struct idgen_t *g, const char *name, const char *text, char **json);
+
+/**
  * Opens a generator from config text such as "file:./ids", or from $IDGEN_CONFIG if `config` is
  * NULL. The caller owns it, and frees it with `idgen_free`. Enough stores for a lease must
  * be reachable: the call fails at once if they refuse the connection, and after at most `timeout`
@@ -513,6 +568,55 @@ idgen_status idgen_seq_reserve_msg(struct idgen_seq_t *s,
 idgen_status idgen_seq_advance_msg(struct idgen_seq_t *s, int64_t floor, char **message);
 
 /**
+ * Stores in `id` the next ID with `id % shards == shard`, and skips those before it. There are from 1
+ * to 4,096 shards. Waits as `idgen_seq_next` does.
+ *
+ * Fails as `idgen_seq_next` does, and with `IDGEN_INVALID` if the sequence has no such ID: it is
+ * scrambled or has a `reset`, its `increment` leaves the shard out, or its layout has fewer counts
+ * than `shards`.
+ */
+idgen_status idgen_seq_next_in_shard(struct idgen_seq_t *s,
+                                     int32_t shard,
+                                     int32_t shards,
+                                     int64_t *id);
+
+/**
+ * Like `idgen_seq_next_in_shard`, but never waits, as `idgen_seq_try_next`. The refill that it starts
+ * is an ordinary one, so more shards than the step may need `idgen_seq_next_in_shard` itself.
+ */
+idgen_status idgen_seq_try_next_in_shard(struct idgen_seq_t *s,
+                                         int32_t shard,
+                                         int32_t shards,
+                                         int64_t *id);
+
+/**
+ * `idgen_seq_next_in_shard` as text. `text` and `size` are as for `idgen_seq_next_text`.
+ */
+idgen_status idgen_seq_next_text_in_shard(struct idgen_seq_t *s,
+                                          int32_t shard,
+                                          int32_t shards,
+                                          char *text,
+                                          size_t size);
+
+/**
+ * Takes the next number of the period that has `date` in it, and stores its text, with that date, in
+ * `text`. `date` is written as in "2027-03-30", and `size` is as for `idgen_seq_next_text`. It buffers
+ * nothing, and so always waits for the store.
+ *
+ * Fails as `idgen_seq_next_text` does, and with `IDGEN_INVALID` if `date` lies in the future, or
+ * further back than the sequence's `backdate`.
+ */
+idgen_status idgen_seq_next_text_on(struct idgen_seq_t *s,
+                                    const char *date,
+                                    char *text,
+                                    size_t size);
+
+/**
+ * `idgen_seq_next_text_on` as a number, for a format of digits alone.
+ */
+idgen_status idgen_seq_next_on(struct idgen_seq_t *s, const char *date, int64_t *id);
+
+/**
  * Makes a queue, which the caller owns and frees with `idgen_queue_free`. It starts no thread. In a
  * forked child it works, and has none of the parent's requests.
  */
@@ -642,15 +746,6 @@ idgen_status idgen_seq_reserve_up_to(struct idgen_seq_t *s,
  * can hold, or than the layout of `kind=time` can issue within `timeout`.
  */
 idgen_status idgen_seq_fill(struct idgen_seq_t *s, int64_t *ids, size_t count);
-
-/**
- * Stores the parts of an ID in `json`, as one object: `time`, `unix_ms`, `slot` and `count` for
- * `kind=time`, and otherwise `n`, the counter's value behind it. Does not visit the store. The
- * caller owns the string, and frees it with `idgen_string_free`.
- *
- * Fails with: `IDGEN_INVALID` (the sequence cannot have made `id`).
- */
-idgen_status idgen_seq_decode(struct idgen_seq_t *s, int64_t id, char **json);
 
 /**
  * Stores in `json` one object that says which keys the sequence suits: `kind`; `max_id`, which no

@@ -7,7 +7,7 @@ import multiprocessing
 import idgen
 
 ids = idgen.Generator()
-invoices, day = ids.sequence("inv-acme"), datetime.datetime.now(datetime.timezone.utc).date() - datetime.timedelta(2)
+invoices, day = ids.sequence("inv-acme"), datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(2)
 
 
 def draw(_=None):
