@@ -4,21 +4,28 @@
 #include <stdatomic.h>
 
 int32_t floor_clock(void *last, int64_t *id);
+int32_t peer_uuid7(char *text);
 
 /* A burst borrows 49 ms of the future, which the pause between rounds pays back. */
 enum { ROUNDS = 31, BURST = 200000, PAUSE_US = 120000, STRICT_THREADS = 64, STRICT_ROUNDS = 7 };
-enum way { CLOCK_FLOOR, TIME, SHARE, RESET_NUMBER, RESET_TEXT, BASE32, UUID7, SCRAMBLED, SCRAMBLED_8, WAYS };
+enum way {
+    CLOCK_FLOOR, TIME, PLAIN, SHARE, SHARD, RESET_NUMBER, RESET_TEXT, BASE32, UUID7, PEER_UUID7, SCRAMBLED, SCRAMBLED_8,
+    WAYS
+};
 
 static const struct {
     const char *title, *name, *keys;
 } ways[WAYS] = {
     {"floor: a clock read and a CAS", "unused", ""},
     {"kind=time, in a burst", "time", "kind=time"},
+    {"a plain counter", "plain", ""},
     {"increment=2", "share", "increment=2"},
+    {"a counter, for shard 5/16", "shard", ""},
     {"reset=day, as a number", "number", "format={date:%y%m%d}{n:12} reset=day"},
     {"text: reset=day", "text", "format=ORD-{date:%Y%m%d}-{n:12} reset=day zone=Asia/Shanghai"},
     {"text: {n:base32}", "base32", "format={n:base32}"},
     {"text: {uuid7}", "uuid", "kind=time format={uuid7}"},
+    {"text: the uuid crate's now_v7", "peer", ""},
     {"scrambled, 63 bits", "wide", "kind=scrambled key=0123456789abcdef"},
     {"scrambled, 8 digits", "narrow", "kind=scrambled key=0123456789abcdef start=10000000 max_id=99999999"},
 };
@@ -48,6 +55,10 @@ static double ns_per_id(enum way way, idgen_seq_t *s) {
     double began = now_ns();
     if (way == CLOCK_FLOOR)
         for (int i = 0; i < calls; i++) OK(floor_clock(&last, &id));
+    else if (way == PEER_UUID7)
+        for (int i = 0; i < calls; i++) OK(peer_uuid7(text));
+    else if (way == SHARD)
+        for (int i = 0; i < calls; i++) OK(idgen_seq_next_in_shard(s, 5, 16, &id));
     else if (way >= RESET_TEXT && way <= UUID7)
         for (int i = 0; i < calls; i++) OK(idgen_seq_next_text(s, text, sizeof text));
     else

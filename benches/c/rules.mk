@@ -26,6 +26,15 @@ target/bench/libfloor.so: benches/c/floor.c
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS_STRICT) -shared -fPIC -falign-functions=64 $< -o $@
 
+UUID_PEER := --manifest-path benches/c/uuid_peer/Cargo.toml
+target/bench/kinds: target/bench/libuuid_peer.so
+target/bench/kinds: PEERS = -luuid_peer
+target/bench/libuuid_peer.so: $(wildcard benches/c/uuid_peer/*)
+	$(CARGO) fmt --check $(UUID_PEER)
+	$(CARGO) clippy --locked --release $(UUID_PEER) --target-dir target/bench/uuid_peer -- -D warnings
+	$(CARGO) build --locked --release $(UUID_PEER) --target-dir target/bench/uuid_peer
+	cp target/bench/uuid_peer/release/libuuid_peer.so $@
+
 # Loops are aligned alike, so that where one happens to land is not what gets measured.
 $(C_BENCHES): target/bench/%: benches/c/%.c benches/c/bench.h target/bench/libfloor.so | lib
-	$(CC) $(CFLAGS_STRICT) -falign-loops=64 -pthread -Iinclude $< $(LINK_IDGEN) -L$(@D) -lfloor -Wl,-rpath,'$$ORIGIN' -o $@
+	$(CC) $(CFLAGS_STRICT) -falign-loops=64 -pthread -Iinclude $< $(LINK_IDGEN) -L$(@D) -lfloor $(PEERS) -Wl,-rpath,'$$ORIGIN' -o $@

@@ -15,30 +15,35 @@ import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
 /**
- * Main FOLDER ROUNDS: each round launches every contender once, so that drift in the machine reaches them all.
- * Reports the median launch.
+ * Main PART FOLDER ROUNDS: each round launches every contender once, so that drift in the machine reaches
+ * them all. Reports the median launch. PART is counters or kinds.
  */
 final class Main {
     private Main() {}
 
     public static void main(String[] args) throws Exception {
         Locale.setDefault(Locale.ROOT);
-        Path folder = Files.createDirectories(Path.of(args[0]));
-        int rounds = Integer.parseInt(args[1]);
+        Path folder = Files.createDirectories(Path.of(args[1]));
+        int rounds = Integer.parseInt(args[2]);
         System.out.printf(
                 "%nJava %s on MariaDB, median of %d launches; idgen's defaults, CosId's step %d%n",
                 Runtime.version(), rounds, Throughput.CosId.STEP);
-        writeJson(folder.resolve("java.json"), throughput(rounds));
-        writeJson(folder.resolve("latency.json"), latency(rounds));
+        if (args[0].equals("kinds")) {
+            writeJson(folder.resolve("java-kinds.json"), throughput(Contender.IN_KINDS, 1, rounds));
+        } else {
+            writeJson(folder.resolve("java.json"), throughput(Contender.IN_THROUGHPUT, 2, rounds));
+            writeJson(folder.resolve("latency.json"), latency(rounds));
+        }
     }
 
-    private static List<String> throughput(int rounds) throws RunnerException {
+    private static List<String> throughput(List<Contender> racers, int mostThreads, int rounds)
+            throws RunnerException {
         var rows = new ArrayList<String>();
-        System.out.printf("%n%-28s %7s %10s %18s %12s%n", "JMH", "threads", "ns per ID", "launches", "rate/CosId");
-        for (int threads = 1; threads <= 2; threads++) {
+        System.out.printf("%n%-28s %7s %10s %18s %12s%n", "JMH", "threads", "ns per ID", "launches", "rate/peer");
+        for (int threads = 1; threads <= mostThreads; threads++) {
             Map<Contender, List<Double>> launches = new EnumMap<>(Contender.class);
             for (int round = 0; round < rounds; round++) {
-                for (var racer : Contender.IN_THROUGHPUT) {
+                for (var racer : racers) {
                     launches.computeIfAbsent(racer, key -> new ArrayList<>()).add(nsPerId(racer, threads));
                 }
             }
@@ -58,7 +63,7 @@ final class Main {
     /** Of all threads together. */
     private static double nsPerId(Contender racer, int threads) throws RunnerException {
         var options = new OptionsBuilder()
-                .include("Throughput\\." + racer.benchmark + "$")
+                .include("\\." + racer.benchmark + "$")
                 .threads(threads)
                 .forks(1)
                 .warmupIterations(2)

@@ -26,13 +26,13 @@ import org.openjdk.jmh.infra.Blackhole;
 
 /** One ID per operation, each contender that leases on a new sequence in the MariaDB at $IDGEN_TEST_MARIADB. */
 public class Throughput {
-    private static final String DATABASE = System.getenv("IDGEN_TEST_MARIADB");
+    static final String DATABASE = System.getenv("IDGEN_TEST_MARIADB");
 
     /**
      * The IDs that a thread draws in one millisecond. Two threads' bursts fit in its 4,096 counts, even though
      * idgen may start a millisecond at count 1,023 and CosId at 2,047.
      */
-    private static final int BURST = 1000;
+    static final int BURST = 1000;
 
     /** idgen with its default settings. */
     @State(Scope.Benchmark)

@@ -5,5 +5,15 @@ use super::Segment;
 /// `ffi/view.rs` says what a binding may do with the words. They stay in place while their sequence lives.
 pub enum Words {
     Counter(*const Segment),
-    Time { tick_ends_ms: *const u64, last: *mut u64, last_count: u64 },
+    /// The segment counts places, from 1.
+    Share {
+        places: *const Segment,
+        first: u64,
+        increment: u64,
+    },
+    Time {
+        tick_ends_ms: *const u64,
+        last: *mut u64,
+        last_count: u64,
+    },
 }

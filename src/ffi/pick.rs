@@ -9,6 +9,7 @@ use super::text::draw_text;
 use crate::error::Result;
 use crate::pick::Pick;
 use crate::sequence::Sequence;
+use crate::text::copy;
 
 pub(super) fn in_shard(shard: i32, shards: i32) -> Result<Pick> {
     Pick::shard(shard.into(), shards.into())
@@ -53,7 +54,7 @@ pub unsafe extern "C" fn idgen_seq_next_text_in_shard(
     text: *mut c_char,
     size: usize,
 ) -> idgen_status {
-    let draw = |sequence: &Sequence| sequence.next_text_by(in_shard(shard, shards)?);
+    let draw = |sequence: &Sequence, out: &mut [u8]| copy(&sequence.next_text_by(in_shard(shard, shards)?)?, out);
     // SAFETY: each pointer is NULL or what the header asks for.
     guard(|| unsafe { draw_text(required(sequence(s))?, text, size, draw) })
 }
@@ -74,7 +75,7 @@ pub unsafe extern "C" fn idgen_seq_next_text_on(
     // SAFETY: each pointer is NULL or what the header asks for.
     guard(|| unsafe {
         let pick = Pick::date(utf8(date, "date")?)?;
-        draw_text(required(sequence(s))?, text, size, |sequence| sequence.next_text_by(pick))
+        draw_text(required(sequence(s))?, text, size, |sequence, out| copy(&sequence.next_text_by(pick)?, out))
     })
 }
 

@@ -54,9 +54,13 @@ unsafe extern "C" fn draw_from_source(
 ) -> idgen_status {
     // SAFETY: `id` is writable.
     unsafe {
-        let Some(taken) = sequence.take_from_source() else { return finish_draw(sequence, id, unfinished, may_wait) };
-        id.write(taken);
-        IDGEN_OK
+        match sequence.take_from_source(unfinished) {
+            Ok(taken) => {
+                id.write(taken);
+                IDGEN_OK
+            }
+            Err(unfinished) => finish_draw(sequence, id, unfinished, may_wait),
+        }
     }
 }
 

@@ -15,32 +15,26 @@ pub const IDGEN_MAX_TEXT: usize = 128;
 
 const _: () = assert!(IDGEN_MAX_TEXT > LONGEST_TEXT);
 
-/// `text` must be NULL, or have room for `size` bytes.
+/// `draw` writes a text, and gives its length. `text` must be NULL, or have room for `size` bytes.
+#[inline(always)]
 pub(super) unsafe fn draw_text(
     sequence: &Sequence,
     text: *mut c_char,
     size: usize,
-    draw: impl FnOnce(&Sequence) -> Result<String>,
+    draw: impl FnOnce(&Sequence, &mut [u8]) -> Result<usize>,
 ) -> Result<()> {
     if text.is_null() {
         return Err(null("output pointer"));
     }
-    let too_small = |needed: usize| {
-        let error = Error::invalid(format_args!("its text needs up to {needed} bytes, but the buffer has {size}"));
-        sequence.with_name(error.with_fix("use IDGEN_MAX_TEXT bytes"))
-    };
     if size <= sequence.longest_text() {
-        return Err(too_small(sequence.longest_text() + 1));
+        let needed = sequence.longest_text() + 1;
+        let error = Error::invalid(format_args!("its text needs up to {needed} bytes, but the buffer has {size}"));
+        return Err(sequence.with_name(error.with_fix("use IDGEN_MAX_TEXT bytes")));
     }
-    let drawn = draw(sequence)?;
-    // A clock that is centuries off can lengthen a date.
-    if size <= drawn.len() {
-        return Err(too_small(drawn.len() + 1));
-    }
-    // SAFETY: `text` has room for `size` bytes, which is more than `drawn` has.
+    // SAFETY: `text` has room for `size` bytes, and none is read before it is written. One is kept for the NUL.
     unsafe {
-        text.cast::<u8>().copy_from_nonoverlapping(drawn.as_ptr(), drawn.len());
-        text.add(drawn.len()).write(0);
+        let length = draw(sequence, std::slice::from_raw_parts_mut(text.cast(), size.min(2 * IDGEN_MAX_TEXT) - 1))?;
+        text.add(length).write(0);
     }
     Ok(())
 }
@@ -54,7 +48,7 @@ pub(super) unsafe fn draw_text(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_next_text(s: *mut idgen_seq_t, text: *mut c_char, size: usize) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
-    guard(|| unsafe { draw_text(required(sequence(s))?, text, size, Sequence::next_text) })
+    guard(|| unsafe { draw_text(required(sequence(s))?, text, size, |s, out| s.draw_text(true, out)) })
 }
 
 /// Like `idgen_seq_next_text`, but never waits, as `idgen_seq_try_next`.
@@ -64,7 +58,7 @@ pub unsafe extern "C" fn idgen_seq_next_text(s: *mut idgen_seq_t, text: *mut c_c
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn idgen_seq_try_next_text(s: *mut idgen_seq_t, text: *mut c_char, size: usize) -> idgen_status {
     // SAFETY: each pointer is NULL or what the header asks for.
-    guard(|| unsafe { draw_text(required(sequence(s))?, text, size, Sequence::try_next_text) })
+    guard(|| unsafe { draw_text(required(sequence(s))?, text, size, |s, out| s.draw_text(false, out)) })
 }
 
 /// `idgen_seq_next_text` for the named sequence; a NULL name means the default sequence.
@@ -82,7 +76,7 @@ pub unsafe extern "C" fn idgen_next_text(
     // SAFETY: each pointer is NULL or what the header asks for.
     guard(|| unsafe {
         let (generator, name) = (generator(g.as_ref())?, name_bytes(name));
-        let draw = |sequence: &Sequence| draw_text(sequence, text, size, Sequence::next_text);
+        let draw = |sequence: &Sequence| draw_text(sequence, text, size, |s, out| s.draw_text(true, out));
         generator.find(name).map_or_else(|| generator.first_draw(name, draw), draw)
     })
 }

@@ -68,8 +68,34 @@ fn view_of(words: Option<Words>) -> idgen_view_v1 {
         Some(Words::Time { tick_ends_ms, last, last_count }) => {
             idgen_view_v1 { tick_ends_ms, last, last_count, ..none }
         }
-        None => none,
+        Some(Words::Share { .. }) | None => none,
     }
+}
+
+/// The words of a counter with an `increment`. Draw from `places` as from a plain counter. A place `p`
+/// within the limit stands for the ID `first + (p - 1) * increment`, and `idgen_seq_finish_v1` gives
+/// the ID itself.
+#[repr(C)]
+pub struct idgen_share_v1 {
+    /// NULL if the sequence is of another kind.
+    pub places: *mut idgen_counter_v1,
+    /// The lowest ID.
+    pub first: u64,
+    /// The distance from one ID to the next.
+    pub increment: u64,
+}
+
+/// `idgen_seq_view_v1` for a counter with an `increment`, for which that call gives no words.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_share_v1(s: *mut idgen_seq_t, share: *mut idgen_share_v1) -> idgen_status {
+    let share_of = |words| match words {
+        Some(Words::Share { places, first, increment }) => {
+            idgen_share_v1 { places: places.cast_mut().cast(), first, increment }
+        }
+        _ => idgen_share_v1 { places: ptr::null_mut(), first: 0, increment: 0 },
+    };
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { guard_into(share, || Ok(share_of(required(sequence(s))?.words()))) }
 }
 
 /// Returns a word that keeps its value for as long as this process lives, and never has that value

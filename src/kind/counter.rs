@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::seal;
-use crate::buffer::Want;
+use crate::buffer::{UnfinishedTake, Want, Words};
 use crate::config::{Profile, SequenceSettings, Share};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lease::{Claim, MAX_ID};
@@ -31,6 +31,8 @@ impl Supply for PlainMark {
 pub struct Counter {
     places: Sequence,
     share: Share,
+    /// The share's lowest ID, which takes three divisions to work out.
+    first: u64,
     max_id: u64,
     /// The floor of an `advance`, which may lie between two of the share's IDs.
     asked_floor: Arc<AtomicU64>,
@@ -48,7 +50,7 @@ impl Counter {
         let (share, max_id, asked_floor) = (profile.share, profile.leasing.max_id, Arc::<AtomicU64>::default());
         let leasing = SequenceSettings { max_id: share.count_up_to(max_id), ..profile.leasing };
         let supply = ShareSupply { share, mark, asked_floor: asked_floor.clone() };
-        Self { places: super::inner(context, name, leasing, supply), share, max_id, asked_floor }
+        Self { places: super::inner(context, name, leasing, supply), share, first: share.first(), max_id, asked_floor }
     }
 
     pub fn places(&self) -> &Sequence {
@@ -59,6 +61,11 @@ impl Counter {
     pub fn levels(&self) -> Option<SequenceStats> {
         let stats = self.places.stats()?;
         Some(SequenceStats { mark: stats.mark.map(|place| self.share.last_of(place)), ..stats })
+    }
+
+    #[inline(always)]
+    fn id_at(&self, place: u64) -> u64 {
+        self.first + (place - 1) * self.share.increment
     }
 
     /// The buffer's own message would speak of places.
@@ -73,14 +80,29 @@ impl Counter {
 }
 
 impl Source for Counter {
+    fn take(&self) -> Result<u64, UnfinishedTake> {
+        self.places.take().map(|place| self.id_at(place as u64))
+    }
+
+    fn words(&self) -> Option<Words> {
+        let Words::Counter(places) = self.places.words()? else { return None };
+        Some(Words::Share { places, first: self.first, increment: self.share.increment })
+    }
+
+    fn finish(&self, call: &Call<'_>, unfinished: UnfinishedTake) -> Result<u64> {
+        let place = if unfinished.was_tried() { self.places.finish(unfinished, call) } else { self.places.draw(call) };
+        place.map(|place| self.id_at(place)).map_err(|error| self.in_terms_of_ids(error, 1))
+    }
+
+    #[inline]
     fn next(&self, call: &Call<'_>) -> Result<u64> {
-        self.places.draw(call).map(|place| self.share.id_at(place)).map_err(|error| self.in_terms_of_ids(error, 1))
+        self.finish(call, UnfinishedTake::UNTRIED)
     }
 
     fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
         let run = self.places.draw_run(ids.len() as u64, ids.len() as u64, call);
         let first = run.map_err(|error| self.in_terms_of_ids(error, ids.len()))?.start + 1;
-        ids.iter_mut().zip(first..).for_each(|(id, place)| *id = self.share.id_at(place) as i64);
+        ids.iter_mut().zip(first..).for_each(|(id, place)| *id = self.id_at(place) as i64);
         Ok(())
     }
 
@@ -97,7 +119,7 @@ impl Source for Counter {
             }
             _ => error,
         })?;
-        ids.iter_mut().for_each(|id| *id = self.share.id_at(*id as u64) as i64);
+        ids.iter_mut().for_each(|id| *id = self.id_at(*id as u64) as i64);
         Ok(())
     }
 

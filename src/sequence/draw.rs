@@ -6,6 +6,7 @@ use super::{Call, Sequence};
 use crate::buffer::{UnfinishedTake, Want, Words};
 use crate::error::{Error, Result};
 use crate::lease::Lease;
+use crate::text;
 
 impl Sequence {
     /// The hot path of a plain counter. An error holds what [`Sequence::finish_take`] needs.
@@ -17,8 +18,8 @@ impl Sequence {
     /// The hot path of the other kinds. They have no buffer, so [`Sequence::take`] sends them here
     /// without a test of its own.
     #[inline(always)]
-    pub(crate) fn take_from_source(&self) -> Option<i64> {
-        self.source()?.take().map(|id| id as i64)
+    pub(crate) fn take_from_source(&self, unfinished: UnfinishedTake) -> Result<i64, UnfinishedTake> {
+        self.source().ok_or(unfinished)?.take().map(|id| id as i64)
     }
 
     /// The words of this process's hot path, if a binding may run it in its own language.
@@ -38,21 +39,28 @@ impl Sequence {
         self.take().map(|id| id as u64).or_else(|unfinished| self.finish(unfinished, call))
     }
 
-    fn finish(&self, unfinished: UnfinishedTake, call: &Call<'_>) -> Result<u64> {
+    pub(crate) fn finish(&self, unfinished: UnfinishedTake, call: &Call<'_>) -> Result<u64> {
         match self.source() {
-            Some(source) => source.next(call),
+            Some(source) => source.finish(call, unfinished),
             None => self.buffer().finish_take(self, unfinished, call.wait()).map_err(|error| self.with_name(error)),
         }
     }
 
-    pub(crate) fn draw_text(&self, may_wait: bool) -> Result<String> {
-        self.text_for(&Call::new(self, may_wait))
+    /// Writes the next text to `out`, and gives its length. Nothing is allocated on the way.
+    #[inline]
+    pub(crate) fn draw_text(&self, may_wait: bool, out: &mut [u8]) -> Result<usize> {
+        self.write_next(&Call::new(self, may_wait), out)
     }
 
     pub(super) fn text_for(&self, call: &Call<'_>) -> Result<String> {
+        text::to_string(|out| self.write_next(call, out))
+    }
+
+    #[inline]
+    fn write_next(&self, call: &Call<'_>, out: &mut [u8]) -> Result<usize> {
         match self.source() {
-            Some(source) => source.next_text(call),
-            None => self.draw(call).map(|id| self.print(id)),
+            Some(source) => source.next_text(call, out),
+            None => self.write(self.draw(call)?, out),
         }
     }
 
@@ -113,15 +121,15 @@ impl Sequence {
         self.buffer().request(self, want, call.wait()).map_err(|error| self.with_name(error))
     }
 
-    pub(super) fn print(&self, id: u64) -> String {
+    pub(super) fn write(&self, id: u64, out: &mut [u8]) -> Result<usize> {
         match self.printer() {
-            Some(printer) => printer.print(id, &self.context().clock),
-            None => itoa::Buffer::new().format(id).to_owned(),
+            Some(printer) => printer.write(id, &self.context().clock, out),
+            None => text::copy(itoa::Buffer::new().format(id), out),
         }
     }
 
-    pub(super) fn print_all(&self, ids: &[i64]) -> Vec<String> {
-        ids.iter().map(|&id| self.print(id as u64)).collect()
+    pub(super) fn print_all(&self, ids: &[i64]) -> Result<Vec<String>> {
+        ids.iter().map(|&id| text::to_string(|out| self.write(id as u64, out))).collect()
     }
 
     /// Puts the sequence's name in front of an error's message.

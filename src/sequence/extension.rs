@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use jiff::civil::Date;
 
 use super::{Call, Context, Decoded, Sequence};
-use crate::buffer::Words;
+use crate::buffer::{UnfinishedTake, Words};
 use crate::error::{Error, Result};
 use crate::lease::Claim;
 use crate::observe::SequenceStats;
@@ -20,8 +20,13 @@ pub trait Supply: Send + Sync {
 /// Makes the IDs of a sequence that has no buffer of its own. Most draw from inner sequences that do.
 pub trait Source: Send + Sync {
     /// The hot path. It runs outside the C ABI's guard, so it must not lock, allocate or panic.
-    fn take(&self) -> Option<u64> {
-        None
+    fn take(&self) -> Result<u64, UnfinishedTake> {
+        Err(UnfinishedTake::UNTRIED)
+    }
+
+    /// Ends a draw that the hot path could not.
+    fn finish(&self, call: &Call<'_>, _: UnfinishedTake) -> Result<u64> {
+        self.next(call)
     }
 
     /// The words of the hot path, if a binding may run it in its own language.
@@ -33,13 +38,14 @@ pub trait Source: Send + Sync {
 
     fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()>;
 
-    fn next_text(&self, call: &Call<'_>) -> Result<String> {
-        self.next(call).map(|id| call.sequence.print(id))
+    /// Gives the length of the text that it has written.
+    fn next_text(&self, call: &Call<'_>, out: &mut [u8]) -> Result<usize> {
+        self.next(call).and_then(|id| call.sequence.write(id, out))
     }
 
     /// One text for each place in `room`, which it may use for the numbers.
     fn texts(&self, call: &Call<'_>, room: &mut [i64]) -> Result<Vec<String>> {
-        self.fill(call, room).map(|()| call.sequence.print_all(room))
+        self.fill(call, room).and_then(|()| call.sequence.print_all(room))
     }
 
     fn fill_in_shard(&self, call: &Call<'_>, _: Shard, _ids: &mut [i64]) -> Result<()> {

@@ -99,12 +99,12 @@ impl Sequence {
 
     /// The next ID as text, by the sequence's `format`. Waits as [`Sequence::next`] does.
     pub fn next_text(&self) -> Result<String> {
-        self.draw_text(true)
+        self.text_for(&Call::new(self, true))
     }
 
     /// Like [`Sequence::next_text`], but never waits, as [`Sequence::try_next`].
     pub fn try_next_text(&self) -> Result<String> {
-        self.draw_text(false)
+        self.text_for(&Call::new(self, false))
     }
 
     /// Fills `ids` with new IDs, within one `timeout`. Unlike [`Sequence::reserve`] it works for
@@ -118,7 +118,7 @@ impl Sequence {
         let mut ids = room_for(count)?;
         match self.source().filter(|_| count > 0) {
             Some(source) => source.texts(&Call::new(self, true), &mut ids),
-            None => self.fill(&mut ids).map(|()| self.print_all(&ids)),
+            None => self.fill(&mut ids).and_then(|()| self.print_all(&ids)),
         }
     }
 

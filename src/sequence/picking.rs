@@ -61,7 +61,7 @@ impl Sequence {
             (Wanted::Date(date), Some(source)) => return source.texts_on(call, date, room),
             (Wanted::Date(_), None) => return Err(self.has_no_backdate()),
         }
-        Ok(self.print_all(room))
+        self.print_all(room)
     }
 
     /// Takes them from the buffer.

@@ -9,12 +9,12 @@ use arc_swap::ArcSwapOption;
 
 pub use reader::Reading;
 
-use crate::config::{Kind, Number, Profile, Text};
+use crate::config::{Kind, LONGEST_TEXT, Number, Profile, Text};
+use crate::error::{Error, Result};
 use crate::os::{Clock, random};
 
 /// Crockford's alphabet. It has one case, so texts stay distinct in a case-insensitive column.
 const BASE32: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
-const HEX: &[u8; 16] = b"0123456789abcdef";
 
 pub struct Printer {
     text: Text,
@@ -70,46 +70,47 @@ impl Printer {
         self.longest
     }
 
-    /// The date is that in the ID, if it holds one, and otherwise the clock's.
-    pub fn print(&self, id: u64, clock: &Clock) -> String {
+    /// Gives the length of what it has written. The date is that in the ID, if it holds one, and otherwise the clock's.
+    #[inline]
+    pub fn write(&self, id: u64, clock: &Clock, out: &mut [u8]) -> Result<usize> {
         if let Some(fixed) = &self.fixed {
-            return self.print_between(fixed, id);
+            return self.write_between(fixed, id, out);
         }
         let unix_ms = match &self.kind {
             Kind::Time(layout) => layout.start_of(layout.tick_of(id)),
             Kind::Counter | Kind::Scrambled(_) => clock.unix_ms(),
         };
         if let Some(dates) = self.latest.load().as_ref().filter(|dates| dates.hold_at(unix_ms)) {
-            return self.print_between(dates, id);
+            return self.write_between(dates, id, out);
         }
         let dates = Arc::new(self.dates_at(unix_ms));
         self.latest.store(Some(dates.clone()));
-        self.print_between(&dates, id)
+        self.write_between(&dates, id, out)
     }
 
     pub fn dates_at(&self, unix_ms: u64) -> Dates {
         Dates::at(&self.text, unix_ms, self.span_ms)
     }
 
-    pub fn print_between(&self, dates: &Dates, id: u64) -> String {
-        let mut text = String::with_capacity(self.longest);
-        text += &dates.around[0];
-        match self.text.format.number {
-            Number::Decimal(width) => {
-                let mut digits = itoa::Buffer::new();
-                let digits = digits.format(id);
-                assert!(digits.len() <= self.number_bytes, "a number is wider than its format");
-                text.extend(std::iter::repeat_n('0', width.unwrap_or(0).saturating_sub(digits.len())));
-                text += digits;
-            }
-            Number::Base32 => {
-                text.extend(
-                    (0..self.number_bytes).rev().map(|place| char::from(BASE32[(id >> (5 * place)) as usize % 32])),
-                );
-            }
-            Number::Uuid7 => text += str::from_utf8(&hyphenated(self.uuid7(id))).unwrap_or_default(),
+    pub fn write_between(&self, dates: &Dates, id: u64, out: &mut [u8]) -> Result<usize> {
+        let ([before, after], number) = (&dates.around, self.text.format.number);
+        let width = if number == Number::Decimal(None) { id.max(1).ilog10() as usize + 1 } else { self.number_bytes };
+        let length = before.len() + width + after.len();
+        let (start, rest) = room(out, length)?.split_at_mut(before.len());
+        let (digits, end) = rest.split_at_mut(width);
+        for (side, text) in [(start, before), (end, after)].into_iter().filter(|(side, _)| !side.is_empty()) {
+            side.copy_from_slice(text.as_bytes());
         }
-        text + &dates.around[1]
+        match number {
+            Number::Decimal(_) => write_decimal(id, digits),
+            Number::Base32 => {
+                (0..)
+                    .zip(digits.iter_mut().rev())
+                    .for_each(|(place, digit)| *digit = BASE32[(id >> (5 * place)) as usize % 32]);
+            }
+            Number::Uuid7 => digits.copy_from_slice(&hyphenated(self.uuid7(id))),
+        }
+        Ok(length)
     }
 
     /// RFC 9562 leaves 74 bits after the time. The slot and the count come first, which makes the
@@ -124,12 +125,54 @@ impl Printer {
     }
 }
 
+/// Gives the text that `write` writes to a buffer.
+pub fn to_string(write: impl FnOnce(&mut [u8]) -> Result<usize>) -> Result<String> {
+    // A clock that is centuries off can lengthen a date.
+    let mut bytes = [0; 2 * LONGEST_TEXT];
+    let length = write(&mut bytes)?;
+    Ok(str::from_utf8(&bytes[..length]).expect("a format and its digits are UTF-8").to_owned())
+}
+
+/// Gives the length of `text`.
+pub fn copy(text: &str, out: &mut [u8]) -> Result<usize> {
+    room(out, text.len())?.copy_from_slice(text.as_bytes());
+    Ok(text.len())
+}
+
+fn room(out: &mut [u8], length: usize) -> Result<&mut [u8]> {
+    let size = out.len();
+    let too_long = || Error::invalid(format_args!("the text has {length} bytes, but there is room for {size}"));
+    out.get_mut(..length).ok_or_else(too_long)
+}
+
+/// Fills `digits` from the right, two at a time, and so pads with zeros.
+fn write_decimal(mut number: u64, digits: &mut [u8]) {
+    let (odd, pairs) = digits.as_rchunks_mut::<2>();
+    for pair in pairs.iter_mut().rev() {
+        let two = (number % 100) as u8;
+        (*pair, number) = ([b'0' + two / 10, b'0' + two % 10], number / 100);
+    }
+    if let [digit] = odd {
+        (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+    }
+    assert!(number == 0, "a number is wider than its format");
+}
+
 fn hyphenated(uuid: u128) -> [u8; 36] {
-    let (mut text, mut place) = ([b'-'; 36], 0);
-    for (index, byte) in uuid.to_be_bytes().into_iter().enumerate() {
-        place += usize::from(matches!(index, 4 | 6 | 8 | 10));
-        (text[place], text[place + 1]) = (HEX[usize::from(byte / 16)], HEX[usize::from(byte % 16)]);
-        place += 2;
+    let [a, b, c, d] = [96, 64, 32, 0].map(|shift| hex((uuid >> shift) as u32));
+    let mut text = [b'-'; 36];
+    for (start, digits) in [(0, &a[..]), (9, &b[..4]), (14, &b[4..]), (19, &c[..4]), (24, &c[4..]), (28, &d[..])] {
+        text[start..][..digits.len()].copy_from_slice(digits);
     }
     text
+}
+
+/// Works on all eight digits at once, each in a byte of one word.
+fn hex(number: u32) -> [u8; 8] {
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    let halves = (u64::from(number) << 16 | u64::from(number)) & 0x0000_ffff_0000_ffff;
+    let bytes = (halves << 8 | halves) & 0x00ff_00ff_00ff_00ff;
+    let digits = (bytes << 4 | bytes) & (ONES * 0xf);
+    let are_letters = (digits + ONES * 6) >> 4 & ONES;
+    (digits + ONES * u64::from(b'0') + are_letters * u64::from(b'a' - b'0' - 10)).to_be_bytes()
 }

@@ -3,7 +3,7 @@
 use jiff::civil::date;
 
 use super::fields::Fields;
-use super::{BASE32, Printer, hyphenated};
+use super::{BASE32, Printer, hyphenated, to_string};
 use crate::config::{Kind, LONGEST_TEXT, Number};
 use crate::error::{Error, Result};
 
@@ -96,7 +96,7 @@ impl Printer {
 
     fn example(&self, now_ms: u64) -> String {
         let id = if let Kind::Time(layout) = &self.kind { layout.id(layout.tick_at(now_ms), 0, 0) } else { 1 };
-        self.print_between(&self.dates_at(now_ms), id.min(self.max_id))
+        to_string(|out| self.write_between(&self.dates_at(now_ms), id.min(self.max_id), out)).unwrap_or_default()
     }
 }
 

@@ -27,7 +27,7 @@ use crate::observe::SequenceStats;
 use crate::os::PerProcess;
 use crate::os::sync::{Mutex, lock};
 use crate::sequence::{Call, Context, Decoded, Sequence, Source};
-use crate::text::Dates;
+use crate::text::{Dates, to_string};
 use numbers::{Digits, Numbers, not_a_number, other_width};
 use period_mark::Terms;
 use periods::Periods;
@@ -123,7 +123,9 @@ impl Resetting {
 
     fn texts_of(&self, call: &Call<'_>, present: &Present, room: &mut [i64]) -> Result<Vec<String>> {
         self.fill_ns(call, present, room)?;
-        Ok(room.iter().map(|&n| self.numbers.printer.print_between(&present.dates, n as u64)).collect())
+        room.iter()
+            .map(|&n| to_string(|out| self.numbers.printer.write_between(&present.dates, n as u64, out)))
+            .collect()
     }
 
     fn next_n(&self, call: &Call<'_>, present: &Present) -> Result<u64> {
@@ -160,9 +162,9 @@ impl Source for Resetting {
         })
     }
 
-    fn next_text(&self, call: &Call<'_>) -> Result<String> {
+    fn next_text(&self, call: &Call<'_>, out: &mut [u8]) -> Result<usize> {
         self.with_present(call, |present| {
-            Ok(self.numbers.printer.print_between(&present.dates, self.next_n(call, present)?))
+            self.numbers.printer.write_between(&present.dates, self.next_n(call, present)?, out)
         })
     }
 

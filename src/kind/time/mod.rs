@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 
 use super::title::Title;
 use crate::buffer::sync::{Condvar, Mutex, lock};
-use crate::buffer::{Refilled, Want, Words};
+use crate::buffer::{Refilled, UnfinishedTake, Want, Words};
 use crate::config::{Layout, Profile, utc};
 use crate::error::{Error, ErrorKind, Result};
 use crate::observe::SequenceStats;
@@ -162,7 +162,7 @@ impl Time {
         loop {
             if !call.is_in_line()
                 && shard == Shard::ALL
-                && let Some(id) = self.take()
+                && let Ok(id) = self.take()
             {
                 return Ok(id);
             }
@@ -204,13 +204,13 @@ impl Source for Time {
     /// Once `tick_ends_ms` has been set, `last` is always in a tick and slot that this process owns.
     /// So the next count is safe to issue, even if another thread has begun a later tick meanwhile.
     #[inline]
-    fn take(&self) -> Option<u64> {
-        if self.clock.unix_ms() >= self.local.get()?.tick_ends_ms.load(Acquire) {
-            return None;
+    fn take(&self) -> Result<u64, UnfinishedTake> {
+        if self.local.get().is_none_or(|local| self.clock.unix_ms() >= local.tick_ends_ms.load(Acquire)) {
+            return Err(UnfinishedTake::UNTRIED);
         }
         let last_count = self.layout.last_count();
         let next = |last: u64| (last & last_count != last_count).then_some(last + 1);
-        self.last.fetch_update(Relaxed, Relaxed, next).ok().map(|last| last + 1)
+        self.last.fetch_update(Relaxed, Relaxed, next).map(|last| last + 1).map_err(|_| UnfinishedTake::UNTRIED)
     }
 
     /// Java's `View.countWithinTick` is a second copy of `take`.

@@ -35,5 +35,7 @@ def test_a_list_of_constants_matches_the_header(path, part, entry, in_header):
     assert listed == sorted(in_header.items())
 
 
-def test_pythons_buffer_for_text_has_the_headers_size():
+def test_the_bindings_buffers_for_text_have_the_headers_size():
+    assert f"#define MAX_TEXT {MAX_TEXT}\n" in (ROOT / "bindings/python/native/draw.c").read_text()
+    assert f" MAX_TEXT = {MAX_TEXT};" in (ROOT / JAVA / "Scratch.java").read_text()
     assert f"\nMAX_TEXT = {MAX_TEXT}\n" in (ROOT / PYTHON / "_native.py").read_text()

@@ -22,11 +22,11 @@ def test_a_buffered_draw_enters_python_only_without_the_extension(generator):
     gc.collect()
     sys.setprofile(lambda frame, event, _: event == "call" and entered.append(frame.f_code.co_name))
     try:
-        drawn = [orders.next(), next(orders), orders.__next__()]
+        drawn = [orders.next(), next(orders), orders.__next__(), orders.next_text()]
     finally:
         sys.setprofile(None)
-    assert drawn == [2, 3, 4]
-    assert entered == ([] if WANTS_EXTENSION else ["next"] * 3)
+    assert drawn == [2, 3, 4, "5"]
+    assert entered == ([] if WANTS_EXTENSION else ["next"] * 3 + ["next_text", "buffered_text"])
     assert idgen.USES_EXTENSION is WANTS_EXTENSION
 
 

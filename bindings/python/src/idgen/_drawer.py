@@ -1,11 +1,11 @@
-"""The base class of `Sequence`, which makes the buffered draw: the C extension's, or else one on ctypes alone."""
+"""The base class of `Sequence`, which makes the buffered draws: the C extension's, or else one on ctypes alone."""
 
 import sysconfig
 from ctypes import byref, c_int64, c_void_p
 from typing import TYPE_CHECKING, Any
 
 from ._handle import Pointer
-from ._native import seq_try_next
+from ._native import MAX_TEXT, TextBuffer, seq_try_next, seq_try_next_text
 
 # Out-parameters with their pointers, kept because making one adds half to the cost of a draw. A draw takes one off the
 # list, so that no other thread, signal handler or finalizer can overwrite the ID before it has been read.
@@ -35,16 +35,29 @@ class Drawer:
 
     __next__ = next
 
+    def next_text(self) -> str:
+        """The next ID as text, by the sequence's `format`. Waits as `next` does."""
+        return buffered_text(self._pointer) or self._next_text_unbuffered()
+
     def _next_unbuffered(self) -> int:
         raise NotImplementedError
 
-    def _bind(self, try_next: int, cell: c_void_p, cell_address: int) -> None:
-        """Tells the extension where idgen_seq_try_next is, and where to read the sequence's pointer at each draw."""
+    def _next_text_unbuffered(self) -> str:
+        raise NotImplementedError
+
+    def _bind(self, try_next: int, try_next_text: int, cell: c_void_p, cell_address: int) -> None:
+        """Tells the extension where the library's draws are, and where to read the sequence's pointer at each draw."""
 
     @classmethod
-    def _next_method(cls) -> Any:
-        """`next`, as a method of this very class."""
-        return Drawer.next
+    def _draws(cls) -> Any:
+        """`next` and `next_text`, as methods of this very class."""
+        return Drawer.next, Drawer.next_text
+
+
+def buffered_text(sequence: Pointer) -> str | None:
+    """A buffered text, or None on any failure, which the blocking call that follows will report."""
+    drawn = TextBuffer()
+    return None if seq_try_next_text(sequence.argument, drawn, MAX_TEXT) else drawn.value.decode()
 
 
 USES_EXTENSION: bool = False

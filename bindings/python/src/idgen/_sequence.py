@@ -1,8 +1,8 @@
 """A named sequence."""
 
-import contextlib
 import datetime
 import json
+import re
 import uuid
 from collections.abc import Callable
 from ctypes import addressof, byref, c_int64
@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from . import _logs, _native, _requests
-from ._drawer import Drawer
+from ._drawer import Drawer, buffered_text
 from ._errors import InvalidError, WouldBlockError
 from ._handle import Handle, Pointer
 from ._native import (
@@ -36,6 +36,7 @@ from ._waiting import interruptibly
 _MOST_TO_TAKE = 10_000_000
 # Making more IDs than this at once could keep the thread that serves all waiting callers busy for milliseconds.
 _MOST_ON_SHARED_QUEUE = 1000
+_UUID7 = re.compile("[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}")
 
 
 class Sequence(Drawer):
@@ -83,13 +84,9 @@ class Sequence(Drawer):
         """Like `next`, but the event loop runs on while it waits. A buffered ID is returned without yielding."""
         return self._take_buffered() or (await self._request_async(ASK_NEXT)).id
 
-    def next_text(self) -> str:
-        """The next ID as text, by the sequence's `format`. Waits as `next` does."""
-        return self._take_buffered_text() or self._request(ASK_NEXT_TEXT).text
-
     async def next_text_async(self) -> str:
         """Like `next_text`, but the event loop runs on while it waits."""
-        return self._take_buffered_text() or (await self._request_async(ASK_NEXT_TEXT)).text
+        return buffered_text(self._pointer) or (await self._request_async(ASK_NEXT_TEXT)).text
 
     def next_uuid(self) -> uuid.UUID:
         """The next ID of a sequence with `kind=time format={uuid7}`. Waits as `next` does."""
@@ -209,7 +206,7 @@ class Sequence(Drawer):
 
     def _point_at(self, pointer: Pointer) -> None:
         self._pointer = pointer
-        self._bind(_native.seq_try_next_address, pointer.cell, addressof(pointer.cell))
+        self._bind(*_native.DRAW_ADDRESSES, pointer.cell, addressof(pointer.cell))
 
     def _pointer_in(self, handle: Handle) -> Any:
         if self._handle is not handle:
@@ -260,19 +257,15 @@ class Sequence(Drawer):
     def _next_unbuffered(self) -> int:
         return self._request(ASK_NEXT).id
 
-    def _take_buffered_text(self) -> str | None:
-        """Like `_take_buffered`, for text."""
-        drawn = _native.TextBuffer()
-        failed = _native.seq_try_next_text(self._pointer.argument, drawn, _native.MAX_TEXT)
-        return None if failed else drawn.value.decode()
+    def _next_text_unbuffered(self) -> str:
+        return self._request(ASK_NEXT_TEXT).text
 
 
 def as_uuid(name: str, text: str) -> uuid.UUID:
     # UUID() alone would also accept 32 digits of a counter.
-    with contextlib.suppress(ValueError):
-        if str(drawn := uuid.UUID(text)) == text and drawn.version == 7:
-            return drawn
+    if _UUID7.fullmatch(text):
+        return uuid.UUID(text)
     raise InvalidError(f"the sequence {name!r} gives {text!r}, which is no UUID: give it kind=time format={{uuid7}}")
 
 
-Sequence.next = Sequence._next_method()  # type: ignore[method-assign]
+Sequence.next, Sequence.next_text = Sequence._draws()  # type: ignore[method-assign]

@@ -223,6 +223,15 @@ JNIEXPORT jobject JNICALL Java_io_idgen_Native_view(JNIEnv *env, jclass native, 
     return (*env)->NewObject(env, type, constructor, counter, tick_ends_ms, last, (jlong)view.last_count);
 }
 
+JNIEXPORT jobject JNICALL Java_io_idgen_Native_share(JNIEnv *env, jclass native, jlong handle) {
+    idgen_share_v1 share;
+    if (!succeeded(env, native, idgen_seq_share_v1(sequence_of(handle), &share))) return NULL;
+    jobject places = to_buffer(env, share.places, sizeof *share.places);
+    jclass type = places ? (*env)->FindClass(env, "io/idgen/Share") : NULL;
+    jmethodID make = type ? (*env)->GetMethodID(env, type, "<init>", "(Ljava/nio/ByteBuffer;JJ)V") : NULL;
+    return make ? (*env)->NewObject(env, type, make, places, (jlong)share.first, (jlong)share.increment) : NULL;
+}
+
 /* For a call that was told not to wait, having to is no failure: it gives no ID. */
 static int gave_id(JNIEnv *env, jclass native, idgen_status status, jboolean may_wait) {
     return (may_wait || status != IDGEN_WOULD_BLOCK) && succeeded(env, native, status);
@@ -245,10 +254,14 @@ JNIEXPORT jlong JNICALL Java_io_idgen_Native_finish(JNIEnv *env, jclass native, 
     return gave_id(env, native, status, may_wait) ? id : 0;
 }
 
-JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_nextText(JNIEnv *env, jclass native, jlong handle) {
-    char drawn[IDGEN_MAX_TEXT];
-    idgen_status status = idgen_seq_next_text(sequence_of(handle), drawn, sizeof drawn);
-    return succeeded(env, native, status) ? to_bytes(env, drawn) : NULL;
+JNIEXPORT jint JNICALL Java_io_idgen_Native_nextTextAt(JNIEnv *env, jclass native, jlong handle, jlong address) {
+    char *text = (char *)(intptr_t)address;
+    return succeeded(env, native, idgen_seq_next_text(sequence_of(handle), text, IDGEN_MAX_TEXT)) ? (jint)strlen(text) : 0;
+}
+
+JNIEXPORT jlong JNICALL Java_io_idgen_Native_address(JNIEnv *env, jclass native, jobject buffer) {
+    (void)native;
+    return (jlong)(intptr_t)(*env)->GetDirectBufferAddress(env, buffer);
 }
 
 JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_tryNextText(JNIEnv *env, jclass native, jlong handle) {

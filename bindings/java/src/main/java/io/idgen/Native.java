@@ -56,6 +56,9 @@ final class Native {
 
     static native View view(long sequence);
 
+    /** Null unless the sequence has an {@code increment}. */
+    static native Share share(long sequence);
+
     static native long next(long sequence);
 
     static native long reserve(long sequence, long count);
@@ -67,7 +70,10 @@ final class Native {
 
     static native long finish(long sequence, long added, long end, boolean mayWait);
 
-    static native byte[] nextText(long sequence);
+    /** Writes the text to a {@link Scratch} at this address, and returns its length. */
+    static native int nextTextAt(long sequence, long address);
+
+    static native long address(ByteBuffer direct);
 
     /** Returns null if it would have to wait. */
     static native byte[] tryNextText(long sequence);

@@ -34,6 +34,9 @@ public final class Sequence implements LongSupplier {
     /** The view's counter, if it has one. Having it here saves a draw one load. */
     private volatile ByteBuffer counter;
 
+    /** Takes the place of {@link #counter} for a counter with an {@code increment}. */
+    private volatile Share share;
+
     /** Null until it is first needed. */
     private Description description;
 
@@ -71,7 +74,14 @@ public final class Sequence implements LongSupplier {
     private long draw(boolean mayWait) {
         try {
             ByteBuffer words = counter;
-            return words != null && View.isUsable() ? View.count(words, this, mayWait) : drawOtherwise(mayWait);
+            if (words != null && View.isUsable()) {
+                return View.count(words, 1, 1, this, mayWait);
+            }
+            Share own = share;
+            if (own != null && View.isUsable()) {
+                return View.count(own.places(), own.first(), own.increment(), this, mayWait);
+            }
+            return drawOtherwise(mayWait);
         } finally {
             reachabilityFence(generator);
         }
@@ -82,6 +92,7 @@ public final class Sequence implements LongSupplier {
         if (seen == null) {
             seen = Native.view(handle);
             counter = seen.counter();
+            share = Native.share(handle);
             view = seen;
         }
         long id = seen.last() != null && View.isUsable() ? seen.countWithinTick() : 0;
@@ -143,10 +154,15 @@ public final class Sequence implements LongSupplier {
     /** {@return the next ID as text, by the sequence's {@code format}} Waits only when the buffers are empty. */
     public String nextText() {
         try {
-            return VirtualThreads.isCaller() ? tryTextThenPark() : Utf8.decode(Native.nextText(handle));
+            return VirtualThreads.isCaller() ? tryTextThenPark() : nextTextInScratch();
         } finally {
             reachabilityFence(generator);
         }
+    }
+
+    private String nextTextInScratch() {
+        Scratch scratch = Scratch.ofThisThread();
+        return scratch.text(Native.nextTextAt(handle, scratch.address()));
     }
 
     /** Like {@link #tryThenPark}, for text. */
