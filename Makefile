@@ -22,13 +22,16 @@ export PATH := $(abspath target/rust/bin):$(PATH):$(HOME)/.cargo/bin
 .DEFAULT_GOAL := lib
 .PHONY: lib header demo deps test lint lint-rust lint-python-style check check-rust check-system bench install
 
+# The library, and the command with `idgen serve`.
+lib: BUILT ?= --features serve
 lib:
 	@scripts/install-deps.sh build
-	@$(CARGO) build --release --locked
+	@$(CARGO) build --release --locked $(BUILT)
 
 header: lib
 	cp $(RELEASE)/idgen.h include/idgen.h
 
+demo: BUILT = --lib --no-default-features --features zookeeper
 demo: target/examples/demo
 	@$< file:target/demo-ids
 
@@ -57,7 +60,7 @@ lint: lint-rust lint-python-style
 
 lint-rust:
 	$(CARGO) fmt --check
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --all-targets --features serve -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
 
 lint-python-style: deps

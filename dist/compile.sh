@@ -16,7 +16,7 @@ export CFLAGS="${renames[*]/#/-ffile-prefix-map=}"
 rustflags=$(printf "'--remap-path-prefix=%s'," "${renames[@]}")
 
 build() {
-  cargo zigbuild --release --locked --config "target.'cfg(all())'.rustflags=[$rustflags]" "$@"
+  cargo zigbuild --release --locked --features serve --config "target.'cfg(all())'.rustflags=[$rustflags]" "$@"
 }
 
 prebuilt=() from_source=()

@@ -19,7 +19,7 @@ LICENCE_FILE = re.compile(r"licen[cs]e|unlicense|copying|copyright|notice", re.I
 
 
 def cargo(*arguments: str) -> str:
-    return subprocess.check_output(["cargo", *arguments, "--locked"], text=True)
+    return subprocess.check_output(["cargo", *arguments, "--locked", "--features=serve"], text=True)
 
 
 def linked_crates() -> Iterator[tuple[str, list[Path]]]:

@@ -40,6 +40,14 @@ impl Pick {
         Ok(Self(Wanted::Shard(Shard { remainder: shard as u64, shards: shards as u64 })))
     }
 
+    /// [`Pick::shard`] from text such as `5/16`.
+    pub fn parse_shard(text: &str) -> Result<Self> {
+        let number = |digits: &str| digits.trim().parse().ok();
+        let numbers = text.split_once('/').and_then(|(shard, shards)| number(shard).zip(number(shards)));
+        let wrong = || Error::invalid(format_args!("a shard is written as in 5/16, not {:?}", format!("{text:.40}")));
+        numbers.ok_or_else(wrong).and_then(|(shard, shards)| Self::shard(shard, shards))
+    }
+
     /// The next number of the period that has this day in it, printed with this date. `date` is written
     /// as in `2027-03-30`. It is for a sequence with `reset` and `backdate`.
     pub fn date(date: &str) -> Result<Self> {

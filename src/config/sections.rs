@@ -78,6 +78,11 @@ impl Sections {
         self.exact.keys().map(String::as_str)
     }
 
+    /// Gives `create=false` to the sections that end in `*`.
+    pub fn refuse_new_names_under_prefixes(&mut self) {
+        self.prefixes.iter_mut().for_each(|(_, profile)| Arc::make_mut(profile).leasing.create = false);
+    }
+
     pub(crate) fn profiles(&self) -> impl Iterator<Item = &Arc<Profile>> {
         [&self.default].into_iter().chain(self.exact.values()).chain(self.prefixes.iter().map(|(_, profile)| profile))
     }

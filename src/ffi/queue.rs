@@ -81,7 +81,7 @@ fn to_c(tag: u64, reply: Result<Reply>) -> *mut idgen_answer {
         Ok(Reply::Text(drawn)) => text = drawn,
         Ok(Reply::Range(range)) => (answer.id, answer.count) = (*range.start(), range.end() - range.start() + 1),
         Ok(Reply::Ids(drawn)) => (answer.count, answer.ids, ids) = (drawn.len() as i64, drawn.as_ptr(), drawn),
-        Ok(Reply::Advanced) => {}
+        Ok(Reply::Advanced | Reply::Texts(_)) => {}
         Ok(Reply::LogLine(level, line)) => (answer.level, text) = (level as i32, line),
         Err(error) => (answer.status, text) = (error.kind() as idgen_status, error.message().to_owned()),
     }

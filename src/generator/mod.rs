@@ -216,7 +216,8 @@ impl Generator {
     }
 
     /// A sequence for calls that only compute. A new name gets none of the `max_sequences` places.
-    pub(crate) fn peek(&self, name: &[u8]) -> Result<Sequence> {
+    #[doc(hidden)]
+    pub fn peek(&self, name: &[u8]) -> Result<Sequence> {
         self.find(name).cloned().map_or_else(|| crate::kind::open(&self.context, crate::name::validate(name)?), Ok)
     }
 

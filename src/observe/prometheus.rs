@@ -7,7 +7,9 @@ type Family<T> = (&'static str, &'static str, fn(&T) -> Option<f64>);
 
 const PER_SEQUENCE: &[Family<SequenceStats>] = &[
     ("ids_issued_total", "IDs handed to callers and cursors.", |s| Some(s.issued as f64)),
-    ("ids_skipped_total", "IDs given up because claims crossed, or a strict caller left.", |s| Some(s.skipped as f64)),
+    ("ids_skipped_total", "IDs given up for crossed claims, strict callers that left, or shards.", |s| {
+        Some(s.skipped as f64)
+    }),
     ("ids_buffered", "IDs left in the live and standby buffers.", |s| Some((s.live + s.standby) as f64)),
     ("ids_left", "IDs between the last known mark and max_id.", |s| s.range_left.map(|left| left as f64)),
     ("runway_seconds", "How long the buffers last at the measured rate.", |s| {

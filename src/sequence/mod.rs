@@ -115,11 +115,7 @@ impl Sequence {
 
     /// The texts of `count` new IDs, leased together as by [`Sequence::fill`].
     pub fn texts(&self, count: usize) -> Result<Vec<String>> {
-        let mut ids = room_for(count)?;
-        match self.source().filter(|_| count > 0) {
-            Some(source) => source.texts(&Call::new(self, true), &mut ids),
-            None => self.fill(&mut ids).and_then(|()| self.print_all(&ids)),
-        }
+        self.texts_for(&Call::new(self, true), None, &mut room_for(count)?)
     }
 
     /// Takes `count` contiguous IDs, all or none. `Invalid` for a sequence whose IDs are not contiguous.

@@ -33,10 +33,7 @@ impl Sequence {
 
     /// [`Sequence::texts`] for the IDs that `pick` allows.
     pub fn texts_by(&self, pick: Pick, count: usize) -> Result<Vec<String>> {
-        match count {
-            0 => self.texts(0),
-            _ => self.picked_texts(&Call::new(self, true), pick, &mut room_for(count)?),
-        }
+        self.texts_for(&Call::new(self, true), Some(pick), &mut room_for(count)?)
     }
 
     pub(super) fn picked_id(&self, call: &Call<'_>, pick: Pick) -> Result<i64> {
@@ -51,15 +48,19 @@ impl Sequence {
     }
 
     pub(super) fn picked_text(&self, call: &Call<'_>, pick: Pick) -> Result<String> {
-        self.picked_texts(call, pick, &mut [0]).map(|mut texts| texts.remove(0))
+        self.texts_for(call, Some(pick), &mut [0]).map(|mut texts| texts.remove(0))
     }
 
-    fn picked_texts(&self, call: &Call<'_>, pick: Pick, room: &mut [i64]) -> Result<Vec<String>> {
-        match (pick.0, self.source()) {
-            (Wanted::Shard(shard), Some(source)) => source.fill_in_shard(call, shard, room)?,
-            (Wanted::Shard(shard), None) => self.fill_in_shard(call, shard, room)?,
-            (Wanted::Date(date), Some(source)) => return source.texts_on(call, date, room),
-            (Wanted::Date(_), None) => return Err(self.has_no_backdate()),
+    /// One text for each place in `room`.
+    pub(super) fn texts_for(&self, call: &Call<'_>, pick: Option<Pick>, room: &mut [i64]) -> Result<Vec<String>> {
+        match (pick.map(|pick| pick.0), self.source()) {
+            _ if room.is_empty() => self.context().ensure_open()?,
+            (None, Some(source)) => return source.texts(call, room),
+            (None, None) => self.fill_for(call, room)?,
+            (Some(Wanted::Shard(shard)), Some(source)) => source.fill_in_shard(call, shard, room)?,
+            (Some(Wanted::Shard(shard)), None) => self.fill_in_shard(call, shard, room)?,
+            (Some(Wanted::Date(date)), Some(source)) => return source.texts_on(call, date, room),
+            (Some(Wanted::Date(_)), None) => return Err(self.has_no_backdate()),
         }
         self.print_all(room)
     }

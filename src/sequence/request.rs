@@ -33,6 +33,8 @@ pub enum Ask {
     NextBy(Pick),
     /// Gives [`Reply::Text`].
     NextTextBy(Pick),
+    /// Holds the count, which is at most 100 million, and any pick. Gives [`Reply::Texts`].
+    Texts(i64, Option<Pick>),
 }
 
 /// What a request has got.
@@ -47,6 +49,8 @@ pub enum Reply {
     Range(RangeInclusive<i64>),
     /// IDs that need not be contiguous.
     Ids(Vec<i64>),
+    /// IDs as text.
+    Texts(Vec<String>),
     /// The floor has been raised.
     Advanced,
     /// Not for a request: a line for the host's log. See [`Generator::log_to`](crate::Generator::log_to).
@@ -92,6 +96,10 @@ impl Request {
             Ask::Advance(floor) => sequence.advance_for(call, floor).map(|()| Reply::Advanced),
             Ask::NextBy(pick) => sequence.picked_id(call, pick).map(Reply::Id),
             Ask::NextTextBy(pick) => sequence.picked_text(call, pick).map(Reply::Text),
+            Ask::Texts(count, pick) => {
+                make_room(ids, count)?;
+                sequence.texts_for(call, pick, ids).map(Reply::Texts)
+            }
         });
         if let Some(time) = progress.task.take_pause() {
             return Step::PausedUntil(time);

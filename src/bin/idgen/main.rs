@@ -7,6 +7,8 @@ mod list;
 mod listings;
 mod next;
 mod repair;
+#[cfg(feature = "serve")]
+mod serve;
 mod stderr;
 mod stdout;
 
@@ -89,6 +91,15 @@ enum Command {
     Check,
     /// Raise every mark in every store to the highest that any store holds; never lowers one
     Repair,
+    /// Hand out IDs over HTTP, on Leaf's and tinyid's routes too
+    #[cfg(feature = "serve")]
+    Serve(serve::Options),
+    /// Hand out IDs over HTTP; this build lacks it
+    #[cfg(not(feature = "serve"))]
+    Serve {
+        #[arg(hide = true, allow_hyphen_values = true)]
+        options: Vec<String>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -107,8 +118,7 @@ fn run(arguments: Arguments) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());
     let outcome = match arguments.command {
         Command::Next { name, count, date, shard } => {
-            let pick =
-                shard.map(|shard| next::shard(&shard)).or(date.map(|date| Ok(Pick::date(&date)?))).transpose()?;
+            let pick = shard.as_deref().map(Pick::parse_shard).or(date.as_deref().map(Pick::date)).transpose()?;
             next::run(&config, &name, count, pick, &mut out)
         }
         Command::List { pattern, sort, json } => list::run(&config, pattern.as_deref(), sort, json, &mut out),
@@ -116,6 +126,10 @@ fn run(arguments: Arguments) -> Outcome {
         Command::Decode { name, id, text } => decode::run(&config, &name, &id, text, &mut out),
         Command::Check => check::run(&config, &mut out),
         Command::Repair => repair::run(&config, &mut out),
+        #[cfg(feature = "serve")]
+        Command::Serve(options) => serve::run(&config, options),
+        #[cfg(not(feature = "serve"))]
+        Command::Serve { .. } => Err("this build has no HTTP server; build it with --features serve".into()),
     };
     let flushed = out.flush();
     outcome.and(flushed.map_err(Into::into))

@@ -11,15 +11,6 @@ use crate::{Outcome, stderr, stdout};
 const FIRST_BATCH: usize = 1000;
 const LARGEST_BATCH: usize = 100_000;
 
-/// Reads the value of `--shard`.
-pub fn shard(text: &str) -> Outcome<Pick> {
-    let numbers =
-        text.split_once('/').and_then(|(shard, shards)| shard.trim().parse().ok().zip(shards.trim().parse().ok()));
-    let (shard, shards) =
-        numbers.ok_or_else(|| format!("--shard takes a shard and their number, as in 5/16, not {text:?}"))?;
-    Ok(Pick::shard(shard, shards)?)
-}
-
 pub fn run(config: &Config, name: &str, count: i64, pick: Option<Pick>, out: &mut impl Write) -> Outcome {
     if !stdout::was_writable_at_start() {
         return Err("standard output is closed, so the IDs would be lost".into());

@@ -1,0 +1,96 @@
+//! tinyid's routes. As in tinyid, a draw that fails has the status 200.
+
+use hyper::header::HeaderValue;
+use idgen::internals::Kind;
+use idgen::{Ask, Reply};
+use serde_json::json;
+
+use super::answer::{self, Answer, Failure, Room};
+use super::request::Request;
+
+/// A larger batch is cut to this, as in tinyid. So is a segment.
+const LARGEST_BATCH: u32 = 100_000;
+/// A client asks for its next segment once it has used one part in this many.
+const LOADING_PART: i64 = 5;
+
+#[derive(Clone, Copy)]
+pub struct Route {
+    is_for_a_segment: bool,
+    /// Whether the answer is numbers and commas, and not JSON.
+    is_simple: bool,
+}
+
+impl Route {
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.strip_suffix('/').unwrap_or(name);
+        let (name, is_simple) = name.strip_suffix("Simple").map_or((name, false), |name| (name, true));
+        let is_for_a_segment = name == "nextSegmentId";
+        (is_for_a_segment || name == "nextId").then_some(Self { is_for_a_segment, is_simple })
+    }
+}
+
+pub async fn draw(request: &Request<'_>, route: Route) -> Result<Answer, Failure> {
+    let batch_size =
+        request.parameter("batchSize").map(str::trim).filter(|size| !size.is_empty() && !route.is_for_a_segment);
+    let not_an_int = |_| Failure::invalid("batchSize is not a number of 32 bits", "give one such as 100");
+    let count = batch_size.map_or(Ok(1), str::parse::<i32>).map_err(not_an_int)?.clamp(0, LARGEST_BATCH as i32);
+    Ok(match (data(request, route, count as u32).await, route.is_simple) {
+        (Ok((numbers, room)), true) => answer::text(numbers, room),
+        (Ok((data, room)), false) => answer::json(format!(r#"{{"data":{data},"code":200,"message":""}}"#), room),
+        (Err(failure), true) => {
+            // The body must stay empty, but whoever looks for the cause needs to find it.
+            let (mut empty, cause) = (answer::text(String::new(), None), failure.message());
+            HeaderValue::from_str(&cause.escape_default().to_string().replace("\\\"", "\"")).into_iter().for_each(
+                |cause| {
+                    empty.headers_mut().insert("idgen-error", cause);
+                },
+            );
+            empty
+        }
+        (Err(failure), false) => {
+            let (code, message) =
+                if failure.is_about_a_token() { (5, "token is error".to_owned()) } else { (6, failure.message()) };
+            answer::json(format!(r#"{{"data":null,"code":{code},"message":{}}}"#, json!(message)), None)
+        }
+    })
+}
+
+async fn data(request: &Request<'_>, route: Route, count: u32) -> Result<(String, Room), Failure> {
+    let name = request.parameter("bizType").unwrap_or_default();
+    request.require_token_for(name)?;
+    if route.is_for_a_segment && !request.only_looks() {
+        let [current, loading, max, delta, remainder] = segment(request, name).await?;
+        let fields =
+            json!({"currentId": current, "loadingId": loading, "maxId": max, "delta": delta, "remainder": remainder});
+        let data =
+            if route.is_simple { format!("{current},{loading},{max},{delta},{remainder}") } else { fields.to_string() };
+        return Ok((data, None));
+    }
+    let (ids, room) = fill(request, name, if request.only_looks() { 0 } else { count }).await?;
+    let array = serde_json::to_string(&ids).expect("they are numbers");
+    Ok((if route.is_simple { array.trim_matches(['[', ']']).to_owned() } else { array }, room))
+}
+
+/// The client issues the IDs above `current` and up to `max` that leave `remainder` when they are divided by `delta`.
+async fn segment(request: &Request<'_>, name: &str) -> Result<[i64; 5], Failure> {
+    let profile = request.server.settings.sections.profile_of(name);
+    let is_a_plain_counter =
+        profile.kind == Kind::Counter && !profile.has_marks_of_its_own() && !profile.leasing.is_strict;
+    let delta = i32::try_from(profile.share.increment).ok().filter(|_| is_a_plain_counter).map(i64::from);
+    let cause = "only a counter without a reset or order=strict can give a segment";
+    let delta = delta.ok_or_else(|| Failure::invalid(cause, "draw single IDs from /tinyid/id/nextId"))?;
+    // A counter's batch has none of its IDs between two of them.
+    let (ids, _room) = fill(request, name, profile.leasing.step.min(LARGEST_BATCH.into()) as u32).await?;
+    let (first, last) = (ids[0], ids[ids.len() - 1]);
+    Ok([first - 1, first + (last - first) / LOADING_PART, last, delta, first % delta])
+}
+
+async fn fill(request: &Request<'_>, name: &str, count: u32) -> Result<(Vec<i64>, Room), Failure> {
+    // Even a fill of none would give the name a place in the generator.
+    if count == 0 {
+        return Ok((Vec::new(), None));
+    }
+    let room = request.server.draws.room_for(count)?;
+    let Reply::Ids(ids) = request.ask(name, Ask::Fill(count.into())).await? else { unreachable!() };
+    Ok((ids, room))
+}
