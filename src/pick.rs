@@ -31,11 +31,13 @@ impl Pick {
     /// shards. It is for `kind=time`, and for a counter without a `reset`.
     pub fn shard(shard: i64, shards: i64) -> Result<Self> {
         if !(1..=MOST_SHARDS).contains(&shards) {
-            return Err(Error::invalid(format_args!("there are from 1 to {MOST_SHARDS} shards, not {shards}")));
+            return Err(Error::invalid(format_args!(
+                "the number of shards must be from 1 to {MOST_SHARDS}, not {shards}"
+            )));
         }
         if !(0..shards).contains(&shard) {
             let last = shards - 1;
-            return Err(Error::invalid(format_args!("of {shards} shards each is from 0 to {last}, not {shard}")));
+            return Err(Error::invalid(format_args!("the shard must be from 0 to {last}, not {shard}")));
         }
         Ok(Self(Wanted::Shard(Shard { remainder: shard as u64, shards: shards as u64 })))
     }
@@ -54,7 +56,12 @@ impl Pick {
         let date = date.trim();
         // A time would parse too, and lose its offset without a word.
         let parsed = date.parse().ok().filter(|_| date.len() <= "2027-03-30".len());
-        let wrong = || Error::invalid(format_args!("{:?} is not a date such as 2027-03-30", format!("{date:.40}")));
+        let wrong = || {
+            Error::invalid(format_args!(
+                "{:?} is not a date of the calendar, written as in 2027-03-30",
+                format!("{date:.40}")
+            ))
+        };
         parsed.map(|date| Self(Wanted::Date(date))).ok_or_else(wrong)
     }
 }

@@ -40,7 +40,7 @@ impl Stock {
     pub fn take(&mut self, segment: &Segment, count: u64, shard: Shard) -> Option<u64> {
         self.shut(segment);
         let fitting = self.standby.iter().position(|&lease| shard.count_in(lease) >= count)?;
-        self.standby.drain(..fitting);
+        let dropped: u64 = self.standby.drain(..fitting).map(|lease| lease.len()).sum();
         let lease = &mut self.standby[0];
         let first = shard.first_above(lease.start);
         let used = first + (count - 1) * shard.shards - lease.start;
@@ -48,8 +48,9 @@ impl Stock {
         if lease.is_empty() {
             self.standby.pop_front();
         }
-        self.counted += used;
-        self.of_other_shards += used - count;
+        let passed_over = if shard == Shard::ALL { 0 } else { dropped + used - count };
+        self.counted += count + passed_over;
+        self.of_other_shards += passed_over;
         Some(first)
     }
 

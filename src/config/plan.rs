@@ -142,8 +142,8 @@ impl Part<'_> {
         let profile = draft.finish().map_err(locate)?;
         let has_a_star = matches!(self.section, Some(Section { selector: Selector::Prefix(_), .. }));
         if draft.text.format.has_name() && !has_a_star {
-            let error = Error::config("{name} prints what a section's * matched, and there is no * here");
-            let fix = "put the format under a section such as [inv-*] or [*], or write the name itself";
+            let error = Error::config("format: {name} prints what a section's * matched, and there is no * here");
+            let fix = "move the format into a section such as [inv-*] or [*], or write the name itself";
             return Err(locate(Blamed("format", error.with_fix(fix))));
         }
         if let Some(Section { selector: Selector::Exact(name), .. }) = self.section

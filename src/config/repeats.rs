@@ -26,7 +26,10 @@ impl Text {
         let (why, fix) = match reset {
             Reset::Week => (String::new(), "{date:%G-W%V} or {from:%Y%m%d}".to_owned()),
             Reset::Year { first_month: 2.. } => (String::new(), "{from:%Y}".to_owned()),
-            _ if self.format.shows_its_period() => (String::new(), format!("{{date:%{}}}", &letters[..1])),
+            // What `{date:...}` lacks may be there in `{from:...}`.
+            _ if self.format.shows_its_period() => {
+                (String::new(), format!("{{date:{}}}", &"%Y%m%d%H"[..2 * units_that_tell(reset)]))
+            }
             _ => (format!(", since the format shows no {unit}"), format!("{{date:%{}}}", &letters[..1])),
         };
         let cause = format!("with reset={reset} the same text would come again{why}: in the periods {one} and {other}");
@@ -40,14 +43,11 @@ impl Text {
 
     /// The largest unit that `{date:...}` lacks, of those that together tell such a period.
     fn unit_missing_for(&self, reset: Reset) -> Option<(&'static str, &'static str)> {
-        let needed = match reset {
-            Reset::CALENDAR_YEAR => 1,
-            Reset::Year { .. } | Reset::Month => 2,
-            Reset::Week | Reset::Day => 3,
-            Reset::Hour => 4,
-        };
         let fields = self.format.fields_of(&[Day::Draw]);
-        UNITS.into_iter().take(needed).find(|(_, letters)| !fields.contains(|field| letters.contains(field)))
+        UNITS
+            .into_iter()
+            .take(units_that_tell(reset))
+            .find(|(_, letters)| !fields.contains(|field| letters.contains(field)))
     }
 
     /// Each field has its own place in a text, and goes either by the day or by the time of day. So it is
@@ -81,5 +81,15 @@ impl Text {
             return Err(error.with_fix("give {n} a width, or put a sign such as - between them"));
         }
         Ok(())
+    }
+}
+
+/// How many of [`UNITS`], from the year down, are sure to tell such a period.
+fn units_that_tell(reset: Reset) -> usize {
+    match reset {
+        Reset::CALENDAR_YEAR => 1,
+        Reset::Year { .. } | Reset::Month => 2,
+        Reset::Week | Reset::Day => 3,
+        Reset::Hour => 4,
     }
 }

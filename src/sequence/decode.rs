@@ -70,7 +70,9 @@ impl Sequence {
         let now_ms = self.context().clock.unix_ms();
         let reading = match self.printer() {
             Some(printer) => printer.read(text, now_ms),
-            None => Printer::new(self.profile(), &Text::default(), 0).read(text, now_ms),
+            None => Printer::new(self.profile(), &Text::default(), 0)
+                .read(text, now_ms)
+                .map_err(|error| error.with_fix("it has no format, so check that its name is spelt as its section's")),
         };
         self.labelled(reading.and_then(|reading| self.parts_of_text(reading)))
     }

@@ -80,6 +80,8 @@ impl Sequence {
 
     pub(crate) fn has_no_backdate(&self) -> Error {
         let error = Error::invalid("it has no backdate, so it cannot draw for a date");
-        self.with_name(error.with_fix("give its section a reset of a day or more, and a key such as backdate=60d"))
+        self.with_name(
+            error.with_fix("give its section a key such as backdate=60d, which needs a reset of a day or more"),
+        )
     }
 }

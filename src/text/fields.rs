@@ -124,8 +124,10 @@ impl<'a> Fields<'a> {
         let at = |unit, hour, minute, second| {
             self.text.zoned(day.at(hour, minute, second, 0)).filter(|time| self.fit(unit, time))
         };
-        let hour = (0..24).find_map(|hour| at(Unit::Hour, hour, 0, 0))?.hour();
-        let minute = (0..60).find_map(|minute| at(Unit::Minute, hour, minute, 0))?.minute();
+        // Daylight saving may skip only the start of an hour.
+        let hour = (0..24).find_map(|hour| at(Unit::Hour, hour, 59, 0))?.hour();
+        let is_in_the_hour = |time: &ZonedDateTime| time.hour() == hour;
+        let minute = (0..60).filter_map(|minute| at(Unit::Minute, hour, minute, 0)).find(is_in_the_hour)?.minute();
         (0..60).find_map(|second| at(Unit::Second, hour, minute, second))
     }
 

@@ -31,7 +31,7 @@ impl Printer {
         let read = |text: &str| self.read_exactly(text, [before.len(), after.len()], now_ms);
         let with_lead = |length| read(&format!("{}{trimmed}{tail}", &lead[..length]));
         let shorter_leads = lead.char_indices().map(|(length, _)| length);
-        let as_given = if lead.is_empty() { None } else { read(text).ok() };
+        let as_given = if lead.is_empty() && text == trimmed { None } else { read(text).ok() };
         let reading = as_given.or_else(|| shorter_leads.rev().find_map(|length| with_lead(length).ok()));
         reading.map_or_else(|| with_lead(lead.len()), Ok).map_err(|reason| {
             let example = self.example(now_ms);

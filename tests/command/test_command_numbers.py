@@ -1,5 +1,6 @@
 """The command's decode of texts, its draws for a date or a shard, and its list of many names."""
 
+import datetime
 import json
 import shlex
 import subprocess
@@ -90,6 +91,15 @@ def test_many_ids_of_one_shard(store, keys, count):
 def test_a_shards_last_ids_are_printed_before_the_failure(store):
     status, printed = run(f"{store} max_id=40", "next", "--shard", "5/16", "-n", "9")
     assert status == 1 and printed.splitlines()[:3] == ["5", "21", "37"] and "shard 5/16 has 0 IDs left" in printed
+
+
+def test_advance_says_that_earlier_periods_need_their_own_marks(store):
+    config = f"{store} format={{date:%F}}/{{n:2}} reset=day backdate=3d"
+    day = str(datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(2))
+    assert "raise each with --mark PERIOD" in succeed(config, "advance", "a", 7)
+    assert "warning" not in succeed(config, "advance", "a", 98, "--mark", day)
+    status, printed = run(config, "next", "a", "--date", day, "-n", "2")
+    assert status == 1 and printed.startswith(f"{day}/99\n") and f"in the period of {day}" in printed
 
 
 def test_list_takes_a_pattern_and_can_put_first_what_is_nearest_to_its_end(store):

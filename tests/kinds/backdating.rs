@@ -116,7 +116,7 @@ fn no_number_of_an_earlier_date_is_a_plain_id() {
 #[test]
 fn a_wrong_date_is_refused_and_moves_no_mark() {
     for date in ["", "yesterday", "2026-02-30", "25.12.2026", "2026-12-25T23:00+09:00", "2026-1-5"] {
-        assert_fails(Pick::date(date), ErrorKind::Invalid, "is not a date such as 2027-03-30");
+        assert_fails(Pick::date(date), ErrorKind::Invalid, "is not a date of the calendar");
     }
     let cases = [
         (DAILY, "2026-12-21", "is before 2026-12-22"),

@@ -89,7 +89,8 @@ fn a_wrong_period_or_name_is_refused_with_its_cause() {
     let cases = [
         ("format={date:%Y%V}{n} reset=week", "add {date:%G-W%V}"),
         ("format={date:%Y}{n} reset=year year_start=4", "in the periods 2025 and 2026; add {from:%Y}"),
-        ("format={from:%Y%m%d%H}{n} reset=hour", "come again"),
+        ("format={from:%Y%m%d%H}{n} reset=hour", "add {date:%Y%m%d%H}"),
+        ("format={from:%Y}{n} reset=month", "add {date:%Y%m}"),
         ("format={from:%Y}{n}", "add a reset"),
         ("format={from:%B}{n} reset=year", "the same length"),
         ("format={date:%F}{n} reset=month year_start=4", "it needs reset=year"),

@@ -25,6 +25,18 @@ fn a_text_gives_its_kind_and_its_parts() {
 }
 
 #[test]
+fn a_text_reads_back_where_daylight_saving_skips_a_part_of_an_hour_or_a_days_start() {
+    for (time, keys) in [
+        ("2027-09-25T14:05", "format={date:%F%H}-{n} reset=hour zone=Pacific/Chatham"),
+        ("2027-09-25T14:05", "format={date:%F%R}-{n} zone=Pacific/Chatham"),
+        ("2027-09-05T04:10", "format={to:%l}{date:%F%H}-{n} reset=hour zone=America/Santiago"),
+    ] {
+        let node = World::default().node_at(at(time), keys);
+        assert_eq!(node.decode_text(&node.text()).unwrap().n, Some(1), "{keys}");
+    }
+}
+
+#[test]
 fn base32_forgives_case_and_the_letters_that_look_like_digits() {
     for text in ["T-01Z1", "T-o1z1", "T-OIZL", "T-0iZl"] {
         assert_eq!(json("format=T-{n:base32} max_id=1000000", text), r#"{"kind":"counter","id":2017,"n":2017}"#);
@@ -53,6 +65,7 @@ fn a_text_that_the_sequence_cannot_give_is_refused_with_the_reason() {
         (ORDERS, "ORD-20261226-000000", "run from 1 to 999999"),
         (ORDERS, "ORD-20261226-+00007", "'+' is not a digit"),
         ("", "007", "begins with a 0"),
+        ("", "A7", "it has no format"),
         ("", "9223372036854775808", "run from 1 to"),
         ("format={date:%a%F}/{n}", "Mon2026-12-25/1", "no day or time"),
         ("format={date:%FT%R}/{n} zone=America/New_York", "2026-03-08T02:30/1", "no day or time"),

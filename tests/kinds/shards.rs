@@ -64,6 +64,14 @@ fn what_is_passed_over_counts_as_skipped_and_makes_leases_grow() {
 }
 
 #[test]
+fn a_whole_lease_that_is_passed_over_counts_as_skipped() {
+    let world = World::default();
+    let (node, other) = (world.node("runway=0s"), world.node("runway=0s"));
+    assert_eq!([node.id(), other.id(), node.next_by(shard(3000, 4096)).unwrap()], [1, 1001, 3000]);
+    assert_eq!((node.stats().issued, node.stats().skipped), (2, 1998));
+}
+
+#[test]
 fn the_last_id_of_a_shard_is_issued_and_other_shards_go_on() {
     for (keys, max_id) in [("", 100), ("order=strict", 100), ("", MAX_ID as i64), ("increment=3 offset=1", 100)] {
         let node = World::default().node(&format!("{keys} max_id={max_id}"));

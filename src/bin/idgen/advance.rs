@@ -15,5 +15,13 @@ pub fn run(config: &Config, name: &str, floor: i64, label: Option<&str>) -> Outc
         Some(label) => advance.own_mark(label, floor)?,
         None => advance.sequence(floor)?,
     });
+    let has_backdate =
+        config.settings().sections.profile_of(name).text.as_ref().is_some_and(|text| text.backdate.is_some());
+    if has_backdate && floor > 0 && label.is_none() {
+        stderr::say(
+            "idgen: warning: that was the present period alone, and backdate reaches earlier ones; if they have \
+             numbers that these stores do not know, raise each with --mark PERIOD",
+        );
+    }
     Ok(())
 }

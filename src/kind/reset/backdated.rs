@@ -10,7 +10,7 @@ use jiff::civil::Date;
 use super::period_mark::PeriodMark;
 use super::{Local, Present, Resetting};
 use crate::config::{Profile, SequenceSettings};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::kind::counter::Counter;
 use crate::os::sync::lock;
 use crate::sequence::{Call, Sequence};
@@ -23,10 +23,14 @@ impl Resetting {
         work: impl FnOnce(&Present) -> Result<T>,
     ) -> Result<T> {
         // A call that pauses over midnight must go back to its line, even if its date is too old by then.
-        match call.keep(|| Arc::new(self.dated(call.sequence, date))) {
+        let outcome = match call.keep(|| Arc::new(self.dated(call.sequence, date))) {
             Some(kept) => work(kept.as_ref().map_err(Error::clone)?),
             None => work(&self.dated(call.sequence, date)?),
-        }
+        };
+        outcome.map_err(|error| match error.kind() {
+            ErrorKind::Exhausted => Error::new(error.kind(), format_args!("{error} in the period of {date}")),
+            _ => error,
+        })
     }
 
     /// The earliest date that a draw may have at `now`. None without `backdate`.
