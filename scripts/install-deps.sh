@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing for a goal: "build" (the library and a C program), "test" (`make test`),
-# "sql" (the SQL plugins), "dist" (`make dist`), "proxies" (`make test-proxies`) or "exfat" (`make test-exfat`).
+# "sql" (the SQL plugins), "dist" (`make dist`), "bench" (`make bench-serve`),
+# "proxies" (`make test-proxies`) or "exfat" (`make test-exfat`).
 set -euo pipefail
 export PATH="$PATH:/usr/sbin:$HOME/.cargo/bin"
 
@@ -22,6 +23,9 @@ test|command -v valgrind|valgrind
 test|command -v faketime|faketime
 test|command -v openssl|openssl
 test|command -v git|git
+test|command -v curl|curl
+bench|command -v wrk|wrk
+bench|command -v nginx|nginx-light
 test|if ((EUID)); then command -v newuidmap; fi|uidmap
 test|command -v sqlite3|sqlite3
 sql|cc -E -include sqlite3ext.h -x c /dev/null|libsqlite3-dev
