@@ -300,6 +300,26 @@ typedef struct idgen_view_v1 {
 } idgen_view_v1;
 
 /**
+ * The words of a counter with an `increment`. Draw from `places` as from a plain counter. A place `p`
+ * within the limit stands for the ID `first + (p - 1) * increment`, and `idgen_seq_finish_v1` gives
+ * the ID itself.
+ */
+typedef struct idgen_share_v1 {
+  /**
+   * NULL if the sequence is of another kind.
+   */
+  struct idgen_counter_v1 *places;
+  /**
+   * The lowest ID.
+   */
+  uint64_t first;
+  /**
+   * The distance from one ID to the next.
+   */
+  uint64_t increment;
+} idgen_share_v1;
+
+/**
  * Success.
  */
 #define IDGEN_OK 0
@@ -830,6 +850,11 @@ idgen_status idgen_next_text(struct idgen_t *g, const char *name, char *text, si
  * `idgen_process_v1`. Does not visit the store. C programs gain nothing from it.
  */
 idgen_status idgen_seq_view_v1(struct idgen_seq_t *s, struct idgen_view_v1 *view);
+
+/**
+ * `idgen_seq_view_v1` for a counter with an `increment`, for which that call gives no words.
+ */
+idgen_status idgen_seq_share_v1(struct idgen_seq_t *s, struct idgen_share_v1 *share);
 
 /**
  * Returns a word that keeps its value for as long as this process lives, and never has that value

@@ -160,7 +160,7 @@ def test_a_call_that_cannot_work_says_why(kinds):
         (lambda: time.reserve_up_to(0), idgen.InvalidError, "at least 1"),
         (lambda: time.decode(0), idgen.InvalidError, "at least 1"),
         (lambda: time.decode(2**64 + 1), idgen.InvalidError, "64-bit"),
-        (lambda: time.decode("1"), TypeError, "must be an int"),
+        (lambda: time.decode(1.0), TypeError, "must be an int"),
         (lambda: time.take(1.5), TypeError, "must be an int"),
         (lambda: kinds.next("invoice"), idgen.InvalidError, "next_text"),
         (lambda: kinds.sequence("invoice").take(1), idgen.InvalidError, "next_text"),
