@@ -23,7 +23,7 @@ export PATH := $(abspath target/rust/bin):$(PATH):$(HOME)/.cargo/bin
 .PHONY: lib header demo deps test lint lint-rust lint-python-style check check-rust check-system bench install
 
 # The library, and the command with `idgen serve`.
-lib: BUILT ?= --features serve
+BUILT = --features serve
 lib:
 	@scripts/install-deps.sh build
 	@$(CARGO) build --release --locked $(BUILT)

@@ -99,7 +99,7 @@ BAD_REQUESTS = [
     ("GET", "a/next?date=2020-01-01", 400, "no backdate"),
     ("GET", "%FF/next", 400, "UTF-8"),
     ("GET", "a%09settings/next", 400, "control character"),
-    ("GET", "/next", 400, "1 to 128 bytes"),
+    ("GET", f"{'x' * 129}/next", 400, "1 to 128 bytes"),
     ("GET", "a/decode", 400, "either text or id"),
     ("GET", f"a/decode?id={2**63}", 400, "63 bits"),
     ("POST", "a/advance?floor=9", 404, "no such route"),
@@ -118,7 +118,7 @@ def test_a_bad_request_gets_its_cause_and_moves_no_mark(serve, store):
     assert listed(store) == {}
 
 
-@pytest.mark.parametrize("method", ["HEAD", "OPTIONS"])
+@pytest.mark.parametrize("method", ["HEAD", "OPTIONS", "TRACE"])
 def test_asking_for_the_headers_draws_nothing_on_any_route(serve, store, method):
     server = serve(f"{store} [a] [t] kind=time", "--snowflake", "t")
     tinyid = [f"/tinyid/id/next{what}{form}?bizType=a" for what in ("Id", "SegmentId") for form in ("", "Simple")]

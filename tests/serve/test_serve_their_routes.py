@@ -31,6 +31,7 @@ def test_a_key_names_the_sequence_that_it_names_in_leaf(serve, store):
     }
     assert {key: int(server.ask(LEAF + key).body) // 100 for key in keys} == keys
     assert [server.ask(LEAF + key).status for key in ("", "a/b", "A")] == [404, 404, 500]
+    assert server.ask("/api//segment/get///a//").body.startswith("10")
 
 
 def test_every_failure_of_leafs_routes_is_500(serve, store):

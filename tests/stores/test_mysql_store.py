@@ -1,5 +1,6 @@
 """MySQL and MariaDB: logins, privileges, TLS, tables and failover."""
 
+import contextlib
 import subprocess
 import uuid
 from urllib.parse import quote
@@ -76,7 +77,13 @@ def test_a_user_without_create_works_once_the_table_is_made(shell, sql, account)
     host = shell(account("SELECT, INSERT, UPDATE ON *"))
     assert "CREATE command denied" in failure_of("CONFIG", host.next, "orders")
     sql(TABLE)
-    assert host.next("orders") == 1
+
+    def first_id():
+        # For the few milliseconds of the store's back-off, callers still get the refusal.
+        with contextlib.suppress(Failure):
+            return host.next("orders")
+
+    assert wait_until(first_id) == 1
 
 
 def test_a_bad_login_or_database_fails_at_init(shell, database):

@@ -47,7 +47,7 @@ impl<'a> Request<'a> {
 
     /// Monitors and proxies ask for the headers alone, and must use up no ID.
     pub fn only_looks(&self) -> bool {
-        matches!(self.head.method, Method::HEAD | Method::OPTIONS)
+        matches!(self.head.method, Method::HEAD | Method::OPTIONS | Method::TRACE)
     }
 
     pub fn require_token_for(&self, name: &str) -> Result<(), Failure> {

@@ -1,5 +1,7 @@
 //! Finds the route of a request.
 
+use std::borrow::Cow;
+
 use hyper::body::Incoming;
 use hyper::{Method, StatusCode};
 
@@ -15,7 +17,12 @@ pub async fn answer(server: &Server, request: hyper::Request<Incoming>) -> Answe
 }
 
 async fn route(request: &Request<'_>) -> Result<Answer, Failure> {
-    let path = request.head.uri.path();
+    // Leaf and tinyid forgive doubled slashes, so their callers' base addresses may end in one.
+    let mut path = Cow::from(request.head.uri.path());
+    while path.contains("//") {
+        path = path.replace("//", "/").into();
+    }
+    let path = &*path;
     if let Some(key) = path.strip_prefix("/api/segment/get/").and_then(leaf::key_in) {
         return leaf::draw(request, Some(key)).await;
     }
