@@ -320,6 +320,31 @@ typedef struct idgen_share_v1 {
 } idgen_share_v1;
 
 /**
+ * What turns an ID of `format={uuid7}` into its UUID. Its first 48 bits are `epoch_ms + tick_ms * (id >>
+ * leased_bits)`. Of the 74 bits that RFC 9562 leaves free, the first are the ID's lowest `leased_bits`.
+ * The rest are the lowest bits of SplitMix64's last step on `id ^ seed`, with zeros before them if
+ * there are more than 64.
+ */
+typedef struct idgen_uuid7_v1 {
+  /**
+   * The Unix time of tick 0.
+   */
+  uint64_t epoch_ms;
+  /**
+   * The length of a tick. It is 0 unless each text of the sequence is a UUID and nothing more.
+   */
+  uint64_t tick_ms;
+  /**
+   * The bits of the slot and the count together.
+   */
+  uint64_t leased_bits;
+  /**
+   * Keeps the UUIDs of different sequences apart.
+   */
+  uint64_t seed;
+} idgen_uuid7_v1;
+
+/**
  * Success.
  */
 #define IDGEN_OK 0
@@ -855,6 +880,11 @@ idgen_status idgen_seq_view_v1(struct idgen_seq_t *s, struct idgen_view_v1 *view
  * `idgen_seq_view_v1` for a counter with an `increment`, for which that call gives no words.
  */
 idgen_status idgen_seq_share_v1(struct idgen_seq_t *s, struct idgen_share_v1 *share);
+
+/**
+ * For authors of bindings that draw through a view: stores how the sequence's IDs become its UUIDs.
+ */
+idgen_status idgen_seq_uuid7_v1(struct idgen_seq_t *s, struct idgen_uuid7_v1 *uuid7);
 
 /**
  * Returns a word that keeps its value for as long as this process lives, and never has that value

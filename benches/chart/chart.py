@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,15 +38,25 @@ LANGUAGES = {
     ],
     "Python": [Bar("Sequence.next", OURS), Bar("itertools.count", OTHER), Bar("uuid_utils.uuid7", OTHER)],
 }
+# These are measured on one thread alone.
+TEXTS = {
+    "Java": [
+        Bar("UUIDv7 as text", OURS),
+        Bar("JUG UUIDv7 as text", OTHER, "java-uuid-generator"),
+        Bar("dated serial", OURS),
+        Bar("CosId dated serial", OTHER),
+    ],
+    "Python": [Bar("UUIDv7 as text", OURS), Bar("dated serial", OURS), Bar("str(uuid_utils.uuid7())", OTHER)],
+}
 
 
-def read_times(path: Path, bars: list[Bar]) -> dict[int, list[float]]:
+def read_times(path: Path, bars: list[Bar], thread_counts: Iterable[int]) -> dict[int, list[float]]:
     """Each bar's nanoseconds per ID, by number of threads."""
     if not path.exists():
         sys.exit(f"{path} is missing: run `make bench` first")
     times = {(row["name"], row["threads"]): float(row["ns_per_id"]) for row in json.loads(path.read_text())}
     try:
-        return {threads: [times[bar.name, threads] for bar in bars] for threads in THREADS}
+        return {threads: [times[bar.name, threads] for bar in bars] for threads in thread_counts}
     except KeyError as missing:
         sys.exit(f"{path} has no result for the name and threads {missing}")
 
@@ -61,16 +72,21 @@ def draw_panel(panel: Axes, bars: list[Bar], times: list[float], longest: float)
 
 
 def draw(results: Path) -> Figure:
-    figure = Figure(figsize=(8.6, 5.2), layout="constrained")
+    figure = Figure(figsize=(8.6, 6.8), layout="constrained")
+    counters, texts = (figure.add_subfigure(place) for place in figure.add_gridspec(2, 1, height_ratios=[3.4, 1]))
     heights = [len(bars) for bars in LANGUAGES.values()]
-    rows = figure.subplots(
+    rows = counters.subplots(
         len(LANGUAGES), len(THREADS), sharey="row", gridspec_kw={"height_ratios": heights, "hspace": 0.1}
     )
     for panels, (language, bars) in zip(rows, LANGUAGES.items(), strict=True):
-        times = read_times(results / f"{language.lower()}.json", bars)
+        times = read_times(results / f"{language.lower()}.json", bars, THREADS)
         for panel, (threads, title) in zip(panels, THREADS.items(), strict=True):
             draw_panel(panel, bars, times[threads], max(map(max, times.values())))
             panel.set_title(f"{language}, {title}", loc="left", fontsize=10, fontweight="bold")
+    for panel, (language, bars) in zip(texts.subplots(1, len(TEXTS)), TEXTS.items(), strict=True):
+        of_texts = read_times(results / f"{language.lower()}-kinds.json", bars, [1])[1]
+        draw_panel(panel, bars, of_texts, max(of_texts))
+        panel.set_title(f"{language}, texts, 1 thread", loc="left", fontsize=10, fontweight="bold")
     figure.suptitle(
         "Nanoseconds per ID, all threads together (shorter is faster; each language has its own scale)", fontsize=11
     )

@@ -66,6 +66,8 @@ final class Main {
                 .include("\\." + racer.benchmark + "$")
                 .threads(threads)
                 .forks(1)
+                // Otherwise a contender that allocates is timed while its heap still grows.
+                .jvmArgsAppend("-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch")
                 .warmupIterations(2)
                 .warmupTime(TimeValue.seconds(1))
                 .measurementIterations(2)

@@ -17,13 +17,13 @@ thread_local! {
 /// Runs `work` with panics caught and thread cancellation put off. A failure becomes a status, and
 /// this thread's last error.
 pub fn guard(work: impl FnOnce() -> Result<()>) -> idgen_status {
-    os::without_cancellation(|| match panics::contain(work) {
-        Ok(()) => IDGEN_OK,
-        Err(error) => {
-            let _ = LAST_ERROR.try_with(|last| last.replace(c_string(error.message())));
-            error.kind() as idgen_status
-        }
-    })
+    os::without_cancellation(|| panics::contain_or(|| work().map_or_else(fail, |()| IDGEN_OK), fail))
+}
+
+#[cold]
+fn fail(error: Error) -> idgen_status {
+    let _ = LAST_ERROR.try_with(|last| last.replace(c_string(error.message())));
+    error.kind() as idgen_status
 }
 
 /// Guards `work`, and stores what it gives in `out`. A NULL `out` is refused before any work.

@@ -10,6 +10,7 @@ use super::guard::guard_into;
 use super::sequence::{idgen_seq_t, required, sequence};
 use super::status::idgen_status;
 use crate::buffer::{Segment, UnfinishedTake, Words};
+use crate::config::Layout;
 use crate::os::Process;
 
 /// The words of a plain counter. To draw, load `limit` and `end`, and then add 1 to `next`. If the
@@ -96,6 +97,34 @@ pub unsafe extern "C" fn idgen_seq_share_v1(s: *mut idgen_seq_t, share: *mut idg
     };
     // SAFETY: each pointer is NULL or what the header asks for.
     unsafe { guard_into(share, || Ok(share_of(required(sequence(s))?.words()))) }
+}
+
+/// What turns an ID of `format={uuid7}` into its UUID. Its first 48 bits are `epoch_ms + tick_ms * (id >>
+/// leased_bits)`. Of the 74 bits that RFC 9562 leaves free, the first are the ID's lowest `leased_bits`.
+/// The rest are the lowest bits of SplitMix64's last step on `id ^ seed`, with zeros before them if
+/// there are more than 64.
+#[repr(C)]
+#[derive(Default)]
+pub struct idgen_uuid7_v1 {
+    /// The Unix time of tick 0.
+    pub epoch_ms: u64,
+    /// The length of a tick. It is 0 unless each text of the sequence is a UUID and nothing more.
+    pub tick_ms: u64,
+    /// The bits of the slot and the count together.
+    pub leased_bits: u64,
+    /// Keeps the UUIDs of different sequences apart.
+    pub seed: u64,
+}
+
+/// For authors of bindings that draw through a view: stores how the sequence's IDs become its UUIDs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn idgen_seq_uuid7_v1(s: *mut idgen_seq_t, uuid7: *mut idgen_uuid7_v1) -> idgen_status {
+    let describe = |(layout, seed): (&Layout, u64)| {
+        let leased_bits = (layout.slot_bits + layout.count_bits).into();
+        idgen_uuid7_v1 { epoch_ms: layout.epoch_ms, tick_ms: layout.tick_ms, leased_bits, seed }
+    };
+    // SAFETY: each pointer is NULL or what the header asks for.
+    unsafe { guard_into(uuid7, || Ok(required(sequence(s))?.uuid_parts().map(describe).unwrap_or_default())) }
 }
 
 /// Returns a word that keeps its value for as long as this process lives, and never has that value

@@ -12,6 +12,12 @@ thread_local! {
 
 /// Runs `work`; a panic in it prints nothing and comes back as [`ErrorKind::Internal`].
 pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    contain_or(work, Err)
+}
+
+/// [`contain`] for work whose outcome is no `Result`. One that fits in a register is much quicker to pass on.
+#[inline(always)]
+pub fn contain_or<T>(work: impl FnOnce() -> T, on_panic: impl FnOnce(Error) -> T) -> T {
     install_quiet_hook();
     let outer = CONTAINED.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
@@ -19,8 +25,7 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     outcome.unwrap_or_else(|payload| {
         let cause = payload.downcast_ref::<&str>().copied();
         let cause = cause.or(payload.downcast_ref::<String>().map(String::as_str));
-        let message = format!("caught a panic: {}", cause.unwrap_or("no message"));
-        Err(Error::new(ErrorKind::Internal, message))
+        on_panic(Error::new(ErrorKind::Internal, format!("caught a panic: {}", cause.unwrap_or("no message"))))
     })
 }
 

@@ -38,7 +38,13 @@ impl<T> PerProcess<T> {
 
     /// This process's value, made if need be. No lock is taken: racing threads may each call `make`,
     /// and one value is kept.
+    #[inline]
     pub fn get_or_make(&self, make: impl Fn() -> T) -> &T {
+        self.get().unwrap_or_else(|| self.make(make))
+    }
+
+    #[cold]
+    fn make(&self, make: impl Fn() -> T) -> &T {
         loop {
             let seen = self.owned.load(SeqCst);
             if let Some(value) = self.if_ours(seen) {

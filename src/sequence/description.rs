@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Sequence;
-use crate::config::Number;
+use crate::config::Layout;
 
 /// What every ID of a sequence will be like. `idgen_seq_describe` gives this as JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -30,13 +30,16 @@ impl Sequence {
     /// What its IDs will be like, by its settings. Does not visit the store.
     pub fn describe(&self) -> Description {
         let profile = self.profile();
-        let format = profile.text.as_ref().map(|text| &text.format);
         let max_id = profile.leasing.max_id;
         Description {
             kind: profile.kind.name(),
             max_id: self.source().map_or(Some(max_id), |source| source.largest_id(max_id)).map(|id| id as i64),
             longest_text: self.longest_text(),
-            is_uuid: format.is_some_and(|format| format.number == Number::Uuid7 && format.around == [[], []]),
+            is_uuid: self.uuid_parts().is_some(),
         }
+    }
+
+    pub(crate) fn uuid_parts(&self) -> Option<(&Layout, u64)> {
+        self.printer()?.uuid_parts()
     }
 }

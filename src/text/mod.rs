@@ -1,5 +1,6 @@
 //! Writes an ID as text, by its sequence's `format`. `reader.rs` reads such a text back.
 
+mod digits;
 mod fields;
 mod reader;
 
@@ -9,12 +10,10 @@ use arc_swap::ArcSwapOption;
 
 pub use reader::Reading;
 
-use crate::config::{Kind, LONGEST_TEXT, Number, Profile, Text};
+use crate::config::{Kind, LONGEST_TEXT, Layout, Number, Profile, Text};
 use crate::error::{Error, Result};
 use crate::os::{Clock, random};
-
-/// Crockford's alphabet. It has one case, so texts stay distinct in a case-insensitive column.
-const BASE32: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+use digits::{write_base32, write_decimal, write_uuid};
 
 pub struct Printer {
     text: Text,
@@ -103,18 +102,20 @@ impl Printer {
         }
         match number {
             Number::Decimal(_) => write_decimal(id, digits),
-            Number::Base32 => {
-                (0..)
-                    .zip(digits.iter_mut().rev())
-                    .for_each(|(place, digit)| *digit = BASE32[(id >> (5 * place)) as usize % 32]);
-            }
-            Number::Uuid7 => digits.copy_from_slice(&hyphenated(self.uuid7(id))),
+            Number::Base32 => write_base32(id, digits),
+            Number::Uuid7 => write_uuid(self.uuid7(id), digits),
         }
         Ok(length)
     }
 
+    /// The layout and the seed, if each text is a UUID and nothing more.
+    pub fn uuid_parts(&self) -> Option<(&Layout, u64)> {
+        let (Kind::Time(layout), format) = (&self.kind, &self.text.format) else { return None };
+        (format.number == Number::Uuid7 && format.around == [[], []]).then_some((layout, self.seed))
+    }
+
     /// RFC 9562 leaves 74 bits after the time. The slot and the count come first, which makes the
-    /// UUID as unique as the ID and sort as it does. The rest are random.
+    /// UUID as unique as the ID and sort as it does. The rest are random. Java's `Uuids` is a second copy of this.
     fn uuid7(&self, id: u64) -> u128 {
         let Kind::Time(layout) = &self.kind else { unreachable!("the config allows {{uuid7}} only with kind=time") };
         let (tick, leased_bits) = (layout.tick_of(id), layout.slot_bits + layout.count_bits);
@@ -143,36 +144,4 @@ fn room(out: &mut [u8], length: usize) -> Result<&mut [u8]> {
     let size = out.len();
     let too_long = || Error::invalid(format_args!("the text has {length} bytes, but there is room for {size}"));
     out.get_mut(..length).ok_or_else(too_long)
-}
-
-/// Fills `digits` from the right, two at a time, and so pads with zeros.
-fn write_decimal(mut number: u64, digits: &mut [u8]) {
-    let (odd, pairs) = digits.as_rchunks_mut::<2>();
-    for pair in pairs.iter_mut().rev() {
-        let two = (number % 100) as u8;
-        (*pair, number) = ([b'0' + two / 10, b'0' + two % 10], number / 100);
-    }
-    if let [digit] = odd {
-        (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
-    }
-    assert!(number == 0, "a number is wider than its format");
-}
-
-fn hyphenated(uuid: u128) -> [u8; 36] {
-    let [a, b, c, d] = [96, 64, 32, 0].map(|shift| hex((uuid >> shift) as u32));
-    let mut text = [b'-'; 36];
-    for (start, digits) in [(0, &a[..]), (9, &b[..4]), (14, &b[4..]), (19, &c[..4]), (24, &c[4..]), (28, &d[..])] {
-        text[start..][..digits.len()].copy_from_slice(digits);
-    }
-    text
-}
-
-/// Works on all eight digits at once, each in a byte of one word.
-fn hex(number: u32) -> [u8; 8] {
-    const ONES: u64 = 0x0101_0101_0101_0101;
-    let halves = (u64::from(number) << 16 | u64::from(number)) & 0x0000_ffff_0000_ffff;
-    let bytes = (halves << 8 | halves) & 0x00ff_00ff_00ff_00ff;
-    let digits = (bytes << 4 | bytes) & (ONES * 0xf);
-    let are_letters = (digits + ONES * 6) >> 4 & ONES;
-    (digits + ONES * u64::from(b'0') + are_letters * u64::from(b'a' - b'0' - 10)).to_be_bytes()
 }

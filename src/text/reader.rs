@@ -2,8 +2,9 @@
 
 use jiff::civil::date;
 
+use super::digits::BASE32;
 use super::fields::Fields;
-use super::{BASE32, Printer, hyphenated, to_string};
+use super::{Printer, to_string};
 use crate::config::{Kind, LONGEST_TEXT, Number};
 use crate::error::{Error, Result};
 
@@ -80,8 +81,9 @@ impl Printer {
     /// The reverse of [`Printer::uuid7`]. The random bits cannot be checked.
     fn id_in_uuid(&self, text: &str) -> Result<u64, String> {
         let Kind::Time(layout) = &self.kind else { unreachable!("the config allows {{uuid7}} only with kind=time") };
-        let uuid = u128::from_str_radix(&text.replace('-', ""), 16).ok();
-        let uuid = uuid.filter(|&uuid| text.as_bytes().eq_ignore_ascii_case(&hyphenated(uuid)));
+        let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let has_the_shape = text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.split('-').all(is_digits);
+        let uuid = u128::from_str_radix(&text.replace('-', ""), 16).ok().filter(|_| has_the_shape);
         let uuid = uuid.ok_or("it is not a UUID")?;
         if (uuid >> 76 & 0xf, uuid >> 62 & 0b11) != (7, 0b10) {
             return Err("it is not a UUID of version 7".to_owned());

@@ -220,7 +220,8 @@ impl Source for Time {
     }
 
     fn next(&self, call: &Call<'_>) -> Result<u64> {
-        self.draw(call, Shard::ALL, &mut false)
+        let taken = if call.is_in_line() { None } else { self.take().ok() };
+        taken.map_or_else(|| self.draw(call, Shard::ALL, &mut false), Ok)
     }
 
     fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {

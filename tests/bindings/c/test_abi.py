@@ -10,8 +10,8 @@ EXPORTS = """answer_free ask close cursor_free cursor_new cursor_next decode_id 
 init_msg init_test init_with last_error log_to metrics next next_msg next_text process_v1 queue_close queue_free
 queue_new queue_wait resume seq_advance seq_advance_msg seq_ask seq_decode seq_decode_text seq_describe seq_fill
 seq_finish_v1 seq_next seq_next_in_shard seq_next_on seq_next_text seq_next_text_in_shard seq_next_text_on
-seq_reserve seq_reserve_msg seq_reserve_up_to seq_share_v1 seq_try_next seq_try_next_in_shard seq_try_next_text seq_try_reserve
-seq_view_v1 sequence set_listener set_owned_listener stats string_free suspend version"""
+seq_reserve seq_reserve_msg seq_reserve_up_to seq_share_v1 seq_try_next seq_try_next_in_shard seq_try_next_text
+seq_try_reserve seq_uuid7_v1 seq_view_v1 sequence set_listener set_owned_listener stats string_free suspend version"""
 
 
 def output_of(*command, **options):

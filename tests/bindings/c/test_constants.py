@@ -37,5 +37,5 @@ def test_a_list_of_constants_matches_the_header(path, part, entry, in_header):
 
 def test_the_bindings_buffers_for_text_have_the_headers_size():
     assert f"#define MAX_TEXT {MAX_TEXT}\n" in (ROOT / "bindings/python/native/draw.c").read_text()
-    assert f" MAX_TEXT = {MAX_TEXT};" in (ROOT / JAVA / "Scratch.java").read_text()
+    assert f" MAX_TEXT = {MAX_TEXT};" in (ROOT / JAVA / "Texts.java").read_text()
     assert f"\nMAX_TEXT = {MAX_TEXT}\n" in (ROOT / PYTHON / "_native.py").read_text()

@@ -264,7 +264,7 @@ class Sequence(Drawer):
 def as_uuid(name: str, text: str) -> uuid.UUID:
     # UUID() alone would also accept 32 digits of a counter.
     if _UUID7.fullmatch(text):
-        return uuid.UUID(text)
+        return uuid.UUID(int=int(text.replace("-", ""), 16))
     raise InvalidError(f"the sequence {name!r} gives {text!r}, which is no UUID: give it kind=time format={{uuid7}}")
 
 

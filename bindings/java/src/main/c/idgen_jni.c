@@ -223,13 +223,21 @@ JNIEXPORT jobject JNICALL Java_io_idgen_Native_view(JNIEnv *env, jclass native, 
     return (*env)->NewObject(env, type, constructor, counter, tick_ends_ms, last, (jlong)view.last_count);
 }
 
-JNIEXPORT jobject JNICALL Java_io_idgen_Native_share(JNIEnv *env, jclass native, jlong handle) {
+JNIEXPORT jobject JNICALL Java_io_idgen_Native_places(JNIEnv *env, jclass native, jlong handle, jlongArray numbers) {
     idgen_share_v1 share;
     if (!succeeded(env, native, idgen_seq_share_v1(sequence_of(handle), &share))) return NULL;
-    jobject places = to_buffer(env, share.places, sizeof *share.places);
-    jclass type = places ? (*env)->FindClass(env, "io/idgen/Share") : NULL;
-    jmethodID make = type ? (*env)->GetMethodID(env, type, "<init>", "(Ljava/nio/ByteBuffer;JJ)V") : NULL;
-    return make ? (*env)->NewObject(env, type, make, places, (jlong)share.first, (jlong)share.increment) : NULL;
+    (*env)->SetLongArrayRegion(env, numbers, 0, 2, (jlong[]){(jlong)share.first, (jlong)share.increment});
+    return to_buffer(env, share.places, sizeof *share.places);
+}
+
+JNIEXPORT jobject JNICALL Java_io_idgen_Native_uuids(JNIEnv *env, jclass native, jlong handle) {
+    idgen_uuid7_v1 rule;
+    if (!succeeded(env, native, idgen_seq_uuid7_v1(sequence_of(handle), &rule)) || !rule.tick_ms) return NULL;
+    jclass type = (*env)->FindClass(env, "io/idgen/Uuids");
+    jmethodID make = type ? (*env)->GetMethodID(env, type, "<init>", "(JJIJ)V") : NULL;
+    if (!make) return NULL;
+    return (*env)->NewObject(env, type, make, (jlong)rule.epoch_ms, (jlong)rule.tick_ms, (jint)rule.leased_bits,
+                             (jlong)rule.seed);
 }
 
 /* For a call that was told not to wait, having to is no failure: it gives no ID. */
@@ -256,7 +264,8 @@ JNIEXPORT jlong JNICALL Java_io_idgen_Native_finish(JNIEnv *env, jclass native, 
 
 JNIEXPORT jint JNICALL Java_io_idgen_Native_nextTextAt(JNIEnv *env, jclass native, jlong handle, jlong address) {
     char *text = (char *)(intptr_t)address;
-    return succeeded(env, native, idgen_seq_next_text(sequence_of(handle), text, IDGEN_MAX_TEXT)) ? (jint)strlen(text) : 0;
+    idgen_status status = idgen_seq_next_text(sequence_of(handle), text, IDGEN_MAX_TEXT);
+    return succeeded(env, native, status) ? (jint)strlen(text) : 0;
 }
 
 JNIEXPORT jlong JNICALL Java_io_idgen_Native_address(JNIEnv *env, jclass native, jobject buffer) {

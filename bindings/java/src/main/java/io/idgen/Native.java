@@ -56,8 +56,11 @@ final class Native {
 
     static native View view(long sequence);
 
-    /** Null unless the sequence has an {@code increment}. */
-    static native Share share(long sequence);
+    /** Null unless the sequence has an {@code increment}. Stores its first ID and its increment in {@code share}. */
+    static native ByteBuffer places(long sequence, long[] share);
+
+    /** Null unless the sequence gives UUIDs. */
+    static native Uuids uuids(long sequence);
 
     static native long next(long sequence);
 
@@ -70,7 +73,7 @@ final class Native {
 
     static native long finish(long sequence, long added, long end, boolean mayWait);
 
-    /** Writes the text to a {@link Scratch} at this address, and returns its length. */
+    /** Writes the text to {@code IDGEN_MAX_TEXT} bytes at this address, and returns its length. */
     static native int nextTextAt(long sequence, long address);
 
     static native long address(ByteBuffer direct);

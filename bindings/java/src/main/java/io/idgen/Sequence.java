@@ -35,7 +35,10 @@ public final class Sequence implements LongSupplier {
     private volatile ByteBuffer counter;
 
     /** Takes the place of {@link #counter} for a counter with an {@code increment}. */
-    private volatile Share share;
+    private volatile ByteBuffer places;
+
+    /** These turn a place into its ID. They are written before {@link #places}. */
+    private long base, increment;
 
     /** Null until it is first needed. */
     private Description description;
@@ -75,11 +78,11 @@ public final class Sequence implements LongSupplier {
         try {
             ByteBuffer words = counter;
             if (words != null && View.isUsable()) {
-                return View.count(words, 1, 1, this, mayWait);
+                return View.count(words, 0, 1, this, mayWait);
             }
-            Share own = share;
-            if (own != null && View.isUsable()) {
-                return View.count(own.places(), own.first(), own.increment(), this, mayWait);
+            words = places;
+            if (words != null && View.isUsable()) {
+                return View.count(words, base, increment, this, mayWait);
             }
             return drawOtherwise(mayWait);
         } finally {
@@ -92,7 +95,11 @@ public final class Sequence implements LongSupplier {
         if (seen == null) {
             seen = Native.view(handle);
             counter = seen.counter();
-            share = Native.share(handle);
+            var share = new long[2];
+            ByteBuffer ofShare = Native.places(handle, share);
+            increment = share[1];
+            base = share[0] - increment;
+            places = ofShare;
             view = seen;
         }
         long id = seen.last() != null && View.isUsable() ? seen.countWithinTick() : 0;
@@ -154,15 +161,14 @@ public final class Sequence implements LongSupplier {
     /** {@return the next ID as text, by the sequence's {@code format}} Waits only when the buffers are empty. */
     public String nextText() {
         try {
-            return VirtualThreads.isCaller() ? tryTextThenPark() : nextTextInScratch();
+            Uuids uuids = description().uuids();
+            if (uuids != null) {
+                return uuids.of(next()).toString();
+            }
+            return VirtualThreads.isCaller() ? tryTextThenPark() : Texts.next(handle);
         } finally {
             reachabilityFence(generator);
         }
-    }
-
-    private String nextTextInScratch() {
-        Scratch scratch = Scratch.ofThisThread();
-        return scratch.text(Native.nextTextAt(handle, scratch.address()));
     }
 
     /** Like {@link #tryThenPark}, for text. */
@@ -248,16 +254,17 @@ public final class Sequence implements LongSupplier {
      * <code>format={uuid7}</code>, this fails with {@link Status#INVALID} and draws nothing.
      */
     public UUID nextUuid() {
-        if (!givesUuids()) {
+        Uuids uuids = description().uuids();
+        if (uuids == null) {
             throw new IdgenException(Status.INVALID,
                     "sequence \"" + name + "\" gives no UUIDs; give its section kind=time format={uuid7}");
         }
-        return UUID.fromString(nextText());
+        return uuids.of(next());
     }
 
     /** {@return whether {@link #nextUuid} works} Does not visit the store. */
     public boolean givesUuids() {
-        return description().givesUuids();
+        return description().uuids() != null;
     }
 
     /**
@@ -268,18 +275,21 @@ public final class Sequence implements LongSupplier {
         return description().maxId();
     }
 
-    private record Description(OptionalLong maxId, boolean givesUuids) {}
+    /** Its {@code uuids} are null unless the sequence gives any. */
+    private record Description(OptionalLong maxId, Uuids uuids) {}
 
     private Description description() {
-        if (description == null) {
-            try {
-                Json json = Json.parse(Utf8.decode(Native.describe(handle)));
-                description = new Description(json.integer("max_id"), json.flag("is_uuid"));
-            } finally {
-                reachabilityFence(generator);
-            }
+        Description known = description;
+        return known != null ? known : describe();
+    }
+
+    private Description describe() {
+        try {
+            Json json = Json.parse(Utf8.decode(Native.describe(handle)));
+            return description = new Description(json.integer("max_id"), Native.uuids(handle));
+        } finally {
+            reachabilityFence(generator);
         }
-        return description;
     }
 
     /**

@@ -26,13 +26,17 @@ record View(ByteBuffer counter, ByteBuffer tickEndsMs, ByteBuffer last, long las
         return (long) WORD.get(PROCESS, 0) == FIRST_PROCESS;
     }
 
-    /** Returns 0 if the draw would have to wait and may not. A plain counter has a first ID and an increment of 1. */
-    static long count(ByteBuffer counter, long first, long increment, Sequence sequence, boolean mayWait) {
+    /** Returns 0 if the draw would have to wait and may not. The ID is {@code base + place * increment}. */
+    static long count(ByteBuffer counter, long base, long increment, Sequence sequence, boolean mayWait) {
         long limit = (long) WORD.get(counter, LIMIT);
         long end = (long) WORD.get(counter, END);
         long place = (long) WORD.getAndAdd(counter, NEXT, 1L);
         // The words are unsigned, so adds past the last ID of all are negative here.
-        return place > 0 && place <= limit ? first + (place - 1) * increment : sequence.finish(place, end, mayWait);
+        if (place <= 0 || place > limit) {
+            return sequence.finish(place, end, mayWait);
+        }
+        // The next draw's add must wait for this result, and two sites are by far the most usual.
+        return base + (increment == 2 ? place + place : place * increment);
     }
 
     /** Returns 0 if the library has to draw: the tick is over or full, or another thread came first. */

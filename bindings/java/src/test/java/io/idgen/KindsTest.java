@@ -82,6 +82,38 @@ class KindsTest extends Fixture {
         assertEquals("6", narrow.nextText("orders"));
     }
 
+    /** At a fixed time, twin generators give the same IDs. A future's text is the library's own. */
+    @Test
+    void aUuidMadeInJavaIsTheLibrarysWhateverTheLayout() {
+        for (int leasedBits = 0; leasedBits <= 34; leasedBits++) {
+            String bits = "bits=29," + leasedBits / 2 + "," + (leasedBits + 1) / 2;
+            String config = "memory:?now=2027-04-05 kind=time format={uuid7} tick=500ms " + bits;
+            try (var one = Generator.open(config); var twin = Generator.open(config)) {
+                for (int draw = 0; draw < (leasedBits < 8 ? 1 : 4); draw++) {
+                    assertEquals(twin.sequence().nextTextAsync().join(), one.sequence().nextText(), bits);
+                    assertEquals(twin.sequence().nextTextAsync().join(), one.sequence().nextUuid().toString(), bits);
+                }
+            }
+        }
+    }
+
+    @Test
+    void threadsThatShareACounterWithAnIncrementGetEachOfItsIdsOnce() throws Exception {
+        var share = open("start=100 increment=10 offset=3 step=7 max_step=500").sequence();
+        assertArrayEquals(LongStream.range(0, 3000).map(place -> 103 + 10 * place).toArray(), draw(share, 3000));
+        var drawn = inThreads(4, () -> draw(share, 5000));
+        assertIncreasingAndDisjoint(drawn);
+        for (var ids : drawn) {
+            assertTrue(LongStream.of(ids.get()).allMatch(id -> id % 10 == 3));
+        }
+        share.advance(1_000_000);
+        assertEquals(1_000_003, share.next());
+
+        var last = open("increment=" + (1L << 62) + " offset=" + ((1L << 62) - 1)).sequence("last");
+        assertArrayEquals(new long[] {(1L << 62) - 1, Long.MAX_VALUE}, draw(last, 2));
+        assertFails(Status.EXHAUSTED, "has been leased", last::next);
+    }
+
     @Test
     void aTextIsReadBack() {
         var receipt = ids.sequence("receipts").decode(" 2612260007 ");

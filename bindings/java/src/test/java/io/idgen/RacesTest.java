@@ -183,7 +183,7 @@ class RacesTest extends Fixture {
             }
         });
         while (!library.isDone()) {
-            assertTrue(View.count(words, sequence, true) < aboveRealIds);
+            assertTrue(View.count(words, 0, 1, sequence, true) < aboveRealIds);
         }
         library.get();
         Reference.reachabilityFence(sequence);
