@@ -20,7 +20,36 @@ embed_idgen_macos = -Wl,-dead_strip \
 export PATH := $(abspath target/rust/bin):$(PATH):$(HOME)/.cargo/bin
 
 .DEFAULT_GOAL := lib
-.PHONY: lib header demo deps test lint lint-rust lint-python-style check check-rust check-system bench install
+.PHONY: help lib header demo deps test lint lint-rust lint-python-style check check-rust check-system bench install
+
+define HELP
+Build
+  lib              the library and the command, in $(RELEASE); the default
+  demo             a C program that prints five IDs
+  java             the jar for this machine
+  spring           the Spring Boot starter
+  wheel            the Python wheel for this machine
+  sql              the plugins for SQLite and MySQL
+  install          the library, its headers, the command and the plugins, under PREFIX
+  dist             the packages for every platform, and their tests
+Test
+  test             installs what is missing, and runs lint and check
+  lint             every linter
+  check            every test that takes no more than minutes
+  soak             the long runs under faults
+  test-mysql       the MySQL tests on Oracle's server
+  test-proxies     the tests on Valkey and twemproxy
+Measure
+  bench            the figures of docs/performance.md
+  bench-chart      its chart, from the last run
+  bench-versus     this build beside the last release
+Maintain
+  header           include/idgen.h, from src/ffi
+  version          copies the version in Cargo.toml to the other files
+endef
+
+help:
+	@: $(info $(HELP))
 
 # The library, and the command with `idgen serve`.
 BUILT = --features serve

@@ -22,7 +22,7 @@
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 compile_error!("idgen supports Linux, macOS and Windows only");
 
-// Each module imports only those that come after it here. `docs/architecture.md` describes them.
+// Each module imports only those that come after it here. `docs/maintainers/architecture.md` describes them.
 #[allow(unsafe_code)]
 #[doc(hidden)]
 pub mod ffi;

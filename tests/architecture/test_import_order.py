@@ -79,7 +79,9 @@ def test_the_manual_lists_the_real_imports():
     real = {module: set() for module in declared_order(SOURCE)}
     for module, _, name in imports(SOURCE):
         real[module].add(name)
-    rows = re.findall(r"^(\w+) +(?:→ (.*)|\(nothing\))$", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    rows = re.findall(
+        r"^(\w+) +(?:→ (.*)|\(nothing\))$", (ROOT / "docs/maintainers/architecture.md").read_text(), re.MULTILINE
+    )
     assert [(module, set(names.split())) for module, names in rows] == list(real.items())
 
 

@@ -2,30 +2,15 @@
 
 import datetime
 import json
-import shlex
-import subprocess
 
 import pytest
-from support.common import RELEASE
 from support.every_kind import succeed
-from support.hosts import under_faketime
 from support.idgen_command import listed, run
-from support.snippets import snippets
 
 
 @pytest.fixture
 def store(tmp_path):
     return f"store=file:{tmp_path}"
-
-
-def test_the_manuals_commands_print_what_it_says(tmp_path):
-    (config,) = snippets("docs/numbers.md", "ini")
-    env = under_faketime(FAKETIME="@2027-04-05 06:00:00", TZ="UTC", IDGEN_CONFIG=config)
-    for step in "".join(snippets("docs/numbers.md", "console")).split("$ idgen ")[1:]:
-        arguments, _, shown = step.partition("\n")
-        command = [RELEASE / "idgen", *shlex.split(arguments)]
-        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
-        assert done.stdout + done.stderr == shown
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The tables and procedures of docs/kinds.md, and the kinds that README.md and docs/config.md show."""
+"""The manual's tables and procedures for the kinds."""
 
 import hashlib
 import json
@@ -51,7 +51,7 @@ def test_the_tests_own_ff1_gives_nists_samples():
     assert ff1.encrypt(key, b"9876543210", 10, 10, 123456789) == 1001623463
 
 
-@pytest.mark.parametrize(("name", "settings", "ids"), table("docs/kinds.md", "| name | settings | first three"))
+@pytest.mark.parametrize(("name", "settings", "ids"), table("docs/maintainers/formats.md", "| name | settings | first"))
 def test_the_vectors_follow_from_the_specification_and_from_the_library(store, name, settings, ids):
     keys = {"start": 1, "increment": 1, "offset": 1, "max_id": 2**63 - 1}
     keys |= {key: int(value) for key, value in re.findall(r"(\w+)=(\d+)", settings)}
@@ -87,8 +87,8 @@ def test_a_layout_is_that_of_its_system_and_keeps_to_its_slots(store, layout, se
     assert (run(config, "decode", "a", str(2**53))[0] == 1) == ("2^53" in layout)
 
 
-@pytest.mark.parametrize(("purpose", "section", "shown"), table("README.md", "| your [kind of ID]"))
-def test_the_readme_shows_what_each_kind_prints(store, monkeypatch, purpose, section, shown):
+@pytest.mark.parametrize(("purpose", "section", "shown"), table("docs/guides/choose.md", "| your [kind of ID]"))
+def test_the_guide_shows_what_each_kind_prints(store, monkeypatch, purpose, section, shown):
     monkeypatch.setenv("USER_ID_KEY", KEY)
     printed = succeed(f"{store} {section}", "next", section[1:].partition("]")[0]).strip()
     if "kind=time" in section:
@@ -160,5 +160,5 @@ def test_old_periods_are_deleted_and_nothing_else(shared_mariadb, database):
         return {(name, label) for name, row in rows(config).items() for label in row["marks"]}
 
     before = labels()
-    shared_mariadb.sql(snippets("docs/kinds.md", "sql")[0], database)
+    shared_mariadb.sql(snippets("docs/text.md", "sql")[0], database)
     assert before - labels() == {("orders", "2024-12-31")}

@@ -84,9 +84,9 @@ open_with(lib.idgen_init_with, b"file:${{bad}}")
 
 
 def test_the_manuals_example_gives_the_ids_that_it_shows():
-    shown = re.findall(r"^\| `(\w+)` \| `([\w-]+)` \|$", (ROOT / "docs/testing.md").read_text(), re.MULTILINE)
+    shown = re.findall(r"^\| `(\w+)` \| `([\w-]+)` \|$", (ROOT / "docs/guides/testing.md").read_text(), re.MULTILINE)
     script = f"""
-ids = open_with(lib.idgen_init_test, {snippets("docs/testing.md", "ini")[0].encode()!r}, b"2026-12-25")
+ids = open_with(lib.idgen_init_test, {snippets("docs/guides/testing.md", "ini")[0].encode()!r}, b"2026-12-25")
 for name, _ in {shown!r}:
     text = c.create_string_buffer(128)
     assert lib.idgen_next_text(ids, name.encode(), text, c.c_size_t(128)) == 0

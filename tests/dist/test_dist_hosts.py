@@ -32,7 +32,7 @@ def test_the_c_hosts_pass(platform, unpacked):
     # The glibc 2.17 for aarch64 comes without the libgcc_s that pthread_cancel needs.
     env["QEMU_LD_PREFIX"] = DEBIAN_ARM
     if platform == ARM:
-        # QEMU itself can deadlock in a fork, so it gets fewer chances to; see docs/install.md.
+        # QEMU itself can deadlock in a fork, so it gets fewer chances to; see docs/maintainers/evidence.md.
         env["IDGEN_TEST_FORKS"] = "40"
     left_out = LEFT_OUT + (LEFT_OUT_UNDER_QEMU if platform == ARM else [])
     command = [sys.executable, "-m", "pytest", "-q", "tests/hosts/test_hosts.py"]

@@ -279,6 +279,6 @@ def test_a_new_row_that_needs_more_columns_is_refused(shell, database, sql):
 def test_an_auto_increment_column_is_taken_over_by_advance(shell, database, sql):
     sql("CREATE TABLE orders (id BIGINT AUTO_INCREMENT PRIMARY KEY); INSERT INTO orders VALUES (), (), ()")
     sql("DELETE FROM orders WHERE id = 3")
-    [read_counter] = snippets("docs/migrating.md", "sql")
+    [read_counter] = snippets("docs/guides/replacing.md", "sql")
     shell(database).advance("orders", int(sql(read_counter)[-1][0]))
     assert shell(f"store={database} create=false").next("orders") == 4

@@ -340,6 +340,7 @@ def test_the_example_runs(java):
 def test_the_guides_snippets_print_what_they_say(java, tmp_path):
     """The first is a program. The others are statements that use its generator, `ids`, on an empty store."""
     program, *fragments = snippets("docs/java.md", "java")
+    fragments.append(snippets("docs/guides/testing.md", "java")[1])
     sources = {"Orders": program}
     for number, fragment in enumerate(fragments):
         sources[f"Snippet{number}"] = f"""import io.idgen.*;

@@ -15,7 +15,9 @@ from support.common import TARGET, building, wait_until
 from support.process import HOST
 from support.snippets import snippets
 
-SETTINGS, MODELS, RUNNER, CASE, SERIALIZER, COUNTER, ADVANCE, FILL, METRICS = snippets("docs/django.md", "python")
+SETTINGS, MODELS, COUNTER, ADVANCE, FILL, METRICS = snippets("docs/guides/django.md", "python")
+RUNNER, CASE, *_ = snippets("docs/guides/testing.md", "python")
+(SERIALIZER,) = snippets("docs/guides/browser.md", "python")
 # Each version and each database once.
 BOTH_SET_UPS = pytest.mark.parametrize(("version", "engine"), [("4.2", "sqlite"), ("5.2", "mariadb")])
 OTHER_SET_UPS = pytest.mark.parametrize(("version", "engine"), [("4.2", "mariadb"), ("5.2", "sqlite")])

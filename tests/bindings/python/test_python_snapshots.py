@@ -19,7 +19,7 @@ def run(registered):
 
 def test_between_lambdas_hooks_each_id_comes_straight_from_the_store(link, redis, monkeypatch, cleanup):
     monkeypatch.setenv("IDGEN_CONFIG", link.config)
-    exec(snippets("docs/python.md", "python")[2], module := {})  # noqa: S102 (the project's own guide)
+    exec(snippets("docs/guides/snapshots.md", "python")[0], module := {})  # noqa: S102 (the project's own guide)
     ids = cleanup(module["ids"])
 
     def order():

@@ -111,7 +111,7 @@ def test_it_decorates_functions_coroutines_and_test_cases(service):
 
 
 def test_the_guides_pytest_lines_cover_a_generator_that_opens_at_import(python, config, tmp_path, installed):
-    conftest, marked = snippets("docs/python.md", "python")[:2]
+    conftest, marked = snippets("docs/guides/testing.md", "python")[2:]
     unmarked = """
 @pytest.fixture(scope="module")
 def row():

@@ -329,8 +329,8 @@ def test_an_ide_finds_the_property():
 
 
 def test_the_guides_dependency_and_config_are_the_examples():
-    [dependency], [config] = snippets("docs/spring.md", "xml"), snippets("docs/spring.md", "yaml")
+    [dependency], [config] = snippets("docs/guides/spring.md", "xml"), snippets("docs/guides/spring.md", "yaml")
     assert textwrap.indent(dependency, "    ") in (EXAMPLE / "pom.xml").read_text()
     assert (EXAMPLE / "src/main/resources/application.yml").read_text().startswith(config)
-    key = snippets("docs/entities.md", "java")[-1]
+    key = snippets("docs/guides/browser.md", "java")[0]
     assert textwrap.indent(key, "    ") in (EXAMPLE / "src/main/java/shop/Order.java").read_text()

@@ -17,7 +17,9 @@ def test_hibernate_mybatis_and_spring_data_jdbc(mariadb, tmp_path):
     maven += [f"-Didgen.version={VERSION}"]
     if boot := os.environ.get("IDGEN_TEST_BOOT"):
         maven += [f"-Dboot.version={boot}", *["-Pboot4"] * boot.startswith("4")]
-    [section] = [block.strip() for block in snippets("docs/migrating.md", "text") if "epoch=1288834974657" in block]
+    [section] = [
+        block.strip() for block in snippets("docs/guides/replacing.md", "text") if "epoch=1288834974657" in block
+    ]
     env = os.environ | {"TEST_DB_ADDRESS": mariadb.address, "TEST_PLUS_SECTION": section}
     env["MAVEN_OPTS"] = "-XX:TieredStopAtLevel=1 " + env.get("MAVEN_OPTS", "")
     subprocess.run([*maven, "test"], cwd=project, env=env, check=True)
