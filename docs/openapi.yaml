@@ -2,7 +2,9 @@ openapi: 3.1.0
 info:
   title: idgen serve
   version: "1"
-  description: idgen's own routes. serve.md has the limits, and Leaf's and tinyid's routes.
+  description: >
+    idgen's own routes. A request beyond one of the limits in serve.md may also get 408, 413, 431 or 503 from either,
+    and another method gets 405.
 security: [{}, token: []]
 
 paths:
@@ -45,7 +47,7 @@ paths:
       - $ref: "#/components/parameters/name"
       - { name: text, in: query, description: An ID's text. Give this or id., schema: { type: string } }
       - { name: id, in: query, description: An ID as a number., schema: { type: string, pattern: "^[0-9]+$" } }
-    get:
+    get: &decode
       summary: Gives the parts of an ID. It visits no store.
       responses:
         "200":
@@ -68,6 +70,7 @@ paths:
         "400": { $ref: "#/components/responses/error", description: The sequence cannot have given it. }
         "401": { $ref: "#/components/responses/error", description: The token is missing or unknown. }
         "403": { $ref: "#/components/responses/error", description: The token is not for this name. }
+    post: *decode
 
 components:
   securitySchemes:

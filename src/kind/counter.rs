@@ -3,6 +3,7 @@
 //! The buffer of a share counts places: 1 for the share's first ID, 2 for its second. Marks stay in
 //! the space of IDs, so nodes with different shares can lease from one mark.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -69,7 +70,7 @@ impl Counter {
     }
 
     /// The buffer's own message would speak of places.
-    fn in_terms_of_ids(&self, error: Error, count: usize) -> Error {
+    fn in_terms_of_ids(&self, error: Error, count: u64) -> Error {
         let cause = match count {
             _ if error.kind() != ErrorKind::Exhausted => return error,
             1 => format!("every number up to {} has been leased", self.max_id),
@@ -100,10 +101,14 @@ impl Source for Counter {
     }
 
     fn fill(&self, call: &Call<'_>, ids: &mut [i64]) -> Result<()> {
-        let run = self.places.draw_run(ids.len() as u64, ids.len() as u64, call);
-        let first = run.map_err(|error| self.in_terms_of_ids(error, ids.len()))?.start + 1;
-        ids.iter_mut().zip(first..).for_each(|(id, place)| *id = self.id_at(place) as i64);
+        let first = *self.reserve(call, ids.len() as u64)?.start();
+        ids.iter_mut().zip(0..).for_each(|(id, steps)| *id = first + steps * self.share.increment as i64);
         Ok(())
+    }
+
+    fn reserve(&self, call: &Call<'_>, count: u64) -> Result<RangeInclusive<i64>> {
+        let run = self.places.draw_run(count, count, call).map_err(|error| self.in_terms_of_ids(error, count))?;
+        Ok(self.id_at(run.start + 1) as i64..=self.id_at(run.end) as i64)
     }
 
     fn fill_in_shard(&self, call: &Call<'_>, shard: Shard, ids: &mut [i64]) -> Result<()> {

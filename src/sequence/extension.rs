@@ -1,5 +1,6 @@
 //! The two places where the kinds in `kind/` plug into a sequence.
 
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use jiff::civil::Date;
@@ -46,6 +47,11 @@ pub trait Source: Send + Sync {
     /// One text for each place in `room`, which it may use for the numbers.
     fn texts(&self, call: &Call<'_>, room: &mut [i64]) -> Result<Vec<String>> {
         self.fill(call, room).and_then(|()| call.sequence.print_all(room))
+    }
+
+    /// The first and the last of `count` IDs that are `increment` apart. Only a share has such IDs.
+    fn reserve(&self, call: &Call<'_>, count: u64) -> Result<RangeInclusive<i64>> {
+        call.sequence.reserve_for(call, count as i64, count as i64)
     }
 
     fn fill_in_shard(&self, call: &Call<'_>, _: Shard, _ids: &mut [i64]) -> Result<()> {

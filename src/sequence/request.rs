@@ -35,6 +35,8 @@ pub enum Ask {
     NextTextBy(Pick),
     /// Holds the count, which is at most 100 million, and any pick. Gives [`Reply::Texts`].
     Texts(i64, Option<Pick>),
+    /// Like [`Ask::Reserve`], but a counter may have an `increment`. Its IDs are then that far apart in the range.
+    ReserveShare(i64),
 }
 
 /// What a request has got.
@@ -88,6 +90,10 @@ impl Request {
             Ask::Next => sequence.draw(call).map(|id| Reply::Id(id as i64)),
             Ask::NextText => sequence.text_for(call).map(Reply::Text),
             Ask::Reserve(count) => sequence.reserve_for(call, count, count).map(Reply::Range),
+            Ask::ReserveShare(count) => match sequence.source().filter(|_| count >= 1) {
+                Some(source) => source.reserve(call, count as u64).map(Reply::Range),
+                None => sequence.reserve_for(call, count, count).map(Reply::Range),
+            },
             Ask::ReserveUpTo(most) => sequence.reserve_up_to_for(call, most).map(Reply::Range),
             Ask::Fill(count) => {
                 make_room(ids, count)?;

@@ -2,6 +2,7 @@
 
 import contextlib
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.common import ROOT, wait_until
@@ -13,7 +14,7 @@ NEXT = "/v1/sequences/orders/next"
 
 def refusal(*flags):
     """The store cannot be opened, so a server that got past the guard would still never listen."""
-    status, printed = run("store=file:/dev/null/ids [plain]", "serve", *map(str, flags))
+    status, printed = run("store=file:/dev/null/ids [plain] [fl*] kind=time", "serve", *map(str, flags))
     assert status in (1, 2)
     return printed
 
@@ -32,7 +33,7 @@ def test_an_address_that_others_reach_needs_tokens_or_the_flag(address, tokens):
 
 def test_wrong_flags_are_refused_with_their_cause(tokens, serve, store):
     assert "as in 127.0.0.1:8080" in refusal("--listen", "8080")
-    assert "kind=time" in refusal("--snowflake", "plain")
+    assert all(f"[{name}] kind=time" in refusal("--snowflake", name) for name in ("plain", "flakes"))
     assert "cannot be used with" in refusal("--no-tokens", *tokens)
     assert "no-such-file" in refusal("--tokens", "no-such-file")
     status, printed = run(store, "serve", "--listen", serve(store).address)
@@ -78,6 +79,8 @@ def test_a_token_reaches_its_names_alone_and_is_never_shown(serve, store, tokens
     assert answers[0].headers["WWW-Authenticate"] == "Bearer"
     answers += [server.ask(f"{NEXT}?{query}", token="shop-secret") for query in ("shop-secret", "token=shop-secret")]
     assert server.ask("/api/segment/get/orders?token=shop-secret").body == "1"
+    answers.append(server.ask("/api/segment/get/a&token=shop-secret", token="shop-secret"))
+    assert server.ask("/metrics?token=other-secret").status == 401
     assert server.ids("orders", Authorization="bearer  shop-secret") == ["2"]
     assert [server.ask(path).status for path in ("/livez", "/readyz")] == [200, 200]
     answers.append(server.ask("/metrics", token="other-secret"))
@@ -120,20 +123,42 @@ def test_too_many_clients_are_refused_until_some_leave(serve, store):
             wait_until(lambda client=client: server.ask(NEXT, over=client).status == 200)
         refused = server.ask(NEXT)
         assert (refused.status, refused.headers["Retry-After"], refused.json["error"]["status"]) == (503, "1", "LIMIT")
-        assert server.ask("/livez").status == 200 and server.ids("orders", over=clients[0]) == ["4"]
+        assert server.ask("/livez").status == server.ask("/metrics").status == 200
+        assert server.ids("orders", over=clients[0]) == ["4"]
     wait_until(lambda: server.ask(NEXT).status == 200 and "accepting connections again" in server.log())
     assert "refusing connections: 3 are open" in server.log()
 
 
-def test_batches_that_nobody_reads_cannot_fill_the_memory(serve, store):
+def test_large_batches_wait_for_room_and_shut_out_no_small_one(serve, redis):
+    server = serve(
+        f"store={redis.url} ledger=none timeout=5m [orders] step=100000 [stalled] step=100000", "--allow-new-names"
+    )
+    batch, segment = (f"/tinyid/id/{route}bizType=stalled" for route in ("nextId?batchSize=100000&", "nextSegmentId?"))
+    server.ids("orders")
+    redis.freeze()
+    with ThreadPoolExecutor(30) as threads:
+        waiting = [threads.submit(server.ask, path) for path in [batch, segment] * 15]
+        wait_until(lambda: 'idgen_waiting_callers{sequence="stalled"} 25' in server.ask("/metrics").body)
+        assert len(server.ids("orders", "count=1000")) == 1000
+        redis.thaw()
+        assert {each.result().json["code"] for each in waiting} == {200}
+
+
+def test_a_client_that_does_not_take_a_large_batch_is_cut_off(serve, store):
     server = serve(f"{store} [orders] start={10**18}")
-    batch = "/tinyid/id/nextIdSimple?bizType=orders&batchSize=100000"
     with contextlib.ExitStack() as stack:
-        for _ in range(20):
-            stack.enter_context(server.connect()).sendall(f"GET {batch} HTTP/1.1\r\n\r\n".encode() * 8)
-        wait_until(lambda: server.ask(f"{NEXT}?count=2").status == 503)
-        assert len(server.ids("orders")) == 1
-    wait_until(lambda: server.ask(f"{NEXT}?count=2").status == 200)
+        for _ in range(12):
+            request = b"GET /tinyid/id/nextIdSimple?bizType=orders&batchSize=100000 HTTP/1.1\r\n\r\n"
+            stack.enter_context(server.connect()).sendall(request * 8)
+        wait_until(lambda: "idgen_http_connections 1\n" in server.ask("/metrics").body, 30)
+        assert len(server.ids("orders", "count=10000")) == 10_000
+
+
+def test_only_a_request_with_a_token_keeps_its_connection(serve, store, tokens):
+    server = serve(f"{store} [orders]", *tokens)
+    for path in (NEXT, "/livez", "/nothing", "/tinyid/id/nextId?bizType=orders"):
+        assert server.ask(path).headers["Connection"] == "close"
+    assert "Connection" not in server.ask(NEXT, token="shop-secret").headers
 
 
 def test_neither_the_library_nor_the_demo_compiles_the_http_server():

@@ -113,8 +113,9 @@ def test_a_bad_request_gets_its_cause_and_moves_no_mark(serve, store):
     for method, path, status, cause in BAD_REQUESTS:
         answer = server.ask(f"/v1/sequences/{path}", method)
         assert answer.status == status and cause in answer.json["error"]["cause"] and answer.json["error"]["fix"], path
-    as_json = server.ask("/v1/sequences/a/next", "POST", '{"count":5}', Content_Type="application/json")
-    assert as_json.status == 400 and "not a form" in as_json.body
+    for headers in (FORM, {"Content_Type": "application/json"}):
+        as_json = server.ask("/v1/sequences/a/next", "POST", '{"count":5}', **headers)
+        assert as_json.status == 400 and "not a form" in as_json.body
     assert listed(store) == {}
 
 

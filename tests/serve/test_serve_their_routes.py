@@ -40,7 +40,7 @@ def test_every_failure_of_leafs_routes_is_500(serve, store):
     failures = {
         "segment/get/typo": "UNKNOWN_SEQUENCE",
         "segment/get/full": "EXHAUSTED",
-        "segment/get/text": "next_text",
+        "segment/get/text": "/v1/sequences/NAME/next",
     }
     for path, cause in (failures | {"snowflake/get/a": "--snowflake", "segment/get/%00": "control"}).items():
         answer = server.ask(f"/api/{path}")
@@ -106,3 +106,12 @@ def test_ids_that_a_client_cannot_count_through_come_in_no_segment(serve, store,
     server = serve(f"{store} [a] {keys}")
     assert server.ask(f"{TINYID}nextSegmentIdSimple?bizType=a").body == ""
     assert len(server.ask(f"{TINYID}nextId?bizType=a&batchSize=2").json["data"]) == 2
+
+
+@pytest.mark.parametrize("increment", [1, 3])
+def test_the_last_ids_come_in_smaller_segments(serve, store, increment):
+    server, ids = serve(f"{store} [a] step=100 max_id=1000 increment={increment}"), []
+    while answer := server.ask(f"{TINYID}nextSegmentIdSimple?bizType=a").body:
+        current, _, last, *_ = map(int, answer.split(","))
+        ids += range(current + 1, last + 1, increment)
+    assert ids == list(range(1, 1001, increment))

@@ -220,6 +220,7 @@ impl Source for Time {
     }
 
     fn next(&self, call: &Call<'_>) -> Result<u64> {
+        // `draw` would try this too, but its stack frame slows every text down.
         let taken = if call.is_in_line() { None } else { self.take().ok() };
         taken.map_or_else(|| self.draw(call, Shard::ALL, &mut false), Ok)
     }

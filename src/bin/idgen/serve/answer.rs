@@ -31,11 +31,18 @@ pub fn json(body: String, room: Room) -> Answer {
 }
 
 fn with_type(content_type: &'static str, body: String, room: Room) -> Answer {
-    let bytes = if room.is_some() { Bytes::from_owner(Sending(body, room)) } else { body.into() };
+    let is_large = room.is_some();
+    let bytes = if is_large { Bytes::from_owner(Sending(body, room)) } else { body.into() };
     let mut answer = Response::new(Full::new(bytes));
     answer.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
     // A cache that kept an answer would hand its IDs out again.
     answer.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    if is_large { as_the_last(answer) } else { answer }
+}
+
+/// Has the connection closed after this answer. Its client then has only a short time to take it.
+pub fn as_the_last(mut answer: Answer) -> Answer {
+    answer.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
     answer
 }
 
@@ -83,21 +90,19 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let (http, usual_fix) = match error.kind() {
             ErrorKind::Invalid => (StatusCode::BAD_REQUEST, "correct the request"),
-            ErrorKind::UnknownSequence => (StatusCode::NOT_FOUND, ""),
+            // The library's own message speaks of `create=false`, which the server may have set.
+            ErrorKind::UnknownSequence => {
+                let fix = "check its spelling, or make it with idgen advance NAME 0. Unless the config says \
+                           create=false, a section of its own or --allow-new-names does that too";
+                return Self::new(StatusCode::NOT_FOUND, "UNKNOWN_SEQUENCE", "no store knows the sequence", fix);
+            }
             ErrorKind::Exhausted => (StatusCode::CONFLICT, "raise max_id or the width of {n}, or use a new name"),
             ErrorKind::Unavailable | ErrorKind::WouldBlock | ErrorKind::Closed | ErrorKind::Limit => {
-                (StatusCode::SERVICE_UNAVAILABLE, "try again, on another server if there is one")
+                (StatusCode::SERVICE_UNAVAILABLE, "try again, on another server if there is one, or for fewer IDs")
             }
             _ => (StatusCode::INTERNAL_SERVER_ERROR, "run idgen check with the server's config"),
         };
-        let fix = match error.kind() {
-            // The library's own fix speaks of `create`, which the server sets.
-            ErrorKind::UnknownSequence => {
-                "check its spelling; to make it, run idgen advance NAME 0, give it a section of its own, or start the \
-                 server with --allow-new-names"
-            }
-            _ => error.fix().unwrap_or(usual_fix),
-        };
-        Self { http, status: json!(error.kind()), cause: error.cause().to_owned(), fix: fix.to_owned() }
+        let fix = error.fix().unwrap_or(usual_fix).replace("next_text", "/v1/sequences/NAME/next");
+        Self { http, status: json!(error.kind()), cause: error.cause().to_owned(), fix }
     }
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hyper::StatusCode;
-use hyper::header::{CONNECTION, HeaderValue};
+use hyper::header::CONNECTION;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -17,13 +17,14 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use super::answer::Failure;
+use super::answer::{Answer, Failure, as_the_last};
 use super::{Server, routes};
 use crate::Outcome;
 
 /// Of the request line and the headers together.
 const LONGEST_HEAD: usize = 16 * 1024;
 const TIME_FOR_THE_FIRST_REQUEST: Duration = Duration::from_secs(5);
+const TIME_FOR_THE_LAST_ANSWER: Duration = Duration::from_secs(3);
 /// To take an answer and send the next request. Proxies keep an idle connection for 60 seconds, and should close it first.
 const TIME_BETWEEN_REQUESTS: Duration = Duration::from_secs(75);
 /// Beyond the limit, this many clients at a time are told why they are refused. Any more are only disconnected.
@@ -115,7 +116,8 @@ impl Client {
             pin!(http.serve_connection(TokioIo::new(stream), service_fn(|request| self.answer(request))));
         let mut overdue = pin!(async {
             while self.deadline.get() > Instant::now() {
-                sleep_until(self.deadline.get()).await;
+                // The deadline may be moved nearer meanwhile.
+                sleep_until(self.deadline.get().min(Instant::now() + Duration::from_secs(1))).await;
             }
         });
         tokio::select! {
@@ -127,20 +129,19 @@ impl Client {
         let _ = connection.await;
     }
 
-    async fn answer(
-        &self,
-        request: hyper::Request<hyper::body::Incoming>,
-    ) -> Result<super::answer::Answer, Infallible> {
-        self.deadline.set(Instant::now() + self.server.settings.timeout + TIME_BETWEEN_REQUESTS);
-        // A server that is busy is alive, and must not be restarted for it.
-        let mut answer = if self.is_one_too_many && request.uri().path() != "/livez" {
+    async fn answer(&self, request: hyper::Request<hyper::body::Incoming>) -> Result<Answer, Infallible> {
+        // A batch may wait for room, and then for its store.
+        self.deadline.set(Instant::now() + 2 * self.server.settings.timeout + TIME_BETWEEN_REQUESTS);
+        // A server that is full must not be restarted for it, and its metrics matter most just then.
+        let mut answer = if self.is_one_too_many && !["/livez", "/metrics"].contains(&request.uri().path()) {
             let (cause, fix) = ("the server has too many connections", "try again, or raise --max-connections");
             Failure::new(StatusCode::SERVICE_UNAVAILABLE, "LIMIT", cause, fix).into_answer()
         } else {
             routes::answer(&self.server, request).await
         };
-        if self.is_one_too_many {
-            answer.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        if self.is_one_too_many || answer.headers().contains_key(CONNECTION) {
+            answer = as_the_last(answer);
+            self.deadline.set(Instant::now() + TIME_FOR_THE_LAST_ANSWER);
         }
         self.server.traffic.count(answer.status());
         Ok(answer)

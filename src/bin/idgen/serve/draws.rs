@@ -4,13 +4,16 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use idgen::{Answer, Ask, Error, ErrorKind, Generator, Queue, Reply, Result};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
-/// The IDs that all batches together may hold, from their draw until their clients have taken them.
+/// The IDs that all large batches together may hold, from their draw until their clients have taken them.
 const MOST_IDS_IN_BATCHES: usize = 1_000_000;
+/// A batch of up to this many needs no room, so that large ones cannot shut it out.
+const SMALL_BATCH: u32 = 1000;
 
 pub struct Draws {
     queue: Arc<Queue>,
@@ -50,13 +53,16 @@ impl Draws {
         answer.await.unwrap_or_else(|_| Err(Error::new(ErrorKind::Closed, "the server is stopping")))
     }
 
-    /// A single ID needs no room, so that large batches cannot shut it out.
-    pub fn room_for(&self, count: u32) -> Result<Option<OwnedSemaphorePermit>> {
-        let is_full = |_| {
-            let cause = format_args!("the batches that are being sent hold too many IDs for {count} more");
-            Error::new(ErrorKind::Limit, cause).with_fix("try again, or ask for fewer")
-        };
-        (count > 1).then(|| self.room.clone().try_acquire_many_owned(count).map_err(is_full)).transpose()
+    /// Waits, for at most `time`, until a large batch fits into the server's memory.
+    pub async fn room_for(&self, count: u32, time: Duration) -> Result<Option<OwnedSemaphorePermit>> {
+        if count <= SMALL_BATCH {
+            return Ok(None);
+        }
+        let room = tokio::time::timeout(time, self.room.clone().acquire_many_owned(count)).await;
+        room.map(|room| room.ok()).map_err(|_| {
+            let cause = format_args!("other batches, which are being drawn or sent, left no room for {count} IDs");
+            Error::new(ErrorKind::Limit, cause).with_fix(format_args!("try again, or ask for at most {SMALL_BATCH}"))
+        })
     }
 }
 

@@ -68,7 +68,7 @@ pub async fn readiness(server: &Server) -> Result<Answer, Failure> {
 }
 
 pub async fn metrics(request: &Request<'_>) -> Result<Answer, Failure> {
-    request.require_token_for("/metrics")?;
+    request.require_token_for("/metrics", None)?;
     let (generator, traffic) = (request.server.generator.clone(), &request.server.traffic);
     let mut text =
         spawn_blocking(move || generator.stats().map(|stats| stats.to_prometheus())).await.expect("it only formats")?;

@@ -38,7 +38,7 @@ async fn id(request: &Request<'_>, key: Option<Key<'_>>) -> Result<String, Failu
             Failure::invalid("no sequence stands behind this route", "start the server with --snowflake NAME")
         })?,
     };
-    request.require_token_for(name)?;
+    request.require_token_for(name, request.parameter("token"))?;
     if request.only_looks() {
         return Ok(String::new());
     }

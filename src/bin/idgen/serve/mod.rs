@@ -68,10 +68,11 @@ struct Server {
 pub fn run(config: &Config, options: Options) -> Outcome {
     let address = address_of(&options)?;
     let tokens = options.tokens.as_deref().map(Tokens::read).transpose()?;
-    if let Some(name) = &options.snowflake
-        && config.describe(name)?.kind != "time"
-    {
-        return Err(format!("--snowflake needs a sequence with kind=time, and {name:?} has no such section").into());
+    if let Some(name) = &options.snowflake {
+        let has_its_own_section = config.settings().sections.exact_names().any(|exact| exact == name);
+        if !has_its_own_section || config.describe(name)?.kind != "time" {
+            return Err(format!("--snowflake needs a section of its own, such as [{name}] kind=time").into());
+        }
     }
     let mut settings = config.settings().clone();
     if !options.allow_new_names {

@@ -11,8 +11,9 @@ const LARGEST_COUNT: u32 = 10_000;
 pub async fn next(request: &Request<'_>, segment: &str) -> Result<Answer, Failure> {
     let name = name_in(segment)?;
     let [count, date, shard] = parameters(request, &name, ["count", "date", "shard"])?;
-    let wrong_count =
-        || Failure::invalid(format_args!("count must be from 1 to {LARGEST_COUNT}"), "ask several times for more");
+    let wrong_count = || {
+        Failure::invalid(format_args!("count must be from 1 to {LARGEST_COUNT}"), "give such a number, or leave it out")
+    };
     let count = count.map_or(Some(1), |count| count.parse().ok()).filter(|count| (1..=LARGEST_COUNT).contains(count));
     let count = count.ok_or_else(wrong_count)?;
     if date.is_some() && shard.is_some() {
@@ -22,7 +23,7 @@ pub async fn next(request: &Request<'_>, segment: &str) -> Result<Answer, Failur
     if request.only_looks() {
         return Ok(answer::json(String::new(), None));
     }
-    let room = request.server.draws.room_for(count)?;
+    let room = request.room_for(count).await?;
     let Reply::Texts(ids) = request.ask(&name, Ask::Texts(count.into(), pick)).await? else { unreachable!() };
     Ok(answer::json(json!({"ids": ids}).to_string(), room))
 }
@@ -34,7 +35,7 @@ pub fn decode(request: &Request<'_>, segment: &str) -> Result<Answer, Failure> {
     let parts = match given {
         [Some(text), None] => sequence.decode_text(text)?,
         [None, Some(id)] => {
-            let no_number = |_| Failure::invalid("id is not a number of 63 bits", "give a text as text");
+            let no_number = |_| Failure::invalid("id is not a number of 63 bits", "for a text, use the parameter text");
             sequence.decode(id.trim().parse().map_err(no_number)?)?
         }
         _ => return Err(Failure::invalid("it needs either text or id", "give one of the two")),
@@ -54,7 +55,7 @@ fn parameters<'a, const N: usize>(
     name: &str,
     keys: [&str; N],
 ) -> Result<[Option<&'a str>; N], Failure> {
-    request.require_token_for(name)?;
+    request.require_token_for(name, None)?;
     if request.has_other_body {
         return Err(Failure::invalid("the body is not a form", "put the parameters in the query, or in a form"));
     }

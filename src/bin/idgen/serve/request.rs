@@ -1,6 +1,7 @@
 //! What the routes need of a request: its parameters, its token, and draws on its behalf.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::time::Duration;
 
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -11,7 +12,7 @@ use idgen::{Ask, Reply};
 use percent_encoding::percent_decode_str;
 
 use super::Server;
-use super::answer::Failure;
+use super::answer::{Failure, Room};
 use super::tokens::Verdict;
 
 const LONGEST_BODY: usize = 4096;
@@ -24,15 +25,20 @@ pub struct Request<'a> {
     pub parameters: Vec<(String, String)>,
     /// Whether it has a body that is not a form.
     pub has_other_body: bool,
+    /// Whether it has shown a token that is for its name.
+    pub is_trusted: Cell<bool>,
 }
 
 impl<'a> Request<'a> {
     pub async fn read(server: &'a Server, head: &'a Parts, body: Incoming) -> Result<Self, Failure> {
         let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
-        let mut request = Self { server, head, parameters: query.into_owned().collect(), has_other_body: false };
+        let (parameters, is_trusted) = (query.into_owned().collect(), false.into());
+        let mut request = Self { server, head, parameters, has_other_body: false, is_trusted };
         if !body.is_end_stream() {
             let (bytes, content_type) = (read_body(body).await?, request.header(header::CONTENT_TYPE));
-            if content_type.to_ascii_lowercase().starts_with("application/x-www-form-urlencoded") {
+            // curl calls whatever it posts a form, JSON included.
+            let is_a_form = content_type.to_ascii_lowercase().starts_with("application/x-www-form-urlencoded");
+            if is_a_form && !bytes.starts_with(b"{") {
                 request.parameters.extend(form_urlencoded::parse(&bytes).into_owned());
             } else {
                 request.has_other_body = !bytes.is_empty();
@@ -50,22 +56,30 @@ impl<'a> Request<'a> {
         matches!(self.head.method, Method::HEAD | Method::OPTIONS | Method::TRACE)
     }
 
-    pub fn require_token_for(&self, name: &str) -> Result<(), Failure> {
+    /// `parameter` is a token from the request's parameters, on a route that takes one there.
+    pub fn require_token_for(&self, name: &str, parameter: Option<&str>) -> Result<(), Failure> {
         let Some(tokens) = &self.server.tokens else { return Ok(()) };
-        let bearer =
-            self.header(header::AUTHORIZATION).split_once(' ').filter(|(way, _)| way.eq_ignore_ascii_case("bearer"));
-        match tokens.judge(self.parameter("token").or(bearer.map(|(_, token)| token.trim())), name) {
-            Verdict::Allowed => Ok(()),
+        let header = self.header(header::AUTHORIZATION).split_once(' ');
+        let bearer = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+        match tokens.judge(bearer.or(parameter), name) {
+            Verdict::Allowed => {
+                self.is_trusted.set(true);
+                Ok(())
+            }
             Verdict::UnknownToken => {
                 let fix = "send one from the server's file of tokens, in the header Authorization: Bearer TOKEN";
                 Err(Failure::new(StatusCode::UNAUTHORIZED, "UNAUTHORIZED", "the token is missing or unknown", fix))
             }
             Verdict::OtherNames => {
-                let (cause, fix) =
-                    (format!("the token is not for {name:?}"), "add that to its line in the file of tokens");
+                // The name is not shown, since a slip in a URL can make a token a part of it.
+                let (cause, fix) = ("the token is not for this name", "add the name to its line in the file of tokens");
                 Err(Failure::new(StatusCode::FORBIDDEN, "FORBIDDEN", cause, fix))
             }
         }
+    }
+
+    pub async fn room_for(&self, count: u32) -> Result<Room, Failure> {
+        Ok(self.server.draws.room_for(count, self.server.settings.timeout).await?)
     }
 
     pub async fn ask(&self, name: &str, ask: Ask) -> Result<Reply, Failure> {

@@ -12,8 +12,13 @@ use super::{Server, health, leaf, own, tinyid};
 
 pub async fn answer(server: &Server, request: hyper::Request<Incoming>) -> Answer {
     let (head, body) = request.into_parts();
-    let outcome = async { route(&Request::read(server, &head, body).await?).await };
-    outcome.await.unwrap_or_else(Failure::into_answer)
+    let (outcome, is_trusted) = match Request::read(server, &head, body).await {
+        Ok(request) => (route(&request).await, request.is_trusted.get()),
+        Err(failure) => (Err(failure), false),
+    };
+    let answer = outcome.unwrap_or_else(Failure::into_answer);
+    // Otherwise a client with no token could keep every connection to itself.
+    if is_trusted || server.tokens.is_none() { answer } else { answer::as_the_last(answer) }
 }
 
 async fn route(request: &Request<'_>) -> Result<Answer, Failure> {

@@ -1,5 +1,6 @@
 //! tinyid's routes. As in tinyid, a draw that fails has the status 200.
 
+use hyper::StatusCode;
 use hyper::header::HeaderValue;
 use idgen::internals::Kind;
 use idgen::{Ask, Reply};
@@ -39,12 +40,9 @@ pub async fn draw(request: &Request<'_>, route: Route) -> Result<Answer, Failure
         (Ok((data, room)), false) => answer::json(format!(r#"{{"data":{data},"code":200,"message":""}}"#), room),
         (Err(failure), true) => {
             // The body must stay empty, but whoever looks for the cause needs to find it.
-            let (mut empty, cause) = (answer::text(String::new(), None), failure.message());
-            HeaderValue::from_str(&cause.escape_default().to_string().replace("\\\"", "\"")).into_iter().for_each(
-                |cause| {
-                    empty.headers_mut().insert("idgen-error", cause);
-                },
-            );
+            let (mut empty, cause) = (answer::text(String::new(), None), failure.message().replace('"', "'"));
+            let in_ascii = String::from_iter(cause.chars().map(|c| if matches!(c, ' '..='~') { c } else { '?' }));
+            empty.headers_mut().insert("idgen-error", HeaderValue::from_str(&in_ascii).expect("it is printable"));
             empty
         }
         (Err(failure), false) => {
@@ -57,7 +55,7 @@ pub async fn draw(request: &Request<'_>, route: Route) -> Result<Answer, Failure
 
 async fn data(request: &Request<'_>, route: Route, count: u32) -> Result<(String, Room), Failure> {
     let name = request.parameter("bizType").unwrap_or_default();
-    request.require_token_for(name)?;
+    request.require_token_for(name, request.parameter("token"))?;
     if route.is_for_a_segment && !request.only_looks() {
         let [current, loading, max, delta, remainder] = segment(request, name).await?;
         let fields =
@@ -74,14 +72,22 @@ async fn data(request: &Request<'_>, route: Route, count: u32) -> Result<(String
 /// The client issues the IDs above `current` and up to `max` that leave `remainder` when they are divided by `delta`.
 async fn segment(request: &Request<'_>, name: &str) -> Result<[i64; 5], Failure> {
     let profile = request.server.settings.sections.profile_of(name);
-    let is_a_plain_counter =
-        profile.kind == Kind::Counter && !profile.has_marks_of_its_own() && !profile.leasing.is_strict;
-    let delta = i32::try_from(profile.share.increment).ok().filter(|_| is_a_plain_counter).map(i64::from);
-    let cause = "only a counter without a reset or order=strict can give a segment";
-    let delta = delta.ok_or_else(|| Failure::invalid(cause, "draw single IDs from /tinyid/id/nextId"))?;
-    // A counter's batch has none of its IDs between two of them.
-    let (ids, _room) = fill(request, name, profile.leasing.step.min(LARGEST_BATCH.into()) as u32).await?;
-    let (first, last) = (ids[0], ids[ids.len() - 1]);
+    let is_a_plain_counter = profile.kind == Kind::Counter && !profile.has_marks_of_its_own();
+    let delta = match i32::try_from(profile.share.increment) {
+        _ if !is_a_plain_counter => Err("its IDs are not those of a plain counter"),
+        _ if profile.leasing.is_strict => Err("it has order=strict"),
+        delta => delta.map(i64::from).map_err(|_| "its increment is above what tinyid's client can hold"),
+    };
+    let refuse = |why| Failure::invalid(format_args!("the sequence gives no segment: {why}"), "use /tinyid/id/nextId");
+    let (delta, mut count) = (delta.map_err(refuse)?, profile.leasing.step.min(LARGEST_BATCH.into()) as i64);
+    let (first, last) = loop {
+        match request.ask(name, Ask::ReserveShare(count)).await {
+            // The last IDs below `max_id` come in smaller segments.
+            Err(failure) if failure.http == StatusCode::CONFLICT && count > 1 => count /= 2,
+            Ok(Reply::Range(ids)) => break ids.into_inner(),
+            other => return Err(other.expect_err("a reservation gives a range")),
+        }
+    };
     Ok([first - 1, first + (last - first) / LOADING_PART, last, delta, first % delta])
 }
 
@@ -90,7 +96,7 @@ async fn fill(request: &Request<'_>, name: &str, count: u32) -> Result<(Vec<i64>
     if count == 0 {
         return Ok((Vec::new(), None));
     }
-    let room = request.server.draws.room_for(count)?;
+    let room = request.room_for(count).await?;
     let Reply::Ids(ids) = request.ask(name, Ask::Fill(count.into())).await? else { unreachable!() };
     Ok((ids, room))
 }

@@ -30,7 +30,8 @@ impl Tokens {
             let Some((token, names)) = words.split_first() else { continue };
             let fault = match names {
                 [] => "the token has no names; add those that it may use, or * for all",
-                _ if words.iter().any(|word| word.starts_with(['"', '\'']) || word.ends_with([';', ':']))
+                _ if words.iter().any(|word| word.starts_with(['"', '\'']))
+                    || token.ends_with([',', ';', ':'])
                     || names.iter().any(|&name| name == "=" || name.contains(',')) =>
                 {
                     "write the token and its names with spaces between them, and without quotes"

@@ -262,15 +262,17 @@ JNIEXPORT jlong JNICALL Java_io_idgen_Native_finish(JNIEnv *env, jclass native, 
     return gave_id(env, native, status, may_wait) ? id : 0;
 }
 
-JNIEXPORT jint JNICALL Java_io_idgen_Native_nextTextAt(JNIEnv *env, jclass native, jlong handle, jlong address) {
-    char *text = (char *)(intptr_t)address;
-    idgen_status status = idgen_seq_next_text(sequence_of(handle), text, IDGEN_MAX_TEXT);
-    return succeeded(env, native, status) ? (jint)strlen(text) : 0;
+static _Thread_local _Alignas(8) char text_of_this_thread[IDGEN_MAX_TEXT];
+
+JNIEXPORT jobject JNICALL Java_io_idgen_Native_textOfThisThread(JNIEnv *env, jclass native) {
+    (void)native;
+    return to_buffer(env, text_of_this_thread, IDGEN_MAX_TEXT);
 }
 
-JNIEXPORT jlong JNICALL Java_io_idgen_Native_address(JNIEnv *env, jclass native, jobject buffer) {
-    (void)native;
-    return (jlong)(intptr_t)(*env)->GetDirectBufferAddress(env, buffer);
+JNIEXPORT jint JNICALL Java_io_idgen_Native_nextTextOfThisThread(JNIEnv *env, jclass native, jlong handle) {
+    char *text = text_of_this_thread;
+    idgen_status status = idgen_seq_next_text(sequence_of(handle), text, IDGEN_MAX_TEXT);
+    return succeeded(env, native, status) ? (jint)strlen(text) : 0;
 }
 
 JNIEXPORT jbyteArray JNICALL Java_io_idgen_Native_tryNextText(JNIEnv *env, jclass native, jlong handle) {

@@ -73,10 +73,11 @@ final class Native {
 
     static native long finish(long sequence, long added, long end, boolean mayWait);
 
-    /** Writes the text to {@code IDGEN_MAX_TEXT} bytes at this address, and returns its length. */
-    static native int nextTextAt(long sequence, long address);
+    /** The calling native thread's own bytes. They are good for as long as that thread lives. */
+    static native ByteBuffer textOfThisThread();
 
-    static native long address(ByteBuffer direct);
+    /** Writes the next text to those bytes, and returns its length. */
+    static native int nextTextOfThisThread(long sequence);
 
     /** Returns null if it would have to wait. */
     static native byte[] tryNextText(long sequence);

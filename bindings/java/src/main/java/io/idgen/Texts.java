@@ -3,7 +3,6 @@ package io.idgen;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 
 /**
  * Makes the String of a draw, and no other object. Each thread has a place of its own for that. It is made of the JDK's
@@ -15,18 +14,15 @@ final class Texts {
 
     private static final ThreadLocal<byte[]> BYTES = ThreadLocal.withInitial(() -> new byte[MAX_TEXT]);
 
-    /** Filling a Java array from C would take half as long as the draw. The buffer's address is kept behind the text. */
-    private static final ThreadLocal<ByteBuffer> NATIVE_BYTES = ThreadLocal.withInitial(() -> {
-        var bytes = ByteBuffer.allocateDirect(MAX_TEXT + Long.BYTES).order(ByteOrder.nativeOrder());
-        return bytes.putLong(MAX_TEXT, Native.address(bytes));
-    });
+    /** Filling a Java array from C would take half as long as the draw. */
+    private static final ThreadLocal<ByteBuffer> NATIVE_BYTES = ThreadLocal.withInitial(Native::textOfThisThread);
 
     private Texts() {}
 
-    /** Not for virtual threads, which are too many for a native buffer each. */
+    /** Not for a virtual thread, which may move from one native thread to another. */
     static String next(long sequence) {
         ByteBuffer drawn = NATIVE_BYTES.get();
-        int length = Native.nextTextAt(sequence, drawn.getLong(MAX_TEXT));
+        int length = Native.nextTextOfThisThread(sequence);
         byte[] text = BYTES.get();
         // The JVM copies whole words faster than bytes.
         drawn.get(0, text, 0, length + 7 & ~7);

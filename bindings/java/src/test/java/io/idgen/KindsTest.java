@@ -115,6 +115,12 @@ class KindsTest extends Fixture {
     }
 
     @Test
+    void threadsThatDrawTextsAtOnceEachGetTheirOwn() throws Exception {
+        var labels = ids.sequence("label");
+        assertIncreasingAndDisjoint(inThreads(4, () -> draw(() -> Long.parseLong(labels.nextText().substring(5)), 5000)));
+    }
+
+    @Test
     void aTextIsReadBack() {
         var receipt = ids.sequence("receipts").decode(" 2612260007 ");
         assertEquals(OptionalLong.of(7), receipt.n());
