@@ -9,8 +9,8 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Instant;
 
+use super::linux_or_posix::check_right_to_rename;
 pub use super::system::sync_to_disk;
-use super::way::check_right_to_rename;
 use crate::os::{FileSystem, Trouble};
 
 pub fn remove_file(path: &Path) -> io::Result<()> {

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 use std::time::{Duration, Instant};
 
-use super::way::{self, ProcessId};
+use super::linux_or_posix::{self, ProcessId};
 
 /// The longest that a fork and a [`ForkHold`] wait for one another.
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
@@ -35,7 +35,7 @@ static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
 fn page() -> &'static Page {
     if !HAS_HANDLERS.load(Acquire) {
         // No lock is used, since a child could inherit it held. Racing threads each map a page, and one wins.
-        let made = way::map_wiped_on_fork().unwrap_or(ptr::from_ref(&SPARE_PAGE).cast_mut());
+        let made = linux_or_posix::map_wiped_on_fork().unwrap_or(ptr::from_ref(&SPARE_PAGE).cast_mut());
         let _ = PAGE.compare_exchange(ptr::null_mut(), made, SeqCst, SeqCst);
         // The losers add the handlers too, or one could draw and fork before the winner has done so.
         // SAFETY: the handlers touch only atomics, may run several times, and are never unloaded.

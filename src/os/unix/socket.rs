@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 
 use socket2::{Domain, SockRef, Socket, Type};
 
+pub use super::linux_or_posix::LOOKS_UP_LOCALHOST;
+use super::linux_or_posix::SocketIdentity;
 pub use super::system::without_sigpipe;
-pub use super::way::LOOKS_UP_LOCALHOST;
-use super::way::SocketIdentity;
 use crate::os::sync::Handover;
 
 /// Keeps a send from raising SIGPIPE.

@@ -2,9 +2,9 @@
 
 use libc::c_int;
 
+pub use super::linux_or_posix::join_by;
 use super::signals::{Masked, block_all_but_faults};
 use super::system::PTHREAD_CANCEL_DISABLE;
-pub use super::way::join_by;
 
 /// A thread that starts while the result lives has its signals blocked. It must not take one meant for
 /// the host's threads, and a SIGPIPE or SIGXFSZ of its own making must not end the process.

@@ -34,7 +34,7 @@ struct State {
     /// Missed marks are handed over in turn, so that one locked row cannot hold up the rest.
     last_handed: String,
     /// By name, how often in a row a claim has waited in vain for other nodes' claims to reach it.
-    vain_waits: BTreeMap<String, u8>,
+    timed_out_waits: BTreeMap<String, u8>,
 }
 
 /// A store that is down, or in which the name's row is locked, takes the mark once that is over. One
@@ -102,16 +102,16 @@ impl Member {
         *missed = mark.max(*missed);
     }
 
-    pub fn vain_waits(&self, name: &str) -> u8 {
-        self.state().vain_waits.get(name).copied().unwrap_or(0)
+    pub fn timed_out_waits(&self, name: &str) -> u8 {
+        self.state().timed_out_waits.get(name).copied().unwrap_or(0)
     }
 
-    pub fn count_vain_wait(&self, name: &str) {
-        *self.state().vain_waits.entry(name.to_owned()).or_default() += 1;
+    pub fn count_timed_out_wait(&self, name: &str) {
+        *self.state().timed_out_waits.entry(name.to_owned()).or_default() += 1;
     }
 
-    pub fn forget_vain_waits(&self, name: &str) {
-        self.state().vain_waits.remove(name);
+    pub fn reset_timed_out_waits(&self, name: &str) {
+        self.state().timed_out_waits.remove(name);
     }
 
     /// Finds out whether a store that was down is back, and hands it missed marks for about `time`.

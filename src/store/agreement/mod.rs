@@ -1,18 +1,18 @@
 //! Several stores that act as one: mirrors, or a front store with a ledger behind it.
 //!
-//! `round.rs` has the rule that makes a lease safe. `contest.rs` repeats rounds until one is won.
+//! `round.rs` has the rule that makes a lease safe. `retry.rs` repeats rounds until one is won.
 
-mod attendance;
-mod contest;
-mod each;
+mod duplicates;
+mod fingerprint;
 mod member;
-mod once;
-mod patience;
+mod order;
+mod participants;
+mod per_store;
 mod poll;
-mod queue;
 mod quorum;
+mod retry;
 mod round;
-mod twins;
+mod time_budget;
 
 use std::sync::atomic::AtomicU64;
 use std::time::Instant;
@@ -21,16 +21,16 @@ use super::{Grant, Store};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lease::{Claim, Role};
 use crate::observe::Health;
+use duplicates::DuplicateDetector;
 use member::Member;
 use poll::Poll;
 pub(crate) use quorum::Quorum;
-use twins::TwinWatch;
 
 /// Keeps each mark in several stores, so that any one of them may be lost or rewound.
 pub struct Agreement {
     members: Vec<Member>,
     quorum: Quorum,
-    twins: TwinWatch,
+    duplicates: DuplicateDetector,
     /// Only in the simulation, whose histories must not depend on real time or on threads. It counts the
     /// steps, and so decides in which order each step asks the stores.
     simulated_steps: Option<AtomicU64>,
@@ -58,7 +58,7 @@ impl Agreement {
     }
 
     fn of(members: Vec<Member>, quorum: Quorum) -> Self {
-        Self { members, quorum, twins: TwinWatch::default(), simulated_steps: None }
+        Self { members, quorum, duplicates: DuplicateDetector::default(), simulated_steps: None }
     }
 
     /// For the simulation, in which no real time passes.
@@ -72,7 +72,7 @@ impl Agreement {
     }
 
     fn poll_for(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Poll<'_>> {
-        self.twins.fail_if_found()?;
+        self.duplicates.fail_if_found()?;
         Poll::of_stores_that_are_up(self, deadline, |turn| turn.grant(&claim.as_read()))
     }
 }
@@ -86,7 +86,7 @@ impl Store for Agreement {
         let mut poll = self.poll_for(claim, deadline)?;
         match claim.role {
             // A store that misses one of these gets it at a later lease, and not by the raise that other marks get.
-            Role::Fingerprint => once::agree(&mut poll, claim).map(|value| Grant::new(value, None)),
+            Role::Fingerprint => fingerprint::agree(&mut poll, claim).map(|value| Grant::new(value, None)),
             Role::Seal => Self::seal_each(&mut poll, claim),
             Role::Sequence | Role::Own => {
                 let (lease, skipped) = self.win_a_round(&mut poll, claim)?;
@@ -105,7 +105,7 @@ impl Store for Agreement {
     }
 
     fn unix_ms(&self, deadline: Instant) -> Result<Option<u64>> {
-        self.middle_clock(deadline)
+        self.median_clock(deadline)
     }
 
     /// A store that is down or lost is no failure while enough others answer. One that refuses our
@@ -114,7 +114,12 @@ impl Store for Agreement {
         let mut poll = Poll::of_all_stores(self, deadline);
         let outcome = poll.step_of_all(|turn| turn.member.probe(turn.deadline()));
         let is_a_refusal = |error: &&Error| error.kind() == ErrorKind::Config && !error.may_be_a_lost_store();
-        poll.attendance.absent.iter().flatten().find(is_a_refusal).map_or(outcome.map(drop), |error| Err(error.clone()))
+        poll.participants
+            .absent
+            .iter()
+            .flatten()
+            .find(is_a_refusal)
+            .map_or(outcome.map(drop), |error| Err(error.clone()))
     }
 
     fn describe(&self) -> String {
@@ -136,11 +141,11 @@ impl Store for Agreement {
     fn health(&self) -> Health {
         let stores: Vec<_> = self.members.iter().map(Member::health).collect();
         // These totals tell of trouble that fails no claim. A ledger's does, and the sequences count it.
-        let spare = &stores[..if self.quorum == Quorum::Ledger { 1 } else { stores.len() }];
+        let optional = &stores[..if self.quorum == Quorum::Ledger { 1 } else { stores.len() }];
         Health {
-            store_down: spare.iter().find_map(|store| store.error.clone()),
-            store_failures: spare.iter().map(|store| store.failures).sum(),
-            repairs: spare.iter().map(|store| store.repairs).sum(),
+            store_down: optional.iter().find_map(|store| store.error.clone()),
+            store_failures: optional.iter().map(|store| store.failures).sum(),
+            repairs: optional.iter().map(|store| store.repairs).sum(),
             stores,
         }
     }

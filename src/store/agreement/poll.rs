@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::Agreement;
-use super::attendance::Attendance;
 use super::member::{Member, will_take_the_mark_later};
-use super::patience::Patience;
+use super::participants::Participants;
+use super::time_budget::TimeBudget;
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::{Claim, Lease, Role};
 use crate::os::{self, random};
@@ -16,8 +16,8 @@ use crate::store::{Grant, unknown_sequence};
 
 pub struct Poll<'a> {
     agreement: &'a Agreement,
-    pub attendance: Attendance,
-    patience: Patience,
+    pub participants: Participants,
+    budget: TimeBudget,
     /// False once claims have crossed: a store then lags because other nodes keep it busy.
     pub counts_lag: bool,
     /// For each store, the range that it last granted to this claim, in a round that was lost.
@@ -30,7 +30,7 @@ pub struct Turn<'a> {
     pub store: usize,
     pub member: &'a Member,
     time: Duration,
-    last_moment: Instant,
+    claim_deadline: Instant,
     /// When the last request was sent. A turn may have waited for other nodes before that.
     asked_at: Cell<Instant>,
 }
@@ -39,7 +39,7 @@ impl Turn<'_> {
     /// For a request that is sent now.
     pub fn deadline(&self) -> Instant {
         self.asked_at.set(Instant::now());
-        self.last_moment.min(self.asked_at.get() + self.time)
+        self.claim_deadline.min(self.asked_at.get() + self.time)
     }
 
     /// `None` if the store has no mark under the name, and was told to create none.
@@ -60,8 +60,8 @@ impl<'a> Poll<'a> {
         let count = agreement.members.len();
         Self {
             agreement,
-            attendance: Attendance { quorum: agreement.quorum, absent: vec![None; count] },
-            patience: Patience::until(deadline, count),
+            participants: Participants { quorum: agreement.quorum, absent: vec![None; count] },
+            budget: TimeBudget::until(deadline, count),
             counts_lag: true,
             granted: vec![Lease::default(); count],
             warning: None,
@@ -76,14 +76,14 @@ impl<'a> Poll<'a> {
         test: impl Fn(&Turn<'_>) -> Result<T>,
     ) -> Result<Self> {
         let mut poll = Self::of_all_stores(agreement, deadline);
-        poll.attendance.absent = agreement.members.iter().map(Member::why_down).collect();
+        poll.participants.absent = agreement.members.iter().map(Member::why_down).collect();
         for store in poll.stores().filter(|&store| agreement.quorum.counts(agreement.members.len(), store)) {
-            if !poll.attendance.has_enough() && !poll.takes_part(store) {
-                let time = poll.patience.time_for_a_down_store(store, &poll.attendance);
-                poll.attendance.absent[store] = test(&poll.turn_of(store, time)).err();
+            if !poll.participants.has_enough() && !poll.takes_part(store) {
+                let time = poll.budget.time_for_a_down_store(store, &poll.participants);
+                poll.participants.absent[store] = test(&poll.turn_of(store, time)).err();
             }
         }
-        poll.attendance.require_enough().map(|()| poll)
+        poll.participants.require_enough().map(|()| poll)
     }
 
     /// Has each of `stores` that takes part take its turn, side by side, and gives the answers of those
@@ -98,27 +98,27 @@ impl<'a> Poll<'a> {
         let (mut answers, mut cut_short) = (Vec::new(), Vec::new());
         for (&(store, time), (took, outcome)) in turns.iter().zip(self.run(&turns, &request)?) {
             if self.counts_lag {
-                self.patience.note_time(store, took);
+                self.budget.note_time(store, took);
             }
             // A socket's timer can end a little early.
-            if outcome.is_err() && took >= time.mul_f32(0.9) && time <= self.patience.quarter {
+            if outcome.is_err() && took >= time.mul_f32(0.9) && time <= self.budget.quarter {
                 cut_short.push(store);
             }
             self.note(store, outcome, &mut answers)?;
         }
-        if !self.attendance.has_enough() && self.time_left() > self.patience.quarter / 4 {
+        if !self.participants.has_enough() && self.time_left() > self.budget.quarter / 4 {
             // Each had little time, since the others might have done without it. Now they cannot.
             let turns = self.times_for(cut_short);
             for (&(store, _), (_, outcome)) in turns.iter().zip(self.run(&turns, &request)?) {
                 self.note(store, outcome, &mut answers)?;
             }
         }
-        self.attendance.require_enough().map(|()| answers)
+        self.participants.require_enough().map(|()| answers)
     }
 
     /// Says that every store has had the same request, in one step or in two.
     pub fn compare_times(&mut self) {
-        self.patience.compare_times(&self.attendance);
+        self.budget.compare_times(&self.participants);
     }
 
     /// A [`Poll::step`] of all stores.
@@ -152,7 +152,7 @@ impl<'a> Poll<'a> {
     }
 
     pub fn takes_part(&self, store: usize) -> bool {
-        self.attendance.takes_part(store)
+        self.participants.takes_part(store)
     }
 
     pub fn all_answered_within(&self, time: Duration) -> bool {
@@ -160,7 +160,7 @@ impl<'a> Poll<'a> {
     }
 
     pub fn time_left(&self) -> Duration {
-        self.patience.deadline().saturating_duration_since(Instant::now())
+        self.budget.deadline().saturating_duration_since(Instant::now())
     }
 
     pub fn note_granted(&mut self, store: usize, range: Lease) {
@@ -177,13 +177,13 @@ impl<'a> Poll<'a> {
 
     /// Notes which stores have missed the lease, and warns of the first.
     pub fn into_grant(self, claim: &Claim<'_>, lease: Lease) -> Grant {
-        assert!(self.attendance.has_enough(), "too few stores granted a lease");
-        self.note_missed(&self.attendance, claim, lease.end);
-        Grant::new(lease.start, self.attendance.first_failure().or(self.warning.as_ref()).cloned())
+        assert!(self.participants.has_enough(), "too few stores granted a lease");
+        self.note_missed(&self.participants, claim, lease.end);
+        Grant::new(lease.start, self.participants.first_failure().or(self.warning.as_ref()).cloned())
     }
 
-    pub fn note_missed(&self, attendance: &Attendance, claim: &Claim<'_>, mark: u64) {
-        for (member, why) in self.agreement.members.iter().zip(&attendance.absent) {
+    pub fn note_missed(&self, participants: &Participants, claim: &Claim<'_>, mark: u64) {
+        for (member, why) in self.agreement.members.iter().zip(&participants.absent) {
             if why.as_ref().is_some_and(will_take_the_mark_later) && !claim.role.is_sealed_at(mark) {
                 member.note_missed(claim, mark);
             }
@@ -192,28 +192,28 @@ impl<'a> Poll<'a> {
 
     /// A new period or slot of a sequence must not fail for want of the front store.
     pub fn can_tell_a_new_name(&self, role: Role) -> bool {
-        role.is_own() || self.attendance.can_tell_a_new_name()
+        role.is_own() || self.participants.can_tell_a_new_name()
     }
 
-    /// Why a name that no store of `attendance` has may exist all the same, if it may.
-    pub fn doubt_about_a_new_name(&self, attendance: &Attendance, role: Role) -> Option<Error> {
-        let cause = attendance.first_failure().filter(|_| !role.is_own() && !attendance.can_tell_a_new_name())?;
+    /// Why a name that no store of `participants` has may exist all the same, if it may.
+    pub fn doubt_about_a_new_name(&self, participants: &Participants, role: Role) -> Option<Error> {
+        let cause = participants.first_failure().filter(|_| !role.is_own() && !participants.can_tell_a_new_name())?;
         self.agreement.members.iter().for_each(Member::ask_again_soon);
         let doubt = cause.clone().at("the ledger lacks this sequence, and the front store cannot say if it is new");
         Some(if cause.scope() == Scope::Name { doubt } else { Error::unavailable(doubt).with_scope(Scope::Name) })
     }
 
     pub fn nobody_has_the_name(&self, role: Role) -> Error {
-        self.doubt_about_a_new_name(&self.attendance, role).unwrap_or_else(unknown_sequence)
+        self.doubt_about_a_new_name(&self.participants, role).unwrap_or_else(unknown_sequence)
     }
 
     fn times_for(&self, stores: impl IntoIterator<Item = usize>) -> Vec<(usize, Duration)> {
-        stores.into_iter().map(|store| (store, self.patience.time_for(store, &self.attendance))).collect()
+        stores.into_iter().map(|store| (store, self.budget.time_for(store, &self.participants))).collect()
     }
 
     fn turn_of(&self, store: usize, time: Duration) -> Turn<'a> {
-        let (last_moment, asked_at) = (self.patience.deadline(), Cell::new(Instant::now()));
-        Turn { store, member: self.member(store), time, last_moment, asked_at }
+        let (claim_deadline, asked_at) = (self.budget.deadline(), Cell::new(Instant::now()));
+        Turn { store, member: self.member(store), time, claim_deadline, asked_at }
     }
 
     /// Gives how long each turn took, and its outcome. Fails only if a store panics.
@@ -238,13 +238,15 @@ impl<'a> Poll<'a> {
     }
 
     fn note<T>(&mut self, store: usize, outcome: Result<T>, answers: &mut Vec<(usize, T)>) -> Result<()> {
-        self.attendance.absent[store] = None;
-        outcome.map(|answer| answers.push((store, answer))).or_else(|error| self.attendance.note_failure(store, error))
+        self.participants.absent[store] = None;
+        outcome
+            .map(|answer| answers.push((store, answer)))
+            .or_else(|error| self.participants.note_failure(store, error))
     }
 }
 
 impl Drop for Poll<'_> {
     fn drop(&mut self) {
-        self.patience.keep_for_the_next_claim();
+        self.budget.keep_for_the_next_claim();
     }
 }

@@ -9,8 +9,8 @@
 //!
 //! A seal is the exception: a round that meets one ends with no IDs, and raises no store to it.
 
+use super::order::ClaimOrder;
 use super::poll::Poll;
-use super::queue::Queue;
 use crate::error::Result;
 use crate::lease::{Claim, Lease};
 
@@ -32,7 +32,7 @@ pub fn run(
     poll: &mut Poll<'_>,
     claim: &Claim<'_>,
     leader: usize,
-    queue: &Queue,
+    order: &ClaimOrder,
     is_first_round: bool,
 ) -> Result<Round> {
     let (proposer, proposal, lacking) = propose(poll, claim, leader)?;
@@ -45,7 +45,7 @@ pub fn run(
     let others = poll.stores().filter(|&store| store != proposer);
     let rest: Vec<Lease> = poll.stores().map(|store| poll.yet_to_grant(store, proposal)).collect();
     let grants = poll.step(others, |turn| {
-        queue.wait(turn, claim, proposal)?;
+        order.wait(turn, claim, proposal)?;
         turn.member.grant(&exactly(rest[turn.store], claim), turn.deadline())
     })?;
     poll.compare_times();

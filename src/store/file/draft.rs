@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::disk::sync;
 use super::mark::{CONTENT, file_name};
-use super::spelling::SIGN_OF_ONE_NAME;
+use super::spelling::ONE_NAME_MARKER;
 use crate::os::{files, names, random, sharing};
 
 /// Starts a draft's name. No sequence's folder starts with it, since a `%` in a name is escaped.
@@ -26,7 +26,7 @@ pub fn create(store: &Path, folder: &Path, mark: u64, deadline: Instant) -> io::
     let build = || {
         sharing::share(&draft, &parent);
         if names::ARE_RESTRICTED {
-            File::create_new(draft.join(SIGN_OF_ONE_NAME))?;
+            File::create_new(draft.join(ONE_NAME_MARKER))?;
         }
         write_mark(&draft, mark)?;
         sharing::hand_over(&draft, &parent);

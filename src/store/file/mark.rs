@@ -22,7 +22,7 @@ use crate::os::names;
 use crate::store::corrupt;
 
 pub const CONTENT: &[u8] = b"idgen format 1: the mark is in this file's name.\n";
-const SIGN_OF_COPIES: &str = ".had-copies";
+const HAD_COPIES_MARKER: &str = ".had-copies";
 /// Busy processes may rename the mark between a listing and a look at the file.
 const MOST_TRIES_TO_CONFIRM: usize = 64;
 /// A listing may miss a file that is being renamed, so only several empty ones prove damage.
@@ -100,7 +100,7 @@ impl Mark {
         for _ in 0..MOST_TRIES_TO_CONFIRM {
             match despite_holders(deadline, || self.only_mark()) {
                 Ok(Some(mark)) if mark == new_value => return Ok(Swap::Done),
-                Ok(Some(mark)) if mark > new_value && !self.folder.join(SIGN_OF_COPIES).try_exists()? => {
+                Ok(Some(mark)) if mark > new_value && !self.folder.join(HAD_COPIES_MARKER).try_exists()? => {
                     return Ok(Swap::Done);
                 }
                 Ok(Some(_)) => break,
@@ -116,7 +116,7 @@ impl Mark {
             // The highest mark may have just been copied in, and not be on disk yet. It is synced before
             // the others go, or a crash could leave the folder without a sound mark.
             files::sync_read_only(&self.file, &self.folder.join(file_name(self.value)))?;
-            match File::create_new(self.folder.join(SIGN_OF_COPIES)) {
+            match File::create_new(self.folder.join(HAD_COPIES_MARKER)) {
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
                 _ => {}
             }

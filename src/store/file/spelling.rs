@@ -21,7 +21,7 @@ use crate::os::names;
 use crate::store::escape::{escape, unescape};
 
 /// An empty file in each folder that Windows makes. It says that no other spelling has drawn from the mark.
-pub const SIGN_OF_ONE_NAME: &str = ".one-name";
+pub const ONE_NAME_MARKER: &str = ".one-name";
 /// Ends the name of a trial folder.
 const TRIAL_ENDING: &str = "e\u{e9}";
 /// Other spellings of that ending, each with what a file system ignores if it finds the folder by it.
@@ -69,7 +69,7 @@ impl Spelling {
         let (usual, spare) = (escape(name), spare::folder_name(name));
         let find = |entry| self.find(store, entry).map_err(store_error(store));
         let has_spare = match find(&spare)? {
-            Found::Another => return Err(mistaken(store, name, &spare)),
+            Found::Another => return Err(name_collision(store, name, &spare)),
             found => found == Found::Itself,
         };
         if !has_spare && self.is_exact(store) && names::is_allowed(&usual) {
@@ -79,8 +79,8 @@ impl Spelling {
             (Found::Itself, true) => return Err(two_folders(store, name)),
             (Found::Itself, false) => &usual,
             (Found::Nothing, false) if names::is_allowed(&usual) => &usual,
-            (Found::Another, false) if !names::entry(store, &usual).join(SIGN_OF_ONE_NAME).exists() => {
-                return Err(mistaken(store, name, &usual));
+            (Found::Another, false) if !names::entry(store, &usual).join(ONE_NAME_MARKER).exists() => {
+                return Err(name_collision(store, name, &usual));
             }
             _ => &spare,
         };
@@ -116,7 +116,7 @@ pub fn two_folders(store: &Path, name: &str) -> Error {
 }
 
 /// For an `entry` that leads to another sequence's folder.
-fn mistaken(store: &Path, name: &str, entry: &str) -> Error {
+fn name_collision(store: &Path, name: &str, entry: &str) -> Error {
     // Some FUSE file systems give each spelling an inode of its own, and some list names in lower case.
     let identity = |entry: &str| Identity::at(&names::entry(store, entry)).ok();
     let (own_identity, lower_case) = (identity(entry), entry.to_lowercase());

@@ -7,7 +7,7 @@ use std::time::Instant;
 use mysql::Conn;
 use mysql::prelude::{FromRow, Queryable};
 
-use super::errand::Errand;
+use super::background::BackgroundCall;
 use super::errors::{Failure, read_only};
 use super::layout::Layout;
 use crate::error::Result;
@@ -162,7 +162,7 @@ impl Connection {
         time_left(self.deadline).and_then(|left| self.watch.set_timeout(left)).map_err(mysql::Error::from)?;
         let outcome = match &mut self.conn {
             Some(conn) if SocketWatch::SEES_INSIDE => query(conn, statement),
-            _ => self.send_as_errand(statement.to_owned(), query),
+            _ => self.send_in_background(statement.to_owned(), query),
         };
         self.unanswered = !matches!(outcome, Ok(_) | Err(mysql::Error::MySqlError(_)));
         match time_left(self.deadline) {
@@ -173,10 +173,11 @@ impl Connection {
     }
 
     /// For where nothing can stop the crate's reads at the deadline.
-    fn send_as_errand<T: Send + 'static>(&mut self, statement: String, query: Query<T>) -> mysql::Result<T> {
+    fn send_in_background<T: Send + 'static>(&mut self, statement: String, query: Query<T>) -> mysql::Result<T> {
         let mut conn = self.conn.take().ok_or(io::Error::from(io::ErrorKind::TimedOut))?;
-        let errand = Errand::start("idgen-query", self.deadline, move || Ok((query(&mut conn, &statement), conn)))?;
-        let (outcome, conn) = errand.outcome()?;
+        let call =
+            BackgroundCall::start("idgen-query", self.deadline, move || Ok((query(&mut conn, &statement), conn)))?;
+        let (outcome, conn) = call.outcome()?;
         self.conn = Some(conn);
         outcome
     }

@@ -1,14 +1,14 @@
 //! Logins that end by a deadline.
 //!
 //! The `mysql` crate limits each read but not their number, and looks up a host name with no limit
-//! at all. So a login is an [`Errand`].
+//! at all. So a login is an [`BackgroundCall`].
 
 use std::io;
 use std::time::{Duration, Instant};
 
 use mysql::{Conn, OptsBuilder};
 
-use super::errand::{Errand, are_too_many_left_behind};
+use super::background::{BackgroundCall, are_too_many_left_behind};
 use crate::os::SocketWatch;
 use crate::store::net::time_left;
 
@@ -24,12 +24,12 @@ pub fn start_login<T: Send + 'static>(
     options: OptsBuilder,
     deadline: Instant,
     then: fn(Conn) -> T,
-) -> io::Result<Errand<T>> {
+) -> io::Result<BackgroundCall<T>> {
     if are_too_many_left_behind() {
         return Err(io::Error::other("earlier logins have not ended"));
     }
     let left = time_left(deadline)?;
     let timeout = Some(if SocketWatch::SEES_INSIDE { left } else { left.max(SHORTEST_LASTING_TIMEOUT) });
     let options = options.tcp_connect_timeout(Some(left)).read_timeout(timeout).write_timeout(timeout);
-    Errand::start("idgen-login", deadline, move || Conn::new(options).map(then))
+    BackgroundCall::start("idgen-login", deadline, move || Conn::new(options).map(then))
 }

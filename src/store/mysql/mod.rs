@@ -1,11 +1,11 @@
 //! MySQL and MariaDB: each mark is a row, and a claim is one UPDATE of it. See `claim.rs`.
 
 mod abandoned;
+mod background;
 mod batch;
 mod ca_file;
 mod claim;
 mod connection;
-mod errand;
 mod errors;
 mod foreign_tables;
 mod greeting;

@@ -40,14 +40,14 @@ const TLS_UNKNOWN: u8 = 0;
 const TLS_OFFERED: u8 = 1;
 const TLS_NOT_OFFERED: u8 = 2;
 
-enum Place {
+enum Endpoint {
     Tcp(Address),
     Socket(String),
 }
 
 /// Where the server is, and how to get in.
 pub struct Server {
-    place: Place,
+    endpoint: Endpoint,
     login: OptsBuilder,
     ssl_mode: SslMode,
     keyring: Keyring<()>,
@@ -56,7 +56,7 @@ pub struct Server {
 }
 
 /// One login to a server, with the secrets that it is tried with.
-struct Visit<'a> {
+struct LoginAttempt<'a> {
     server: &'a Server,
     login: OptsBuilder,
     ca: Option<CaFile>,
@@ -70,9 +70,9 @@ impl Server {
                 "a MySQL URL needs a user and a database, as in mysql://user:password@host/database",
             ));
         }
-        let place = match url.parameter("socket") {
-            Some(name) => Place::Socket(os::local_socket_name(name).map_err(Error::config)?),
-            None => Place::Tcp(url.only_address(3306)?),
+        let endpoint = match url.parameter("socket") {
+            Some(name) => Endpoint::Socket(os::local_socket_name(name).map_err(Error::config)?),
+            None => Endpoint::Tcp(url.only_address(3306)?),
         };
         let ca = url.parameter("ssl-ca").map(|path| ("ssl-ca", path.to_owned()));
         let ssl_mode = match url.parameter("ssl-mode") {
@@ -94,28 +94,28 @@ impl Server {
         let login = login.additional_capabilities(CapabilityFlags::CLIENT_FOUND_ROWS);
         let (password, password_file) = (url.password.clone(), url.password_file.clone());
         let keyring = Keyring::new(Source { password, password_file, ca, ..Source::default() }, pauses_after)?;
-        Ok(Self { place, login, ssl_mode, keyring, tls_offer: AtomicU8::new(TLS_UNKNOWN) })
+        Ok(Self { endpoint, login, ssl_mode, keyring, tls_offer: AtomicU8::new(TLS_UNKNOWN) })
     }
 
     pub fn connect(&self, deadline: Instant) -> Result<Connection> {
-        self.keyring.log_in(&(), deadline, |attempt| self.visit(attempt.secrets)?.connect(deadline))
+        self.keyring.log_in(&(), deadline, |attempt| self.attempt_with(attempt.secrets)?.connect(deadline))
     }
 
-    fn visit(&self, secrets: &Secrets) -> Result<Visit<'_>> {
+    fn attempt_with(&self, secrets: &Secrets) -> Result<LoginAttempt<'_>> {
         let ca = secrets.tls.ca.as_ref().zip(self.keyring.source().ca.as_ref());
         let ca = ca.map(|(ca, (_, path))| CaFile::holding(ca, path)).transpose()?;
-        Ok(Visit { server: self, login: self.login.clone().pass(secrets.password.clone()), ca })
+        Ok(LoginAttempt { server: self, login: self.login.clone().pass(secrets.password.clone()), ca })
     }
 }
 
-impl Visit<'_> {
+impl LoginAttempt<'_> {
     fn connect(&self, deadline: Instant) -> Result<Connection> {
         // The crate sets up lazy statics during its first login, which a child must not inherit half done.
         static LOGGED_IN_ONCE: AtomicBool = AtomicBool::new(false);
         let no_fork = (!LOGGED_IN_ONCE.load(Relaxed)).then(os::hold_forks);
-        let conn = match &self.server.place {
-            Place::Socket(path) => log_in(self.login.clone().socket(Some(path)), deadline).map_err(login_error)?,
-            Place::Tcp(address) => each_ip(address, deadline, |ip, deadline| {
+        let conn = match &self.server.endpoint {
+            Endpoint::Socket(path) => log_in(self.login.clone().socket(Some(path)), deadline).map_err(login_error)?,
+            Endpoint::Tcp(address) => each_ip(address, deadline, |ip, deadline| {
                 match self.connect_tcp(address, ip, deadline).map_err(login_error) {
                     // A full server has answered, so the search among the host's addresses is over.
                     Err(error) if error.is_crowded() => Ok(Err(error)),

@@ -41,7 +41,7 @@ enum Reply<T> {
 }
 
 /// A command, by its index, on its way to a node.
-struct Errand {
+struct RoutedCommand {
     index: usize,
     /// Whether it follows an `ASK` redirect, to a node that is taking the key's slot over.
     asking: bool,
@@ -61,31 +61,31 @@ impl Cluster {
         deadline: Instant,
     ) -> Result<Vec<Result<T>>> {
         first_that_answers(&self.nodes.load_full(), &self.first_to_try, deadline, |first, deadline| {
-            let going_round = slot_trouble("the cluster's nodes keep redirecting to one another");
-            let mut outcomes = Vec::from_iter(commands.iter().map(|_| Err(going_round.clone())));
-            let everything = Vec::from_iter((0..commands.len()).map(|index| Errand { index, asking: false }));
+            let redirect_loop = slot_trouble("the cluster's nodes keep redirecting to one another");
+            let mut outcomes = Vec::from_iter(commands.iter().map(|_| Err(redirect_loop.clone())));
+            let everything = Vec::from_iter((0..commands.len()).map(|index| RoutedCommand { index, asking: false }));
             let mut by_node = HashMap::from([(first.clone(), everything)]);
             for redirects in 0..MOST_REDIRECTS {
-                for (node, errands) in std::mem::take(&mut by_node) {
+                for (node, routed) in std::mem::take(&mut by_node) {
                     let at_node = |error: Error| error.at(format_args!("node {node}"));
                     let replies = self.unless_down(&node, deadline, || {
                         let server = Node::Tcp(node.clone());
-                        connections.on(&server, deadline, |server| send(server, commands, &errands, deadline))
+                        connections.on(&server, deadline, |server| send(server, commands, &routed, deadline))
                     });
                     let replies = match replies {
                         // The cluster has answered, so only the sequences on this node are out.
                         Err(error) if redirects > 0 && error.kind() == ErrorKind::Unavailable => {
-                            errands.iter().map(|_| Reply::Answer(Err(error.clone().with_scope(Scope::Name)))).collect()
+                            routed.iter().map(|_| Reply::Answer(Err(error.clone().with_scope(Scope::Name)))).collect()
                         }
                         replies => replies.map_err(at_node)?,
                     };
-                    for (&Errand { index, .. }, reply) in errands.iter().zip(replies) {
+                    for (&RoutedCommand { index, .. }, reply) in routed.iter().zip(replies) {
                         match reply {
                             Reply::Answer(answer) => outcomes[index] = answer.map_err(at_node),
                             Reply::Redirect(redirect) => match self.target_of(&redirect, &node) {
                                 Ok(target) => {
                                     let asking = redirect.code() == "ASK";
-                                    by_node.entry(target).or_default().push(Errand { index, asking });
+                                    by_node.entry(target).or_default().push(RoutedCommand { index, asking });
                                 }
                                 Err(error) => outcomes[index] = Err(error),
                             },
@@ -160,16 +160,17 @@ impl Cluster {
 fn send<T: FromRedisValue>(
     node: &mut Connection,
     commands: &[Cmd],
-    errands: &[Errand],
+    routed: &[RoutedCommand],
     deadline: Instant,
 ) -> Result<Vec<Reply<T>>> {
     let asking = cmd("ASKING");
-    let all =
-        errands.iter().flat_map(|errand| errand.asking.then_some(&asking).into_iter().chain([&commands[errand.index]]));
+    let all = routed
+        .iter()
+        .flat_map(|command| command.asking.then_some(&asking).into_iter().chain([&commands[command.index]]));
     let mut replies = node.send_all(all, deadline)?.into_iter();
     let mut next_reply = || replies.next().expect("each command has a reply");
-    let reply_to = |errand: &Errand| {
-        if errand.asking {
+    let reply_to = |command: &RoutedCommand| {
+        if command.asking {
             decode::<()>(next_reply())?;
         }
         match next_reply() {
@@ -177,7 +178,7 @@ fn send<T: FromRedisValue>(
             reply => decode_one_of_many(reply).map(Reply::Answer),
         }
     };
-    errands.iter().map(reply_to).collect()
+    routed.iter().map(reply_to).collect()
 }
 
 fn slot_trouble(cause: &str) -> Error {

@@ -31,18 +31,18 @@ pub struct Keyring<K> {
     newest: ArcSwap<Secrets>,
     /// What any server accepted last. A forked child, or a server that is new to us, starts from it.
     accepted: ArcSwap<Secrets>,
-    servers: PerProcess<Mutex<Gates<K>>>,
+    servers: PerProcess<Mutex<LoginsByServer<K>>>,
 }
 
-type Gates<K> = Vec<(K, Arc<Gate>)>;
+type LoginsByServer<K> = Vec<(K, Arc<ServerLogins>)>;
 
 /// The logins to one server.
-struct Gate {
-    record: Mutex<Record>,
+struct ServerLogins {
+    state: Mutex<LoginState>,
     login_ended: Condvar,
 }
 
-struct Record {
+struct LoginState {
     accepted: Arc<Secrets>,
     refusal: Option<Refusal>,
     under_way: usize,
@@ -84,18 +84,20 @@ impl<K: PartialEq + Clone> Keyring<K> {
 
     /// Makes a connection by `connect`, which must fail with `Config` if the secrets are refused.
     pub fn log_in<C>(&self, server: &K, deadline: Instant, connect: impl Fn(Attempt<'_>) -> Result<C>) -> Result<C> {
-        let gate = self.gate_of(server);
-        let _turn = gate.take_turn(deadline);
+        let logins = self.logins_to(server);
+        let _turn = logins.take_turn(deadline);
         let (newest, damage) = self.read_newest();
-        let (accepted, standing_refusal) = gate.verdict_on(&newest);
+        let (accepted, standing_refusal) = logins.verdict_on(&newest);
         let attempt = |secrets: &Arc<Secrets>, are_new| {
             let outcome = connect(Attempt { secrets, are_new });
             match &outcome {
                 Ok(_) => {
-                    gate.note_success(secrets);
+                    logins.note_success(secrets);
                     self.accepted.store(secrets.clone());
                 }
-                Err(error) if is_refusal(error) && *secrets == newest => gate.note_refusal(secrets, error, self.pauses),
+                Err(error) if is_refusal(error) && *secrets == newest => {
+                    logins.note_refusal(secrets, error, self.pauses)
+                }
                 Err(_) => {}
             }
             outcome
@@ -107,7 +109,7 @@ impl<K: PartialEq + Clone> Keyring<K> {
             match attempt(&accepted, false) {
                 // The server has changed too, so what it said of the newest secrets is out of date.
                 Err(error) if is_refusal(&error) => {
-                    lock(&gate.record).accepted = newest.clone();
+                    lock(&logins.state).accepted = newest.clone();
                     if was_paused {
                         outcome = attempt(&newest, false);
                     }
@@ -129,62 +131,62 @@ impl<K: PartialEq + Clone> Keyring<K> {
         (newest, damage)
     }
 
-    fn gate_of(&self, server: &K) -> Arc<Gate> {
+    fn logins_to(&self, server: &K) -> Arc<ServerLogins> {
         let mut servers = lock(self.servers.get_or_make(Mutex::default));
-        if let Some((_, gate)) = servers.iter().find(|(known, _)| known == server) {
-            return gate.clone();
+        if let Some((_, logins)) = servers.iter().find(|(known, _)| known == server) {
+            return logins.clone();
         }
-        let record = Record { accepted: self.accepted.load_full(), refusal: None, under_way: 0, successes: 0 };
-        let gate = Arc::new(Gate { record: Mutex::new(record), login_ended: Condvar::new() });
-        servers.push((server.clone(), gate.clone()));
-        gate
+        let state = LoginState { accepted: self.accepted.load_full(), refusal: None, under_way: 0, successes: 0 };
+        let logins = Arc::new(ServerLogins { state: Mutex::new(state), login_ended: Condvar::new() });
+        servers.push((server.clone(), logins.clone()));
+        logins
     }
 }
 
 /// A login that is under way.
-struct Turn<'a>(&'a Gate);
+struct Turn<'a>(&'a ServerLogins);
 
-impl Gate {
+impl ServerLogins {
     /// Waits to see how a login that is under way ends. If the password has changed, many connections
     /// that are opened together thus cost one wrong login.
     fn take_turn(&self, deadline: Instant) -> Turn<'_> {
         let began = Instant::now();
         let end = began + (deadline.saturating_duration_since(began) / 4).min(LONGEST_WAIT_FOR_A_TURN);
-        let mut record = lock(&self.record);
-        let successes = record.successes;
-        while record.under_way > 0 && record.successes == successes && Instant::now() < end {
-            record = wait(&self.login_ended, record, end.saturating_duration_since(Instant::now()));
+        let mut state = lock(&self.state);
+        let successes = state.successes;
+        while state.under_way > 0 && state.successes == successes && Instant::now() < end {
+            state = wait(&self.login_ended, state, end.saturating_duration_since(Instant::now()));
         }
-        record.under_way += 1;
+        state.under_way += 1;
         Turn(self)
     }
 
     /// The secrets that last worked here, and the refusal of `secrets` if its pause still runs.
     fn verdict_on(&self, secrets: &Secrets) -> (Arc<Secrets>, Option<Error>) {
-        let record = lock(&self.record);
+        let state = lock(&self.state);
         let stands = |refusal: &&Refusal| *refusal.secrets == *secrets && Instant::now() < refusal.pause_ends;
-        (record.accepted.clone(), record.refusal.as_ref().filter(stands).map(|refusal| refusal.error.clone()))
+        (state.accepted.clone(), state.refusal.as_ref().filter(stands).map(|refusal| refusal.error.clone()))
     }
 
     fn note_success(&self, secrets: &Arc<Secrets>) {
-        let mut record = lock(&self.record);
-        record.refusal.take_if(|refusal| refusal.secrets == *secrets);
-        (record.accepted, record.successes) = (secrets.clone(), record.successes + 1);
+        let mut state = lock(&self.state);
+        state.refusal.take_if(|refusal| refusal.secrets == *secrets);
+        (state.accepted, state.successes) = (secrets.clone(), state.successes + 1);
     }
 
     fn note_refusal(&self, secrets: &Arc<Secrets>, error: &Error, pauses: Pauses) {
-        let (mut record, now, pauses) = (lock(&self.record), Instant::now(), pauses(error));
+        let (mut state, now, pauses) = (lock(&self.state), Instant::now(), pauses(error));
         // Logins that were refused side by side count as one.
-        let last = record.refusal.take().filter(|last| last.secrets == *secrets);
+        let last = state.refusal.take().filter(|last| last.secrets == *secrets);
         let earlier_in_a_row = last.map_or(0, |last| last.earlier_in_a_row + usize::from(last.pause_ends <= now));
         let pause_ends = now + Duration::from_secs(pauses[earlier_in_a_row.min(pauses.len() - 1)]);
-        record.refusal = Some(Refusal { secrets: secrets.clone(), error: error.clone(), earlier_in_a_row, pause_ends });
+        state.refusal = Some(Refusal { secrets: secrets.clone(), error: error.clone(), earlier_in_a_row, pause_ends });
     }
 }
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        lock(&self.0.record).under_way -= 1;
+        lock(&self.0.state).under_way -= 1;
         self.0.login_ended.notify_all();
     }
 }

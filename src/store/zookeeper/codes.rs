@@ -12,7 +12,7 @@ pub const NODE_EXISTS: i32 = -110;
 pub fn error_for(code: i32, path: &str) -> Error {
     let cause = |words: &str| format!("{words} (ZooKeeper error {code})");
     let refusal = |scope, words: &str, fix| Error::config(cause(words)).with_scope(scope).with_fix(fix);
-    let passing = |scope, words| Error::unavailable(cause(words)).with_scope(scope);
+    let transient = |scope, words| Error::unavailable(cause(words)).with_scope(scope);
     match code {
         NO_ACCESS => refusal(
             Scope::Name,
@@ -39,16 +39,16 @@ pub fn error_for(code: i32, path: &str) -> Error {
         ),
         -6 => refusal(Scope::Store, "the server lacks a request that is needed", "use ZooKeeper 3.4 or later"),
         -119 => read_only(),
-        -127 => passing(Scope::Store, "the server is overloaded, and dropped the request"),
-        -13 | -14 => passing(Scope::Store, "the ensemble is being reconfigured"),
-        -3..=-1 => passing(Scope::Connection, "the server had an internal error").with_fix("see the server's log"),
-        -4 => passing(Scope::Connection, "the server lost its connection to the leader"),
-        -5 => passing(Scope::Connection, "the server could not read the request"),
-        -7 | -122 => passing(Scope::Connection, "the request timed out in the server"),
-        -12 | -112 => passing(Scope::Connection, "the session has expired"),
-        -118 => passing(Scope::Connection, "the session has moved to another server"),
-        NO_NODE | BAD_VERSION | NODE_EXISTS => passing(Scope::Name, "another client changed the node meanwhile"),
-        _ => passing(Scope::Connection, "the server failed the request").with_fix("see the server's log"),
+        -127 => transient(Scope::Store, "the server is overloaded, and dropped the request"),
+        -13 | -14 => transient(Scope::Store, "the ensemble is being reconfigured"),
+        -3..=-1 => transient(Scope::Connection, "the server had an internal error").with_fix("see the server's log"),
+        -4 => transient(Scope::Connection, "the server lost its connection to the leader"),
+        -5 => transient(Scope::Connection, "the server could not read the request"),
+        -7 | -122 => transient(Scope::Connection, "the request timed out in the server"),
+        -12 | -112 => transient(Scope::Connection, "the session has expired"),
+        -118 => transient(Scope::Connection, "the session has moved to another server"),
+        NO_NODE | BAD_VERSION | NODE_EXISTS => transient(Scope::Name, "another client changed the node meanwhile"),
+        _ => transient(Scope::Connection, "the server failed the request").with_fix("see the server's log"),
     }
 }
 

@@ -12,20 +12,20 @@ use crate::error::Result;
 use crate::lease::{Claim, Lease};
 
 /// A store that was waited for in vain this often in a row is kept behind by nodes that do not use it.
-const MOST_VAIN_WAITS: u8 = 2;
+const MOST_TIMED_OUT_WAITS: u8 = 2;
 /// The longest pause between two reads, in the times that a read takes.
-const LONGEST_PAUSE: u32 = 8;
+const MOST_CLAIMS_PER_PAUSE: u32 = 8;
 const SIMULATED_READS: u32 = 4;
 
 /// One claim's place behind the claims of other nodes.
-pub struct Queue {
+pub struct ClaimOrder {
     /// For each store, a mark that it has reached, or that no other node will bring it to.
     reached: Vec<u64>,
     /// How long the claim may wait in all, and when it began. None in the simulation.
     allowance: Option<(Duration, Instant)>,
 }
 
-impl Queue {
+impl ClaimOrder {
     /// A gap is a lesser evil than a failed call, so a claim waits for a quarter of its time at most.
     pub fn new(poll: &Poll<'_>, claim: &Claim<'_>, uses_real_time: bool) -> Self {
         let allowance = uses_real_time.then(|| (poll.time_left() / 4, Instant::now()));
@@ -51,10 +51,10 @@ impl Queue {
                 }
             }
             if mark >= proposal.start {
-                turn.member.forget_vain_waits(claim.name);
+                turn.member.reset_timed_out_waits(claim.name);
                 break;
             }
-            if turn.member.vain_waits(claim.name) >= MOST_VAIN_WAITS {
+            if turn.member.timed_out_waits(claim.name) >= MOST_TIMED_OUT_WAITS {
                 break;
             }
             let Some((allowance, since)) = self.allowance else {
@@ -62,12 +62,12 @@ impl Queue {
             };
             // If a node dies with its claim half done, the next in line must give up first.
             let ahead = proposal.start - mark;
-            let longest_standstill = allowance.mul_f64(1.0 - 0.5 / ahead as f64);
-            if moved_at.elapsed() >= longest_standstill || since.elapsed() >= allowance {
-                turn.member.count_vain_wait(claim.name);
+            let longest_stall = allowance.mul_f64(1.0 - 0.5 / ahead as f64);
+            if moved_at.elapsed() >= longest_stall || since.elapsed() >= allowance {
+                turn.member.count_timed_out_wait(claim.name);
                 break;
             }
-            let claims_ahead = (ahead / proposal.len()).min(LONGEST_PAUSE.into()) as u32;
+            let claims_ahead = (ahead / proposal.len()).min(MOST_CLAIMS_PER_PAUSE.into()) as u32;
             thread::sleep((began.elapsed() * claims_ahead.max(1) / 2).min(allowance / 16));
         }
         Ok(())

@@ -22,9 +22,9 @@ pub fn agree(poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<u64> {
     if value == 0 {
         return Err(unknown_sequence());
     }
-    let is_a_rival = |other: u64| other > value || (other < value && is_whole_fingerprint(other));
-    if held.iter().any(|&other| is_a_rival(other)) {
-        return Err(dispute());
+    let conflicts = |other: u64| other > value || (other < value && is_whole_fingerprint(other));
+    if held.iter().any(|&other| conflicts(other)) {
+        return Err(conflict());
     }
     // It fits only while the store holds no more than it did.
     let offer = |store: usize| {
@@ -35,16 +35,16 @@ pub fn agree(poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<u64> {
     if found.is_none() {
         // One store is asked alone, so that of two nodes that race, the loser has written nothing.
         match lacking.find_map(|store| poll.ask(store, &offer(store)).transpose()).transpose()? {
-            Some(other) if is_a_rival(other) => return Ok(other),
+            Some(other) if conflicts(other) => return Ok(other),
             _ => {}
         }
     }
     let grants = poll.step(lacking, |turn| turn.member.grant(&offer(turn.store), turn.deadline()))?;
     poll.compare_times();
-    if grants.iter().any(|(_, grant)| is_a_rival(grant.start)) { Err(dispute()) } else { Ok(found.unwrap_or(0)) }
+    if grants.iter().any(|(_, grant)| conflicts(grant.start)) { Err(conflict()) } else { Ok(found.unwrap_or(0)) }
 }
 
-fn dispute() -> Error {
+fn conflict() -> Error {
     let error = Error::config("the stores hold different fingerprints of its settings");
     error.with_scope(Scope::Name).with_fix("see idgen check")
 }

@@ -4,13 +4,13 @@ use super::quorum::Quorum;
 use crate::error::{Error, ErrorKind, Result, Scope};
 
 #[derive(Clone)]
-pub struct Attendance {
+pub struct Participants {
     pub quorum: Quorum,
     /// For each store that takes no further part, why.
     pub absent: Vec<Option<Error>>,
 }
 
-impl Attendance {
+impl Participants {
     pub fn takes_part(&self, store: usize) -> bool {
         self.absent[store].is_none()
     }
@@ -60,9 +60,9 @@ impl Attendance {
         if let [only] = failures[..] {
             return only.clone();
         }
-        let is_passing = |error: &Error| error.kind() == ErrorKind::Unavailable;
-        let lasting = failures.iter().find(|error| !is_passing(error));
-        let lasting = lasting.filter(|_| !self.would_be_enough_but_for(is_passing));
+        let is_transient = |error: &Error| error.kind() == ErrorKind::Unavailable;
+        let permanent = failures.iter().find(|error| !is_transient(error));
+        let permanent = permanent.filter(|_| !self.would_be_enough_but_for(is_transient));
         let scope = if self.would_be_enough_but_for(|error| error.scope() == Scope::Name) {
             Scope::Name
         } else if self.would_be_enough_but_for(|error| error.scope() != Scope::Store) {
@@ -73,7 +73,7 @@ impl Attendance {
         let causes = failures.iter().map(|error| error.cause()).collect::<Vec<_>>().join("; ");
         let cause =
             format!("a lease needs {} of {count} stores, but {} failed: {causes}", count / 2 + 1, failures.len());
-        let error = match lasting {
+        let error = match permanent {
             Some(error) => Error::new(error.kind(), cause),
             None if self.would_be_enough_but_for(Error::is_crowded) => Error::crowded(cause),
             None => Error::unavailable(cause),

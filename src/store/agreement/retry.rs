@@ -4,8 +4,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Agreement;
+use super::order::ClaimOrder;
 use super::poll::Poll;
-use super::queue::Queue;
 use super::quorum::Quorum;
 use super::round::{self, Overtaken, Round};
 use crate::error::{Error, Result, Scope};
@@ -17,23 +17,23 @@ const HEAD_START_LEASES: u64 = 12;
 /// Stores that all answered this recently are taken to be there still.
 const RECENTLY: Duration = Duration::from_millis(50);
 /// A claim for more than this part of the IDs that are left is too large to risk.
-const RISKED_PART: u64 = 1000;
+const LARGE_CLAIM_DIVISOR: u64 = 1000;
 
 impl Agreement {
     /// Gives the lease, and how many IDs the rounds before it burnt.
     pub(super) fn win_a_round(&self, poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<(Lease, u64)> {
-        let (mut claim, mut lost_rounds, mut echoes, mut burnt) = (*claim, 0, 0, 0);
-        let (mut queue, mut leader) = (Queue::new(poll, &claim, self.uses_real_time()), None);
-        if self.should_look_first(poll, &claim) {
-            leader = self.look(poll, &mut claim, &mut queue)?;
+        let (mut claim, mut lost_rounds, mut signs_of_a_duplicate, mut wasted) = (*claim, 0, 0, 0);
+        let (mut order, mut leader) = (ClaimOrder::new(poll, &claim, self.uses_real_time()), None);
+        if self.should_read_first(poll, &claim) {
+            leader = self.read_marks_first(poll, &mut claim, &mut order)?;
             if claim.role.is_sealed_at(claim.floor) {
                 return Ok((claim.lease_from(claim.floor), 0));
             }
         }
         loop {
             let began = Instant::now();
-            let lost = match round::run(poll, &claim, leader.unwrap_or(0), &queue, lost_rounds == 0)? {
-                Round::Won(lease) => return Ok((lease, burnt)),
+            let lost = match round::run(poll, &claim, leader.unwrap_or(0), &order, lost_rounds == 0)? {
+                Round::Won(lease) => return Ok((lease, wasted)),
                 Round::Lost(lost) => lost,
             };
             (lost_rounds, poll.counts_lag) = (lost_rounds + 1, false);
@@ -46,15 +46,15 @@ impl Agreement {
                     self.members[lost.proposer].count_repair(claim.name);
                 }
                 (leader, claim.floor) = (Some(lost.by), lost.mark);
-                poll.stores().for_each(|store| queue.note_mark(store, lost.mark));
+                poll.stores().for_each(|store| order.note_mark(store, lost.mark));
             } else {
-                burnt += lost.proposal.len();
+                wasted += lost.proposal.len();
             }
             let round_time = began.elapsed();
             if lost.mark == lost.proposal.end {
-                echoes += 1;
-                if echoes >= 2 {
-                    self.twins.look_for_a_twin_of(lost.by, poll, &claim)?;
+                signs_of_a_duplicate += 1;
+                if signs_of_a_duplicate >= 2 {
+                    self.duplicates.look_for_a_duplicate_of(lost.by, poll, &claim)?;
                 }
             }
             match self.head_start(&claim, lost_rounds) {
@@ -71,27 +71,32 @@ impl Agreement {
 
     /// A proposal is burnt if too few stores are left to grant it, or if its store is behind and it
     /// turns out not to fit. Only small claims in quick succession take that risk, to save the reads.
-    fn should_look_first(&self, poll: &Poll<'_>, claim: &Claim<'_>) -> bool {
-        let is_large = claim.count > claim.max_id.saturating_sub(claim.floor) / RISKED_PART;
+    fn should_read_first(&self, poll: &Poll<'_>, claim: &Claim<'_>) -> bool {
+        let is_large = claim.count > claim.max_id.saturating_sub(claim.floor) / LARGE_CLAIM_DIVISOR;
         claim.count > 0 && (is_large || (self.uses_real_time() && !poll.all_answered_within(RECENTLY)))
     }
 
     /// Raises the claim's floor to the highest mark. If the first store is behind, gives the store
     /// that should propose in its place.
-    fn look(&self, poll: &mut Poll<'_>, claim: &mut Claim<'_>, queue: &mut Queue) -> Result<Option<usize>> {
+    fn read_marks_first(
+        &self,
+        poll: &mut Poll<'_>,
+        claim: &mut Claim<'_>,
+        order: &mut ClaimOrder,
+    ) -> Result<Option<usize>> {
         // A claim, unlike a mere read, fails where the lease would.
         let marks = poll.step_of_all(|turn| Ok(turn.grant(&claim.as_read())?.map(|grant| grant.start)))?;
         let Some((Some(highest), ahead)) = marks.iter().map(|&(store, mark)| (mark, store)).max() else {
             return Ok(None);
         };
-        marks.iter().for_each(|&(store, mark)| queue.note_mark(store, mark.unwrap_or(0)));
+        marks.iter().for_each(|&(store, mark)| order.note_mark(store, mark.unwrap_or(0)));
         claim.floor = claim.floor.max(highest);
         // It may have been read just before another node's lease, and the others just after.
         let seems_behind = !marks.contains(&(0, Some(highest))) && !claim.role.is_sealed_at(highest);
         let is_behind = seems_behind && poll.read(0, claim)? < Some(highest) && poll.takes_part(0);
         if is_behind {
             self.members[0].count_repair(claim.name);
-            queue.note_mark(0, highest);
+            order.note_mark(0, highest);
         }
         Ok(is_behind.then_some(ahead))
     }

@@ -24,7 +24,7 @@ pub fn are_too_many_left_behind() -> bool {
 }
 
 /// A call that is under way.
-pub struct Errand<T> {
+pub struct BackgroundCall<T> {
     outcome: Arc<Handover<mysql::Result<T>>>,
     /// Gets a clone of [`left_behind`] if the errand is given up on. Its thread shares this cell, so the
     /// clone is dropped when that thread ends.
@@ -32,21 +32,21 @@ pub struct Errand<T> {
     deadline: Instant,
 }
 
-impl<T: Send + 'static> Errand<T> {
+impl<T: Send + 'static> BackgroundCall<T> {
     pub fn start(
         thread_name: &str,
         deadline: Instant,
         work: impl FnOnce() -> mysql::Result<T> + Send + 'static,
     ) -> io::Result<Self> {
-        let errand = Self { outcome: Arc::default(), counted: Arc::default(), deadline };
-        let (counted, handover) = (errand.counted.clone(), errand.outcome.clone());
+        let call = Self { outcome: Arc::default(), counted: Arc::default(), deadline };
+        let (counted, handover) = (call.counted.clone(), call.outcome.clone());
         os::spawn(thread_name, move || {
             let _while_running = counted;
             // The crate panics at some malformed packets.
             let outcome = panics::contain(|| Ok(work()));
             handover.give(outcome.unwrap_or_else(|panic| Err(io::Error::other(panic).into())));
         })?;
-        Ok(errand)
+        Ok(call)
     }
 
     pub fn outcome(self) -> mysql::Result<T> {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::Agreement;
-use super::attendance::Attendance;
+use super::participants::Participants;
 use super::poll::Poll;
 use crate::error::{ErrorKind, Result};
 use crate::lease::{Claim, MAX_ID, Role};
@@ -15,7 +15,7 @@ impl Agreement {
         let grants = poll.step_of_all(|turn| turn.grant(claim))?;
         let marks: Vec<Option<u64>> = grants.into_iter().map(|(_, grant)| Some(grant?.start)).collect();
         let start = highest_unsealed(&marks).ok_or_else(|| poll.nobody_has_the_name(claim.role))?;
-        Ok(Grant::new(start, poll.attendance.first_failure().cloned()))
+        Ok(Grant::new(start, poll.participants.first_failure().cloned()))
     }
 
     /// Enough stores answer for each mark, so one of them has whatever enough stores were given before.
@@ -23,8 +23,8 @@ impl Agreement {
         let Some(first) = claims.first() else { return Ok(Vec::new()) };
         let mut poll = self.poll_for(first, deadline)?;
         let answers = poll.step_of_all(|turn| turn.member.read_each(claims, turn.deadline()))?;
-        let combine = |(place, claim): (usize, &Claim<'_>)| {
-            let (attendance, marks) = answers_at(place, &poll, &answers)?;
+        let combine = |(index, claim): (usize, &Claim<'_>)| {
+            let (participants, marks) = answers_at(index, &poll, &answers)?;
             let mark = match claim.role {
                 Role::Seal => highest_unsealed(&marks),
                 // It counts only once every store that answers holds it, and a claim sees to that.
@@ -35,7 +35,7 @@ impl Agreement {
                 _ => marks.into_iter().max().flatten(),
             };
             match mark {
-                None => poll.doubt_about_a_new_name(&attendance, claim.role).map_or(Ok(None), Err),
+                None => poll.doubt_about_a_new_name(&participants, claim.role).map_or(Ok(None), Err),
                 mark => Ok(mark),
             }
         };
@@ -46,14 +46,15 @@ impl Agreement {
         let Some(first) = claims.first() else { return Ok(Vec::new()) };
         let mut poll = self.poll_for(first, deadline)?;
         let answers = poll.step_of_all(|turn| turn.member.raise_each(claims, turn.deadline()))?;
-        let combine = |(place, claim): (usize, &Claim<'_>)| {
-            answers_at(place, &poll, &answers).map(|(attendance, _)| poll.note_missed(&attendance, claim, claim.floor))
+        let combine = |(index, claim): (usize, &Claim<'_>)| {
+            answers_at(index, &poll, &answers)
+                .map(|(participants, _)| poll.note_missed(&participants, claim, claim.floor))
         };
         Ok(claims.iter().enumerate().map(combine).collect())
     }
 
     /// The middle one, so that one wrong clock of three changes nothing. Of two, it is the later.
-    pub(super) fn middle_clock(&self, deadline: Instant) -> Result<Option<u64>> {
+    pub(super) fn median_clock(&self, deadline: Instant) -> Result<Option<u64>> {
         let mut poll = Poll::of_stores_that_are_up(self, deadline, |turn| turn.member.unix_ms(turn.deadline()))?;
         let answers = poll.step_of_all(|turn| turn.member.unix_ms(turn.deadline()))?;
         let mut clocks: Vec<u64> = answers.into_iter().filter_map(|(_, unix_ms)| unix_ms).collect();
@@ -64,18 +65,18 @@ impl Agreement {
 
 /// What the stores said about one mark of a batch, if enough of them did not fail on it.
 fn answers_at<T: Copy>(
-    place: usize,
+    index: usize,
     poll: &Poll<'_>,
     answers: &[(usize, Vec<Result<T>>)],
-) -> Result<(Attendance, Vec<T>)> {
-    let (mut attendance, mut values) = (poll.attendance.clone(), Vec::new());
+) -> Result<(Participants, Vec<T>)> {
+    let (mut participants, mut values) = (poll.participants.clone(), Vec::new());
     for (store, batch) in answers {
-        match &batch[place] {
+        match &batch[index] {
             Ok(value) => values.push(*value),
-            Err(error) => attendance.note_failure(*store, error.clone())?,
+            Err(error) => participants.note_failure(*store, error.clone())?,
         }
     }
-    attendance.require_enough().map(|()| (attendance, values))
+    participants.require_enough().map(|()| (participants, values))
 }
 
 /// A store that lacks the mark is not sealed. `None` if all lack it.

@@ -12,21 +12,21 @@ use crate::os::PerProcess;
 use crate::os::sync::{Mutex, lock};
 
 /// Another node could move one store in step with the other once or twice, but not by all of these.
-const ODD_STEPS: [u64; 8] = [3, 1, 7, 2, 8, 4, 1, 6];
+const IRREGULAR_STEPS: [u64; 8] = [3, 1, 7, 2, 8, 4, 1, 6];
 /// A try shows nothing if another node's claim lands in the middle of it.
 const MOST_TRIES: usize = 64;
 
 /// Keeps the finding, so that later claims fail at no cost.
 #[derive(Default)]
-pub struct TwinWatch(PerProcess<Mutex<Option<Error>>>);
+pub struct DuplicateDetector(PerProcess<Mutex<Option<Error>>>);
 
-impl TwinWatch {
+impl DuplicateDetector {
     pub fn fail_if_found(&self) -> Result<()> {
         self.0.get().and_then(|found| lock(found).clone()).map_or(Ok(()), Err)
     }
 
     /// Fails if `store` is the same as any other.
-    pub fn look_for_a_twin_of(&self, store: usize, poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<()> {
+    pub fn look_for_a_duplicate_of(&self, store: usize, poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<()> {
         for other in poll.stores().filter(|&other| other != store) {
             let pair = [store.min(other), store.max(other)];
             if move_as_one(poll, pair, claim)? {
@@ -47,7 +47,7 @@ impl TwinWatch {
 fn move_as_one(poll: &mut Poll<'_>, pair: [usize; 2], claim: &Claim<'_>) -> Result<bool> {
     let mut followed = 0;
     for turn in 0..MOST_TRIES {
-        let Some(&count) = ODD_STEPS.get(followed) else { break };
+        let Some(&count) = IRREGULAR_STEPS.get(followed) else { break };
         let claim = Claim { count, least: count, ..*claim };
         let Some(start) = poll.ask(pair[turn % 2], &claim)? else { break };
         let lease = claim.lease_from(start);
@@ -57,5 +57,5 @@ fn move_as_one(poll: &mut Poll<'_>, pair: [usize; 2], claim: &Claim<'_>) -> Resu
             Ordering::Greater => {}
         }
     }
-    Ok(followed == ODD_STEPS.len())
+    Ok(followed == IRREGULAR_STEPS.len())
 }

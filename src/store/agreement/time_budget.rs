@@ -7,34 +7,34 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use super::attendance::Attendance;
+use super::participants::Participants;
 
 thread_local! {
     /// What the last claim of this thread left, in case the next belongs to the same lease.
-    static LAST: Cell<Option<Patience>> = const { Cell::new(None) };
+    static LAST: Cell<Option<TimeBudget>> = const { Cell::new(None) };
 }
 
 #[derive(Clone)]
-pub struct Patience {
+pub struct TimeBudget {
     lease_deadline: Instant,
     /// A quarter of the lease's time.
     pub quarter: Duration,
     /// How long enough stores took over the last request.
-    pace: Duration,
+    quorum_latency: Duration,
     /// For each store, how much longer it has taken than enough stores did.
     lag: Vec<Duration>,
     /// For each store, how long it took over the request that is being compared.
     took: Vec<Option<Duration>>,
 }
 
-impl Patience {
+impl TimeBudget {
     pub fn until(lease_deadline: Instant, stores: usize) -> Self {
         let of_this_lease =
             LAST.take().filter(|last| last.lease_deadline == lease_deadline && last.lag.len() == stores);
         of_this_lease.unwrap_or_else(|| Self {
             lease_deadline,
             quarter: lease_deadline.saturating_duration_since(Instant::now()) / 4,
-            pace: Duration::ZERO,
+            quorum_latency: Duration::ZERO,
             lag: vec![Duration::ZERO; stores],
             took: vec![None; stores],
         })
@@ -51,19 +51,19 @@ impl Patience {
 
     /// How long the store may take over one request. One that only stands in for an absent store gets
     /// half of the lease's time, so that there is time to find that one back.
-    pub fn time_for(&self, store: usize, attendance: &Attendance) -> Duration {
-        if !attendance.are_enough(|other| other != store) {
+    pub fn time_for(&self, store: usize, participants: &Participants) -> Duration {
+        if !participants.are_enough(|other| other != store) {
             self.quarter * 4
-        } else if attendance.are_enough(|other| other != store && attendance.takes_part(other)) {
-            self.quarter.min(self.quarter.saturating_sub(self.lag[store]) + self.pace)
+        } else if participants.are_enough(|other| other != store && participants.takes_part(other)) {
+            self.quarter.min(self.quarter.saturating_sub(self.lag[store]) + self.quorum_latency)
         } else {
             self.quarter * 2
         }
     }
 
     /// Each of several may be the one that is back, so none gets more than a quarter.
-    pub fn time_for_a_down_store(&self, store: usize, attendance: &Attendance) -> Duration {
-        self.quarter * if attendance.are_enough(|other| other != store) { 1 } else { 4 }
+    pub fn time_for_a_down_store(&self, store: usize, participants: &Participants) -> Duration {
+        self.quarter * if participants.are_enough(|other| other != store) { 1 } else { 4 }
     }
 
     pub fn note_time(&mut self, store: usize, took: Duration) {
@@ -71,13 +71,17 @@ impl Patience {
     }
 
     /// Called once every store has had the same request.
-    pub fn compare_times(&mut self, attendance: &Attendance) {
-        let is_within = |time, store| attendance.takes_part(store) && self.took[store].is_some_and(|took| took <= time);
+    pub fn compare_times(&mut self, participants: &Participants) {
+        let is_within =
+            |time, store| participants.takes_part(store) && self.took[store].is_some_and(|took| took <= time);
         let times = self.took.iter().flatten().copied();
-        let pace = times.filter(|&time| attendance.are_enough(|store| is_within(time, store))).min();
+        let quorum_latency = times.filter(|&time| participants.are_enough(|store| is_within(time, store))).min();
         for (lag, took) in self.lag.iter_mut().zip(&mut self.took) {
-            *lag += took.take().zip(pace).map_or(Duration::ZERO, |(took, pace)| took.saturating_sub(pace));
+            *lag += took
+                .take()
+                .zip(quorum_latency)
+                .map_or(Duration::ZERO, |(took, quorum_latency)| took.saturating_sub(quorum_latency));
         }
-        self.pace = pace.unwrap_or(self.pace);
+        self.quorum_latency = quorum_latency.unwrap_or(self.quorum_latency);
     }
 }
