@@ -1,7 +1,7 @@
 //! Finds one store that is listed twice, under two addresses.
 //!
-//! Such a pair never grants a lease: the second always finds the mark at the end of what the first
-//! has just proposed. Without this test the rounds would go on burning IDs, and end in a timeout.
+//! Such a pair never grants a lease: the second address always shows the mark at the end of what the first has
+//! just proposed. Without this test the rounds would go on wasting IDs, and end in a timeout.
 
 use std::cmp::Ordering;
 
@@ -11,12 +11,13 @@ use crate::lease::Claim;
 use crate::os::PerProcess;
 use crate::os::sync::{Mutex, lock};
 
-/// Another node could move one store in step with the other once or twice, but not by all of these.
+/// The amounts by which the test raises a mark. Another node's claims could match one or two of them by chance,
+/// but not all.
 const IRREGULAR_STEPS: [u64; 8] = [3, 1, 7, 2, 8, 4, 1, 6];
 /// A try shows nothing if another node's claim lands in the middle of it.
 const MOST_TRIES: usize = 64;
 
-/// Keeps the finding, so that later claims fail at no cost.
+/// Remembers a duplicate once it is found, so that later claims fail without asking a store.
 #[derive(Default)]
 pub struct DuplicateDetector(PerProcess<Mutex<Option<Error>>>);
 
@@ -42,8 +43,9 @@ impl DuplicateDetector {
     }
 }
 
-/// Moves the mark in each store by turns, and reads it in the other. Two stores soon show a mark
-/// that has stayed behind, even if a busy node keeps one of them ahead. One store never does.
+/// Raises the mark in one store of the pair and reads it in the other, swapping the two each time. If they are
+/// different stores, a read soon finds a mark that has not followed, even if a busy node keeps one of them
+/// ahead. If they are the same store, no read does.
 fn move_as_one(poll: &mut Poll<'_>, pair: [usize; 2], claim: &Claim<'_>) -> Result<bool> {
     let mut followed = 0;
     for turn in 0..MOST_TRIES {

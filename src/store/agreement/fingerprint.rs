@@ -1,8 +1,9 @@
-//! Agrees on a fingerprint, which is written once and must never be raised to another.
+//! Makes the stores agree on a fingerprint: a number that stands for a sequence's settings. Unlike other marks,
+//! it is written once and must never be raised to another.
 //!
-//! Each store takes the first value that it is offered. A value counts only when every store that
-//! answers holds it, and they are enough. Any two sets of enough stores have one in common, so two
-//! values cannot both count.
+//! Each store takes the first value that it is offered. A value is valid only when every store that answers
+//! holds it, and enough stores answer. Any two sets of enough stores have one in common, so two values cannot
+//! both be valid.
 
 use super::poll::Poll;
 use crate::error::{Error, Result, Scope};
@@ -10,8 +11,8 @@ use crate::lease::Claim;
 use crate::name::is_whole_fingerprint;
 use crate::store::unknown_sequence;
 
-/// `claim` reads the mark, or offers its `count` to a mark of 0. Gives what a lone store would: the
-/// value that was there, or 0 if there was none.
+/// `claim` either reads the fingerprint, or offers its `count` as the fingerprint if there is none yet. Returns
+/// what a single store would: the value that was there before, or 0 if there was none.
 pub fn agree(poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<u64> {
     let mut held = vec![0; poll.stores().len()];
     for (store, value) in poll.step_of_all(|turn| turn.read(claim))? {
@@ -26,14 +27,14 @@ pub fn agree(poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<u64> {
     if held.iter().any(|&other| conflicts(other)) {
         return Err(conflict());
     }
-    // It fits only while the store holds no more than it did.
+    // A compare-and-set: this claim reaches `value` only if the store's mark has not risen since it was read.
     let offer = |store: usize| {
         let rise = value - held[store];
         Claim { floor: held[store], count: rise, least: rise, max_id: value, create: true, ..*claim }
     };
     let mut lacking = poll.stores().filter(|&store| held[store] != value);
     if found.is_none() {
-        // One store is asked alone, so that of two nodes that race, the loser has written nothing.
+        // The first offer goes to one store alone. If two nodes race, the loser has then written nothing.
         match lacking.find_map(|store| poll.ask(store, &offer(store)).transpose()).transpose()? {
             Some(other) if conflicts(other) => return Ok(other),
             _ => {}

@@ -23,22 +23,25 @@ pub struct Member {
 struct State {
     down: Option<Error>,
     answered_at: Option<Instant>,
-    /// Since when the periodic check has found it silent, and when it last did.
+    /// When the periodic check first found the store silent, and when it last did.
     silence: Option<(Instant, Instant)>,
-    /// The name that it was last asked about and failed on.
+    /// The mark of the last request that failed. The periodic check reads it to see whether the store is back.
     failed_name: Option<(String, Role)>,
     failures: u64,
     repairs: u64,
-    /// The ends of leases that it had no part in, by name.
+    /// By name, the end of the latest lease that was granted without this store.
     missed: BTreeMap<String, (u64, Role)>,
-    /// Missed marks are handed over in turn, so that one locked row cannot hold up the rest.
+    /// The name whose missed mark was sent last. Names take turns, so that one locked row cannot hold up the
+    /// rest.
     last_handed: String,
-    /// By name, how often in a row a claim has waited in vain for other nodes' claims to reach it.
+    /// By name, how many waits in a row for other nodes' claims to reach this store have timed out; see
+    /// `order.rs`.
     timed_out_waits: BTreeMap<String, u8>,
 }
 
-/// A store that is down, or in which the name's row is locked, takes the mark once that is over. One
-/// that refuses the name is left alone until the name's next lease, which warns of it.
+/// Whether a store that failed like this should be sent the missed mark later. It should if it is down or the
+/// row is locked, since both pass. A store that refuses the name is left alone until the name's next lease,
+/// which warns of the refusal.
 pub fn will_take_the_mark_later(failure: &Error) -> bool {
     failure.scope() != Scope::Name || failure.kind() == ErrorKind::Unavailable
 }
@@ -55,7 +58,8 @@ impl Member {
         let mut state = self.state();
         if state.missed.get(claim.name).is_some_and(|&(missed, _)| missed <= grant.start) {
             state.missed.remove(claim.name);
-            // Above the floor, it is another node that has raised the store.
+            // This is our repair only if our floor raised the mark. A higher start means that another node did
+            // it.
             state.repairs += u64::from(grant.start == claim.floor);
         }
         Ok(grant)
@@ -81,7 +85,7 @@ impl Member {
         self.state().down.clone()
     }
 
-    /// Ends the pause after silence, for a caller who cannot do without this store.
+    /// Makes the next periodic check try this store even if it has been silent. A caller needs its answer.
     pub fn ask_again_soon(&self) {
         self.state().silence = None;
     }
@@ -90,7 +94,7 @@ impl Member {
         self.state().answered_at.is_some_and(|at| at.elapsed() < time)
     }
 
-    /// A mark that it is known to have missed is counted when it is handed over, and so not here.
+    /// Counts a repair, unless the name is in `missed`. That repair is counted when the store takes the mark.
     pub fn count_repair(&self, name: &str) {
         let mut state = self.state();
         state.repairs += u64::from(!state.missed.contains_key(name));
@@ -114,10 +118,12 @@ impl Member {
         self.state().timed_out_waits.remove(name);
     }
 
-    /// Finds out whether a store that was down is back, and hands it missed marks for about `time`.
+    /// Finds out whether a store that was down is back, and spends about `time` sending it the marks that it
+    /// missed.
     ///
-    /// A silent store is asked ever less often. Each try holds up the periodic check, and leaves a broken
-    /// login behind, which MySQL counts against this host. A lease that needs the store asks at once.
+    /// The longer a store stays silent, the less often it is tried. Each try holds up the periodic check, and
+    /// leaves a broken login behind, which MySQL counts against this host. A lease that needs the store still
+    /// asks at once.
     pub fn catch_up(&self, time: Duration, uses_real_time: bool) {
         let (began, silence) = (Instant::now(), self.state().silence);
         if silence.is_some_and(|(since, last)| began - last < (last - since).min(LONGEST_PAUSE_AFTER_SILENCE)) {
@@ -132,8 +138,8 @@ impl Member {
     fn hand_over_missed_marks(&self, began: Instant, time: Duration) {
         let missed = self.state().missed.len();
         if missed == 0 && self.why_down().is_some() {
-            // A claim is a better test than a probe, which passes on a store that takes no writes,
-            // and which would make a new, empty folder in the place of one that has vanished.
+            // A claim is a better test than a probe. A probe passes on a store that takes no writes, and it
+            // would make a new, empty folder in the place of one that has vanished.
             let failed_name = self.state().failed_name.clone();
             match failed_name {
                 Some((name, role)) => drop(self.grant(&Claim::read(&name).with_role(role), began + time)),
@@ -141,7 +147,7 @@ impl Member {
             }
         }
         for (name, (mark, role)) in (0..missed).map_while(|_| self.next_missed()) {
-            // Each gets the whole time, so that a long list cannot make a healthy store look down.
+            // Each mark gets the whole of `time`, so that a long list cannot make a healthy store look down.
             match self.grant(&Claim::new(&name, mark, 0).with_role(role), Instant::now() + time) {
                 Err(error) if error.scope() != Scope::Name => return,
                 Err(error) if !will_take_the_mark_later(&error) => drop(self.state().missed.remove(&name)),
@@ -182,7 +188,7 @@ impl Member {
         self.state().failed_name = Some((claim.name.to_owned(), claim.role));
     }
 
-    /// A store that refuses one name has answered, and so is up.
+    /// Records whether the store is up. A store that refuses one name has answered, and so is up.
     fn note<T>(&self, outcome: Result<T>) -> Result<T> {
         let failure = outcome.as_ref().err().filter(|error| error.kind() != ErrorKind::UnknownSequence);
         let mut state = self.state();

@@ -1,6 +1,13 @@
 //! Several stores that act as one: mirrors, or a front store with a ledger behind it.
 //!
-//! `round.rs` has the rule that makes a lease safe. `retry.rs` repeats rounds until one is won.
+//! `round.rs` has the rule that makes a lease safe. `retry.rs` repeats rounds until one is won. The files here
+//! share these words:
+//!
+//! - A *node* is a process that leases from the stores.
+//! - In a *round*, one store proposes a range, and the others are asked to grant exactly that range.
+//! - Two nodes' claims *cross* if they reach the stores in different orders, so that one of them loses its
+//!   round.
+//! - IDs are *wasted* if a store's mark has passed them but no node may issue them. They leave a gap.
 
 mod duplicates;
 mod fingerprint;
@@ -31,8 +38,8 @@ pub struct Agreement {
     members: Vec<Member>,
     quorum: Quorum,
     duplicates: DuplicateDetector,
-    /// Only in the simulation, whose histories must not depend on real time or on threads. It counts the
-    /// steps, and so decides in which order each step asks the stores.
+    /// `Some` only in the simulation, whose runs must not depend on real time or on threads. It counts the
+    /// calls that ask the stores, and the count decides in which order each call asks them.
     simulated_steps: Option<AtomicU64>,
 }
 
@@ -85,7 +92,8 @@ impl Store for Agreement {
     fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         let mut poll = self.poll_for(claim, deadline)?;
         match claim.role {
-            // A store that misses one of these gets it at a later lease, and not by the raise that other marks get.
+            // A store that misses a fingerprint gets it at a later lease. The periodic catch-up only raises
+            // marks, and so could turn one fingerprint into another.
             Role::Fingerprint => fingerprint::agree(&mut poll, claim).map(|value| Grant::new(value, None)),
             Role::Seal => Self::seal_each(&mut poll, claim),
             Role::Sequence | Role::Own => {
@@ -108,8 +116,8 @@ impl Store for Agreement {
         self.median_clock(deadline)
     }
 
-    /// A store that is down or lost is no failure while enough others answer. One that refuses our
-    /// credentials or settings is, because that never mends itself.
+    /// Succeeds while enough stores answer, even if others are down or lost. Fails if any store refuses our
+    /// credentials or settings, because waiting never fixes that.
     fn probe(&self, deadline: Instant) -> Result<()> {
         let mut poll = Poll::of_all_stores(self, deadline);
         let outcome = poll.step_of_all(|turn| turn.member.probe(turn.deadline()));
@@ -140,7 +148,8 @@ impl Store for Agreement {
 
     fn health(&self) -> Health {
         let stores: Vec<_> = self.members.iter().map(Member::health).collect();
-        // These totals tell of trouble that fails no claim. A ledger's does, and the sequences count it.
+        // The totals cover only failures that a claim can survive, so they leave out the ledger. When the
+        // ledger fails, the claim fails too, and its sequence counts that.
         let optional = &stores[..if self.quorum == Quorum::Ledger { 1 } else { stores.len() }];
         Health {
             store_down: optional.iter().find_map(|store| store.error.clone()),

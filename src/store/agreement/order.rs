@@ -11,22 +11,24 @@ use super::poll::{Poll, Turn};
 use crate::error::Result;
 use crate::lease::{Claim, Lease};
 
-/// A store that was waited for in vain this often in a row is kept behind by nodes that do not use it.
+/// After this many waits in a row have timed out, claims stop waiting for the store. It is probably behind
+/// because some nodes do not use it.
 const MOST_TIMED_OUT_WAITS: u8 = 2;
-/// The longest pause between two reads, in the times that a read takes.
+/// The pause between two reads is half of a read's time for each claim ahead of ours, up to this many claims.
 const MOST_CLAIMS_PER_PAUSE: u32 = 8;
 const SIMULATED_READS: u32 = 4;
 
-/// One claim's place behind the claims of other nodes.
+/// Makes one claim wait at each store until the earlier claims of other nodes have arrived there.
 pub struct ClaimOrder {
-    /// For each store, a mark that it has reached, or that no other node will bring it to.
+    /// For each store, a mark that need not be waited for: the store has reached it, or no other node will
+    /// raise the store to it.
     reached: Vec<u64>,
     /// How long the claim may wait in all, and when it began. None in the simulation.
     allowance: Option<(Duration, Instant)>,
 }
 
 impl ClaimOrder {
-    /// A gap is a lesser evil than a failed call, so a claim waits for a quarter of its time at most.
+    /// A gap is better than a failed call, so a claim waits for at most a quarter of its time.
     pub fn new(poll: &Poll<'_>, claim: &Claim<'_>, uses_real_time: bool) -> Self {
         let allowance = uses_real_time.then(|| (poll.time_left() / 4, Instant::now()));
         Self { reached: vec![claim.floor; poll.stores().len()], allowance }
@@ -36,7 +38,8 @@ impl ClaimOrder {
         self.reached[store] = self.reached[store].max(mark);
     }
 
-    /// Returns when the store has granted what lies before the proposal, or it seems that it never will.
+    /// Returns when the store's mark has reached the start of the proposal, or when it seems that it never
+    /// will.
     pub fn wait(&self, turn: &Turn<'_>, claim: &Claim<'_>, proposal: Lease) -> Result<()> {
         if !claim.avoids_gaps || proposal.is_empty() {
             return Ok(());
@@ -60,7 +63,8 @@ impl ClaimOrder {
             let Some((allowance, since)) = self.allowance else {
                 if reads == SIMULATED_READS { break } else { continue }
             };
-            // If a node dies with its claim half done, the next in line must give up first.
+            // If a node dies halfway through its claim, the mark stops moving. The node next in line must give
+            // up first, because its claim unblocks the others. So the nearer a claim is, the shorter it waits.
             let ahead = proposal.start - mark;
             let longest_stall = allowance.mul_f64(1.0 - 0.5 / ahead as f64);
             if moved_at.elapsed() >= longest_stall || since.elapsed() >= allowance {

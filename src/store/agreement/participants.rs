@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind, Result, Scope};
 #[derive(Clone)]
 pub struct Participants {
     pub quorum: Quorum,
-    /// For each store that takes no further part, why.
+    /// For each store, the error that keeps it out of the rest of this claim, or `None` if it takes part.
     pub absent: Vec<Option<Error>>,
 }
 
@@ -15,10 +15,10 @@ impl Participants {
         self.absent[store].is_none()
     }
 
-    /// Fails if the claim cannot do without this store, however many others answer.
+    /// Drops `store` from the claim. Fails if the error must end the claim, however many other stores answer.
     pub fn note_failure(&mut self, store: usize, error: Error) -> Result<()> {
-        // What the front store held before it was damaged may have been the only record of
-        // leases that the ledger has lost. Mirrors have a majority to go by.
+        // A corrupt mark in the front store may have been the only record of leases that the ledger has lost,
+        // so it is not safe to go on without it. Mirrors can go on, since they still have a majority.
         if error.kind() == ErrorKind::Corrupt && self.quorum == Quorum::Ledger {
             return Err(error);
         }
@@ -51,8 +51,11 @@ impl Participants {
         self.are_enough(|store| self.absent[store].as_ref().is_none_or(&excused))
     }
 
-    /// The error follows the easiest way back to enough stores. Say one of three refuses the login and
-    /// another has a locked row: the end of the lock would do, so it is `Unavailable`, for this name alone.
+    /// The error for a claim that has too few stores. Its kind and scope come from the mildest failures whose
+    /// end would leave enough stores.
+    ///
+    /// Say one of three stores refuses the login and another has a locked row. The claim could succeed once the
+    /// row is unlocked, so the error is `Unavailable`, with the scope `Name`.
     fn too_few(&self) -> Error {
         let count = self.absent.len();
         let counted = (0..count).filter(|&store| self.quorum.counts(count, store));

@@ -1,4 +1,5 @@
-//! Requests that go to each store by itself, all at once. None gives anybody IDs, so none needs a round.
+//! Requests that each store carries out by itself, all stores at the same time. None of them gives anybody IDs,
+//! so none needs a round.
 
 use std::time::Instant;
 
@@ -10,7 +11,8 @@ use crate::lease::{Claim, MAX_ID, Role};
 use crate::store::{Grant, Store};
 
 impl Agreement {
-    /// A seal must replace only a mark that the caller has seen, and a round would copy it over any.
+    /// Puts the claim to each store separately. A seal may replace only a mark that the caller has seen, and a
+    /// round would copy the seal over any mark.
     pub(super) fn seal_each(poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<Grant> {
         let grants = poll.step_of_all(|turn| turn.grant(claim))?;
         let marks: Vec<Option<u64>> = grants.into_iter().map(|(_, grant)| Some(grant?.start)).collect();
@@ -18,7 +20,8 @@ impl Agreement {
         Ok(Grant::new(start, poll.participants.first_failure().cloned()))
     }
 
-    /// Enough stores answer for each mark, so one of them has whatever enough stores were given before.
+    /// Reads each mark from enough stores. Any two sets of enough stores have one in common, so the answers
+    /// include whatever was written to enough stores before.
     pub(super) fn read_in_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<Option<u64>>>> {
         let Some(first) = claims.first() else { return Ok(Vec::new()) };
         let mut poll = self.poll_for(first, deadline)?;
@@ -27,7 +30,8 @@ impl Agreement {
             let (participants, marks) = answers_at(index, &poll, &answers)?;
             let mark = match claim.role {
                 Role::Seal => highest_unsealed(&marks),
-                // It counts only once every store that answers holds it, and a claim sees to that.
+                // The stores differ, and a fingerprint is valid only once every store that answers holds it. A
+                // claim copies it to those that lack it.
                 Role::Fingerprint if marks.iter().any(|mark| *mark != marks[0]) => match self.claim(claim, deadline) {
                     Err(error) if error.kind() == ErrorKind::UnknownSequence => None,
                     agreed => Some(agreed?),
@@ -53,7 +57,8 @@ impl Agreement {
         Ok(claims.iter().enumerate().map(combine).collect())
     }
 
-    /// The middle one, so that one wrong clock of three changes nothing. Of two, it is the later.
+    /// The median of the stores' clocks, so that one wrong clock of three changes nothing. Of two, it is the
+    /// later.
     pub(super) fn median_clock(&self, deadline: Instant) -> Result<Option<u64>> {
         let mut poll = Poll::of_stores_that_are_up(self, deadline, |turn| turn.member.unix_ms(turn.deadline()))?;
         let answers = poll.step_of_all(|turn| turn.member.unix_ms(turn.deadline()))?;
@@ -63,7 +68,7 @@ impl Agreement {
     }
 }
 
-/// What the stores said about one mark of a batch, if enough of them did not fail on it.
+/// The stores' answers for the mark at `index` of a batch. Fails unless enough stores answered for that mark.
 fn answers_at<T: Copy>(
     index: usize,
     poll: &Poll<'_>,
@@ -79,7 +84,8 @@ fn answers_at<T: Copy>(
     participants.require_enough().map(|()| (participants, values))
 }
 
-/// A store that lacks the mark is not sealed. `None` if all lack it.
+/// The highest mark that is not a seal, or the seal if every store is sealed. A missing mark counts as 0, but
+/// if it is missing in every store the result is `None`.
 fn highest_unsealed(marks: &[Option<u64>]) -> Option<u64> {
     let unsealed = marks.iter().map(|mark| mark.unwrap_or(0)).filter(|&mark| mark != MAX_ID);
     marks.iter().any(Option::is_some).then(|| unsealed.max().unwrap_or(MAX_ID))

@@ -14,18 +14,21 @@ use crate::lease::{Claim, Lease, Role};
 use crate::os::{self, random};
 use crate::store::{Grant, unknown_sequence};
 
+/// The state of one claim: which stores still take part, and how much time they have. In a *step*, some of the
+/// stores get one request each, at the same time.
 pub struct Poll<'a> {
     agreement: &'a Agreement,
     pub participants: Participants,
     budget: TimeBudget,
-    /// False once claims have crossed: a store then lags because other nodes keep it busy.
+    /// Whether slow answers count against a store's time budget. They stop counting after a lost round, since a
+    /// store is then slow because other nodes keep it busy.
     pub counts_lag: bool,
     /// For each store, the range that it last granted to this claim, in a round that was lost.
     granted: Vec<Lease>,
     warning: Option<Error>,
 }
 
-/// One store's turn in a step.
+/// One store's part in a step, with the time that the store may take.
 pub struct Turn<'a> {
     pub store: usize,
     pub member: &'a Member,
@@ -36,7 +39,7 @@ pub struct Turn<'a> {
 }
 
 impl Turn<'_> {
-    /// For a request that is sent now.
+    /// Starts timing a request that is about to be sent, and returns its deadline.
     pub fn deadline(&self) -> Instant {
         self.asked_at.set(Instant::now());
         self.claim_deadline.min(self.asked_at.get() + self.time)
@@ -68,8 +71,8 @@ impl<'a> Poll<'a> {
         }
     }
 
-    /// Skips the stores that are known to be down. If the rest are too few, it first sees by `test`
-    /// whether enough are back, because a proposal that cannot win only burns IDs.
+    /// Skips the stores that are known to be down. If the rest are too few, it runs `test` on the skipped ones
+    /// until enough are back, and fails otherwise. A proposal that cannot win would only waste IDs.
     pub fn of_stores_that_are_up<T>(
         agreement: &'a Agreement,
         deadline: Instant,
@@ -86,8 +89,9 @@ impl<'a> Poll<'a> {
         poll.participants.require_enough().map(|()| poll)
     }
 
-    /// Has each of `stores` that takes part take its turn, side by side, and gives the answers of those
-    /// that did not fail. Fails only if the claim cannot go on without those that did.
+    /// Runs `request` at the same time on those of `stores` that take part, and returns the answers. A store
+    /// that fails is dropped from the claim. The step itself fails only if the claim cannot go on without those
+    /// stores.
     pub fn step<T: Send>(
         &mut self,
         stores: impl IntoIterator<Item = usize>,
@@ -107,7 +111,8 @@ impl<'a> Poll<'a> {
             self.note(store, outcome, &mut answers)?;
         }
         if !self.participants.has_enough() && self.time_left() > self.budget.quarter / 4 {
-            // Each had little time, since the others might have done without it. Now they cannot.
+            // These stores got a short timeout, because the others might have been enough. The others are not,
+            // so these are asked again with more time.
             let turns = self.times_for(cut_short);
             for (&(store, _), (_, outcome)) in turns.iter().zip(self.run(&turns, &request)?) {
                 self.note(store, outcome, &mut answers)?;
@@ -116,7 +121,7 @@ impl<'a> Poll<'a> {
         self.participants.require_enough().map(|()| answers)
     }
 
-    /// Says that every store has had the same request, in one step or in two.
+    /// Updates each store's lag. Call it once every store has had the same request, in one step or in two.
     pub fn compare_times(&mut self) {
         self.budget.compare_times(&self.participants);
     }
@@ -137,7 +142,7 @@ impl<'a> Poll<'a> {
         Ok(self.step([store], |turn| turn.read(claim))?.pop().and_then(|(_, mark)| mark))
     }
 
-    /// Keeps the store's warning for the caller.
+    /// Returns the grant's start, and keeps its warning for the caller.
     pub fn start_of(&mut self, grant: Grant) -> u64 {
         self.warning = self.warning.take().or(grant.warning);
         grant.start
@@ -167,8 +172,11 @@ impl<'a> Poll<'a> {
         self.granted[store] = range;
     }
 
-    /// What `store` has yet to grant of `lease`. A store that was behind may have granted the first
-    /// part as the end of its own proposal, and asking for only the rest keeps that from being burnt.
+    /// The part of `lease` that `store` has yet to grant.
+    ///
+    /// Say a store that was behind proposed 1 to 100, and lost to a mark of 40. The next round is for 41 to
+    /// 140. That store has already granted 41 to 100 to this claim, so it is asked only for 101 to 140, and no
+    /// ID is wasted.
     pub fn yet_to_grant(&self, store: usize, lease: Lease) -> Lease {
         let so_far = self.granted[store];
         let has_begun = (so_far.start..so_far.end).contains(&lease.start);
@@ -190,12 +198,14 @@ impl<'a> Poll<'a> {
         }
     }
 
-    /// A new period or slot of a sequence must not fail for want of the front store.
+    /// Whether the stores that take part are enough to say that a name is new. For a kind's own marks they
+    /// always are, so that a new period or slot does not fail while the front store is down.
     pub fn can_tell_a_new_name(&self, role: Role) -> bool {
         role.is_own() || self.participants.can_tell_a_new_name()
     }
 
-    /// Why a name that no store of `participants` has may exist all the same, if it may.
+    /// For a name that none of `participants` has: the error to report if an absent front store may still have
+    /// it. `None` if the name is known to be new.
     pub fn doubt_about_a_new_name(&self, participants: &Participants, role: Role) -> Option<Error> {
         let cause = participants.first_failure().filter(|_| !role.is_own() && !participants.can_tell_a_new_name())?;
         self.agreement.members.iter().for_each(Member::ask_again_soon);
@@ -230,7 +240,8 @@ impl<'a> Poll<'a> {
         let Some(steps) = &self.agreement.simulated_steps else {
             return os::side_by_side(turns, |turn| Ok(timed(turn))).into_iter().collect();
         };
-        // Requests that are sent together arrive in any order.
+        // The simulation asks one store after another. It varies which comes first, since real requests that
+        // are sent together arrive in any order.
         let first = random::mix(steps.fetch_add(1, Relaxed)) as usize % turns.len().max(1);
         let mut outcomes: Vec<_> = turns[first..].iter().chain(&turns[..first]).map(timed).collect();
         outcomes.rotate_right(first);

@@ -1,4 +1,5 @@
-//! Which stores are enough. This is all that tells mirrors from a front store with a ledger.
+//! Which stores are enough for a lease. This is the main difference between mirrors and a front store with a
+//! ledger.
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quorum {
@@ -9,7 +10,7 @@ pub enum Quorum {
 }
 
 impl Quorum {
-    /// Whether those of `count` stores that `takes_part` are enough for a lease.
+    /// Whether the stores for which `takes_part` is true, out of `count`, are enough for a lease.
     pub fn is_met(self, count: usize, takes_part: impl Fn(usize) -> bool) -> bool {
         match self {
             Self::Majority => (0..count).filter(|&store| takes_part(store)).count() > count / 2,
@@ -26,7 +27,7 @@ impl Quorum {
         }
     }
 
-    /// Whether the store's answer brings a lease any nearer.
+    /// Whether the store counts towards the quorum. A front store does not.
     pub fn counts(self, count: usize, store: usize) -> bool {
         self == Self::Majority || store == count - 1
     }

@@ -1,4 +1,4 @@
-//! Repeats rounds until one is won, and keeps what the lost ones burn small.
+//! Repeats rounds until one is won, and wastes as few IDs as it can on the lost ones.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,15 +12,15 @@ use crate::error::{Error, Result, Scope};
 use crate::lease::{Claim, Lease};
 use crate::os::random;
 
-/// More than a handful of busy nodes have in flight.
+/// How many leases a head start skips. That is more than a handful of busy nodes have in flight at once.
 const HEAD_START_LEASES: u64 = 12;
-/// Stores that all answered this recently are taken to be there still.
+/// If every store answered this recently, a claim assumes that they are all still up.
 const RECENTLY: Duration = Duration::from_millis(50);
-/// A claim for more than this part of the IDs that are left is too large to risk.
+/// A claim is large if it asks for more than the remaining IDs divided by this.
 const LARGE_CLAIM_DIVISOR: u64 = 1000;
 
 impl Agreement {
-    /// Gives the lease, and how many IDs the rounds before it burnt.
+    /// Returns the lease, and how many IDs the lost rounds wasted.
     pub(super) fn win_a_round(&self, poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<(Lease, u64)> {
         let (mut claim, mut lost_rounds, mut signs_of_a_duplicate, mut wasted) = (*claim, 0, 0, 0);
         let (mut order, mut leader) = (ClaimOrder::new(poll, &claim, self.uses_real_time()), None);
@@ -38,10 +38,10 @@ impl Agreement {
             };
             (lost_rounds, poll.counts_lag) = (lost_rounds + 1, false);
             claim.floor = lost.mark.max(lost.proposal.end);
-            // Any round can show it, since the first may have been lost to a crossed claim.
+            // This is checked after every lost round, since the first loss may have come from crossed claims.
             if Self::proposer_is_behind(poll, &claim, &lost)? {
-                // The next round raises it. The store that is ahead proposes, or else busy nodes
-                // that use only that store could overtake every round.
+                // The next round raises the store that is behind. The store that is ahead proposes from now on.
+                // Otherwise busy nodes that use only that store could overtake every round.
                 if leader.is_none() {
                     self.members[lost.proposer].count_repair(claim.name);
                 }
@@ -51,6 +51,7 @@ impl Agreement {
                 wasted += lost.proposal.len();
             }
             let round_time = began.elapsed();
+            // A mark exactly at the end of our own proposal is what a store that is listed twice would show.
             if lost.mark == lost.proposal.end {
                 signs_of_a_duplicate += 1;
                 if signs_of_a_duplicate >= 2 {
@@ -61,7 +62,8 @@ impl Agreement {
                 0 => self.pause(lost_rounds, round_time, poll.time_left()),
                 ids => (claim.floor, leader) = (claim.floor + ids, leader.and(Some(0))),
             }
-            // A round that ran out of time would put the blame on a sound store.
+            // Give up while there is still time. A round that hit the deadline would report a healthy store as
+            // down.
             if poll.time_left() <= round_time * lost_rounds.saturating_sub(1).min(3) {
                 let cause = format!("other nodes overtook this lease {lost_rounds} times in a row");
                 return Err(Error::unavailable(cause).with_scope(Scope::Name).with_fix("raise step or timeout"));
@@ -69,8 +71,11 @@ impl Agreement {
         }
     }
 
-    /// A proposal is burnt if too few stores are left to grant it, or if its store is behind and it
-    /// turns out not to fit. Only small claims in quick succession take that risk, to save the reads.
+    /// Whether to read every store's mark before the first proposal.
+    ///
+    /// A proposal is wasted if too few stores are up to grant it, or if the proposer is behind and the claim
+    /// does not fit above the true mark. Reading first finds both cases, but costs a round trip. So it is
+    /// skipped for a small claim when all stores have just answered.
     fn should_read_first(&self, poll: &Poll<'_>, claim: &Claim<'_>) -> bool {
         let is_large = claim.count > claim.max_id.saturating_sub(claim.floor) / LARGE_CLAIM_DIVISOR;
         claim.count > 0 && (is_large || (self.uses_real_time() && !poll.all_answered_within(RECENTLY)))
@@ -84,14 +89,15 @@ impl Agreement {
         claim: &mut Claim<'_>,
         order: &mut ClaimOrder,
     ) -> Result<Option<usize>> {
-        // A claim, unlike a mere read, fails where the lease would.
+        // Each mark is read by a claim for no IDs. Unlike a plain read, that fails wherever the lease would.
         let marks = poll.step_of_all(|turn| Ok(turn.grant(&claim.as_read())?.map(|grant| grant.start)))?;
         let Some((Some(highest), ahead)) = marks.iter().map(|&(store, mark)| (mark, store)).max() else {
             return Ok(None);
         };
         marks.iter().for_each(|&(store, mark)| order.note_mark(store, mark.unwrap_or(0)));
         claim.floor = claim.floor.max(highest);
-        // It may have been read just before another node's lease, and the others just after.
+        // The first store may only seem behind: another node's lease may have come after we read it and before
+        // we read the others. So it is read once more.
         let seems_behind = !marks.contains(&(0, Some(highest))) && !claim.role.is_sealed_at(highest);
         let is_behind = seems_behind && poll.read(0, claim)? < Some(highest) && poll.takes_part(0);
         if is_behind {
@@ -101,25 +107,28 @@ impl Agreement {
         Ok(is_behind.then_some(ahead))
     }
 
-    /// Tells a proposer that has missed or forgotten leases from one whose claims merely crossed
-    /// another node's. In the second case it has proposed that node's lease since, and is not below it.
+    /// After a lost round, finds out whether the proposer has missed or forgotten leases. The other possible
+    /// cause is that our claim crossed another node's. In that case the proposer has granted that node's lease
+    /// too, so its mark is not below the one that beat us.
     fn proposer_is_behind(poll: &mut Poll<'_>, claim: &Claim<'_>, lost: &Overtaken) -> Result<bool> {
         Ok(poll.read(lost.proposer, claim)?.is_some_and(|mark| mark < lost.mark || mark == lost.proposal.end))
     }
 
-    /// IDs to skip before the next proposal. Nodes of the first release claim from a ledger with no
-    /// ceiling, so busy ones keep it a few leases ahead of its front store, and of every proposal. A
-    /// node that keeps losing to them therefore jumps ahead. They would catch up while it paused, so
-    /// three rounds in four jump and the fourth pauses. Jumps begin late, since they do not help
-    /// against a crowd of new nodes.
+    /// How many IDs to skip before the next proposal, or 0 to pause instead.
+    ///
+    /// Nodes of the first release claim from the ledger with no ceiling. When they are busy, they keep the
+    /// ledger a few leases ahead of the front store, and so ahead of every proposal. A node that keeps losing
+    /// to them therefore jumps ahead. They would catch up during a pause, so three rounds in four jump and only
+    /// the fourth pauses. Jumps begin after six lost rounds, since they do not help against many nodes of later
+    /// releases.
     fn head_start(&self, claim: &Claim<'_>, lost_rounds: u32) -> u64 {
         let is_due = self.quorum == Quorum::Ledger && lost_rounds >= 6 && lost_rounds % 4 != 1;
         let leases = if is_due { HEAD_START_LEASES } else { 0 };
         claim.count.saturating_mul(leases).min(claim.max_id.saturating_sub(claim.floor) / 100)
     }
 
-    /// Nodes that keep crossing each other's claims spread out. A round's own length sets the scale,
-    /// since it grows with the distance to the stores and with the crowd.
+    /// Backs off for a random time, so that nodes whose claims keep crossing spread out. The unit is the length
+    /// of the last round, which grows with the distance to the stores and with the number of nodes.
     fn pause(&self, lost_rounds: u32, round_time: Duration, time_left: Duration) {
         if lost_rounds >= 2 && self.uses_real_time() {
             let longest = time_left / 4;

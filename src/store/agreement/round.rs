@@ -7,7 +7,8 @@
 //! enough stores have a store in common. So two leases overlap only if every store that granted
 //! both forgot in between. A store that is behind is raised by the same claim that asks it.
 //!
-//! A seal is the exception: a round that meets one ends with no IDs, and raises no store to it.
+//! A [seal](crate::lease::Role::Seal) is the exception: a round that meets one ends with no IDs, and does not
+//! copy the seal to the other stores.
 
 use super::order::ClaimOrder;
 use super::poll::Poll;
@@ -19,7 +20,7 @@ pub enum Round {
     Lost(Overtaken),
 }
 
-/// The store `by` held `mark`, which is above the start of what the store `proposer` proposed.
+/// Why a round was lost: the store `by` already held `mark`, which is above the start of the proposal.
 pub struct Overtaken {
     pub proposal: Lease,
     pub proposer: usize,
@@ -40,8 +41,8 @@ pub fn run(
         return Ok(Round::Won(proposal));
     }
     poll.note_granted(proposer, proposal);
-    // Every store is asked, even once enough have granted: those may include one that has forgotten,
-    // and then only the last one knows better.
+    // Every store is asked, even when fewer would be enough. One of those few may have lost its mark, and then
+    // only the remaining store knows that the range is taken.
     let others = poll.stores().filter(|&store| store != proposer);
     let rest: Vec<Lease> = poll.stores().map(|store| poll.yet_to_grant(store, proposal)).collect();
     let grants = poll.step(others, |turn| {
@@ -70,7 +71,8 @@ pub fn run(
     })
 }
 
-/// The first store that has the name, or may create it, proposes. Also gives those that lack it.
+/// Gets a proposal from the first store that has the name or may create it. Returns that store, its proposal,
+/// and the stores that were asked before it and lack the name.
 fn propose(poll: &mut Poll<'_>, claim: &Claim<'_>, leader: usize) -> Result<(usize, Lease, Vec<usize>)> {
     let mut lacking = Vec::new();
     for store in [leader].into_iter().chain(poll.stores().filter(|&store| store != leader)) {

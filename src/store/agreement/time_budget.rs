@@ -1,8 +1,9 @@
 //! How long each store may keep a lease waiting.
 //!
-//! A silent store costs a lease a quarter of its time, and is then skipped. A slow store must not cost
-//! more. So each is allowed to lag behind the others by that quarter in all, over all of the lease's
-//! requests. A kind's lease is several claims, which one thread makes with one deadline.
+//! A lease waits a quarter of its time for a silent store, and then skips it. A slow store must not cost more
+//! than that. So over all of a lease's requests, each store may lag behind the others by that quarter in total.
+//!
+//! A kind's lease takes several claims. One thread makes them with one deadline, and they share one budget.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -10,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::participants::Participants;
 
 thread_local! {
-    /// What the last claim of this thread left, in case the next belongs to the same lease.
+    /// The budget that this thread's last claim left over, in case the next claim belongs to the same lease.
     static LAST: Cell<Option<TimeBudget>> = const { Cell::new(None) };
 }
 
@@ -19,11 +20,11 @@ pub struct TimeBudget {
     lease_deadline: Instant,
     /// A quarter of the lease's time.
     pub quarter: Duration,
-    /// How long enough stores took over the last request.
+    /// How long it took until enough stores had answered the last request.
     quorum_latency: Duration,
-    /// For each store, how much longer it has taken than enough stores did.
+    /// For each store, the time by which it has exceeded `quorum_latency`, summed over the lease's requests.
     lag: Vec<Duration>,
-    /// For each store, how long it took over the request that is being compared.
+    /// For each store, how long it took to answer the current request.
     took: Vec<Option<Duration>>,
 }
 
@@ -44,13 +45,17 @@ impl TimeBudget {
         LAST.set(Some(self.clone()));
     }
 
-    /// A silent store is given up on just before the caller gives up, who can then be told its name.
+    /// A little before the caller's own deadline, so that the caller can still be told which store was silent.
     pub fn deadline(&self) -> Instant {
         self.lease_deadline - self.quarter / 8
     }
 
-    /// How long the store may take over one request. One that only stands in for an absent store gets
-    /// half of the lease's time, so that there is time to find that one back.
+    /// How long the store may take to answer one request:
+    ///
+    /// - all of the lease's time, if no lease is possible without it, as with a ledger;
+    /// - a quarter at most, and less if it has been lagging, if the other stores that take part are enough;
+    /// - half, if it is needed only because another store is absent. That leaves time to see if the other is
+    ///   back.
     pub fn time_for(&self, store: usize, participants: &Participants) -> Duration {
         if !participants.are_enough(|other| other != store) {
             self.quarter * 4
@@ -61,7 +66,8 @@ impl TimeBudget {
         }
     }
 
-    /// Each of several may be the one that is back, so none gets more than a quarter.
+    /// How long to wait to see if a store that was down is back. Several may have to be tried, so each gets a
+    /// quarter of the lease's time. A store that every lease needs gets all of it.
     pub fn time_for_a_down_store(&self, store: usize, participants: &Participants) -> Duration {
         self.quarter * if participants.are_enough(|other| other != store) { 1 } else { 4 }
     }
@@ -70,7 +76,7 @@ impl TimeBudget {
         self.took[store] = Some(took);
     }
 
-    /// Called once every store has had the same request.
+    /// Adds to each store's lag. Call it once every store has had the same request.
     pub fn compare_times(&mut self, participants: &Participants) {
         let is_within =
             |time, store| participants.takes_part(store) && self.took[store].is_some_and(|took| took <= time);
