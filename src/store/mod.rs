@@ -56,16 +56,19 @@ pub trait Store: Send + Sync {
         one_by_one(claims, |claim| unless_missing(self.claim(claim, deadline)))
     }
 
-    /// Raises each mark to its claim's floor, durably, and creates those that are missing. Each claim
-    /// is for no IDs, or writes a value once, and is carried out as by [`Store::claim`]. They have different
-    /// names. A store should take many in one request. Failures are
-    /// reported as by [`Store::read_each`], and some marks may have been raised before one.
+    /// Carries out each claim as [`Store::claim`] does: it raises the mark durably, and creates it if it is
+    /// missing. The claims have different names. Each one either asks for no IDs, and so only raises the mark
+    /// to its floor, or writes a value once, as for a fingerprint. A store should take many in one request.
+    ///
+    /// Failures are reported as by [`Store::read_each`]. Some marks may have been raised even if the call
+    /// fails.
     fn raise_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<()>>> {
         one_by_one(claims, |claim| self.claim(claim, deadline).map(drop))
     }
 
     /// The time on the store's own clock, in milliseconds since 1970, if it has one that may be read.
-    /// It shows `kind=time` that a host's clock is far off, and keeps a slow host from giving a seal too early a time.
+    /// `kind=time` uses it to notice that a host's clock is far off. It also keeps a host whose clock is behind
+    /// from recording too early a time for a seal.
     fn unix_ms(&self, _deadline: Instant) -> Result<Option<u64>> {
         Ok(None)
     }
@@ -75,13 +78,13 @@ pub trait Store: Send + Sync {
         None
     }
 
-    /// For a test's store: whether every run is to give the same IDs. The generator then leaves nothing
-    /// to chance in slots, counts and UUIDs.
+    /// For a test's store: whether every run is to give the same IDs. The generator then uses no random numbers
+    /// for slots, counts and UUIDs.
     fn is_repeatable(&self) -> bool {
         false
     }
 
-    /// Checks that the store can be reached, and changes nothing.
+    /// Checks that the store can be reached, and moves no mark.
     fn probe(&self, _deadline: Instant) -> Result<()> {
         Ok(())
     }
@@ -115,7 +118,7 @@ pub trait Store: Send + Sync {
     /// Called by the periodic check, about once a second. Idle connections are closed here.
     fn maintain(&self, _deadline: Instant) {}
 
-    /// The faults that it has got past without failing a claim. Must not wait.
+    /// The faults that the store has survived without failing a claim. Must not wait.
     fn health(&self) -> Health {
         Health::default()
     }
@@ -132,7 +135,8 @@ pub struct Grant {
     pub start: u64,
     /// Something that did not fail the claim, but that the listener should hear of.
     pub warning: Option<Error>,
-    /// How many IDs the claim took on its way and gave up, because other nodes' claims crossed it.
+    /// How many IDs the claim took and had to leave unused, because other nodes' claims overtook it in some
+    /// store.
     pub skipped: u64,
 }
 
@@ -219,7 +223,8 @@ pub(crate) fn open(url: &Url) -> Result<Box<dyn Store>> {
     }
 }
 
-/// Does for each claim in turn what a store cannot do for all at once.
+/// Runs a batch one claim at a time. A failure with the scope `Name` is that claim's result, and any other
+/// failure ends the batch.
 fn one_by_one<T>(claims: &[Claim<'_>], mut ask: impl FnMut(&Claim<'_>) -> Result<T>) -> Result<Vec<Result<T>>> {
     let ask_or_stop = |claim| match ask(claim) {
         Err(error) if error.scope() != Scope::Name => Err(error),

@@ -12,8 +12,8 @@ use crate::os::{PerProcess, SocketWatch};
 pub const MAX_CONNECTIONS: &str = "max_connections";
 const DEFAULT_MAX_CONNECTIONS: usize = 32;
 const IDLE_SLOTS: usize = 6;
-/// Leases are usually minutes apart, so a connection is kept only for a burst of them. That leaves
-/// the server's connections to others, and no firewall has the time to forget one.
+/// Leases are usually minutes apart, so a connection is kept only for a burst of them. That leaves the server's
+/// connections to other clients, and no connection is idle for long enough that a firewall drops it.
 const LONGEST_IDLE: Duration = Duration::from_secs(2);
 /// A connection is closed after this many uses. The mysql crate gives each 8 MiB of buffers and touches
 /// a little more of them with every query, so one that is kept for long takes up all of that memory.
@@ -142,7 +142,7 @@ impl<K: PartialEq + Clone, C: Connection> Pool<K, C> {
         self.state().idle.iter().filter_map(parking_lot::Mutex::try_lock)
     }
 
-    /// An idle connection, or else the place for a new one. Waits while all places are in use.
+    /// An idle connection, or else the right to open a new one. Waits while `max_connections` are in use.
     fn take(&self, server: &K, deadline: Instant) -> Result<Pooled<K, C>> {
         let usage = &self.state().usage;
         loop {
@@ -168,7 +168,8 @@ impl<K: PartialEq + Clone, C: Connection> Pool<K, C> {
                 return Err(Error::unavailable(cause).with_fix(format_args!("raise ?{MAX_CONNECTIONS}=")));
             }
             if counts.times_freed == times_freed {
-                // In short naps, since the search above skips a slot that another thread is looking at.
+                // The wait is short, since the search above may have missed an idle connection: it skips a slot
+                // that another thread is looking at.
                 drop(wait(&usage.freed, counts, left.min(Duration::from_millis(10))));
             }
         }

@@ -53,8 +53,8 @@ pub fn remove_abandoned(store: &Path) {
     let entries = names::list(store).unwrap_or_default();
     let drafts = entries.iter().filter(|entry| entry.starts_with(PREFIX)).map(|entry| names::entry(store, entry));
     for draft in drafts.filter(is_old) {
-        // Its creator may only be paused. Taking the draft away first keeps that process from
-        // renaming in a folder whose mark has been removed.
+        // The draft's creator may only be paused. The draft is renamed before it is emptied, so that its
+        // creator cannot wake up and install a folder whose mark has been removed.
         let taken = unused_path(store);
         let _ = files::rename(&draft, &taken).and_then(|()| fs::remove_dir_all(&taken));
     }

@@ -10,7 +10,7 @@ pub fn lost_race(folder: &Path) -> Error {
     Error::unavailable("other processes kept moving the mark").with_scope(Scope::Name).at(folder.display())
 }
 
-/// For the rest of a batch. The scope is `Name`, since a disk that is only slow is not down.
+/// For the marks that a batch had no time left for. The scope is `Name`, since a slow disk is not down.
 pub fn out_of_time(folder: &Path) -> Error {
     Error::unavailable("the time ran out before this mark's turn").with_scope(Scope::Name).at(folder.display())
 }

@@ -55,7 +55,7 @@ fn try_sequence(store: &Path, folder: &Path, deadline: Instant) -> Result<Vec<Ri
         let problem = "the file system cannot sync a folder, so a power cut may undo the last leases";
         risks.push(Risk::new(Harm::Possible, problem, USE_A_LOCAL_DISK));
     }
-    // Windows has spare folders for such names.
+    // Windows needs no warning, since it gives such a name a spare folder; see `spelling.rs`.
     if !names::ARE_RESTRICTED
         && let Ok(Some(ignored)) = ignored_in_names(store)
     {

@@ -1,12 +1,18 @@
 //! The file whose name is a sequence's mark: reading it, and swapping it for a higher one.
 //!
-//! A backup that is copied over the folder brings back an old name beside the real one. Renaming
-//! that file would repeat IDs, and a process could come to do so in two ways: its listing misses
-//! the real file, which is being renamed just then; or it read the old name while that was still
-//! the real one, and was paused since. So a swap first removes the lower marks that it has seen,
-//! and afterwards confirms that the file it read is the one it renamed, and is the only mark.
-//! Another process may have moved that file on by then. That proves as much, unless a copy can have
-//! been renamed and removed meanwhile, so whoever removes a lower mark first leaves a sign of it.
+//! Most of this file guards against one accident. A backup that is copied over the folder puts an old mark's
+//! file beside the real one, and renaming the old file would repeat IDs. A process could do that in two ways:
+//!
+//! - Its listing misses the real file, which another process is renaming just then.
+//! - It read the old name while that was still the real one, and has been paused since.
+//!
+//! So a swap first removes the lower marks that it has seen. After the rename, it confirms that the folder has
+//! only one mark, and that this is the very file that it opened when it read the mark.
+//!
+//! By then another process may have renamed that file to a higher mark. That normally confirms the swap too.
+//! But it could also mean that this swap renamed a copy, and that the other process has removed the copy. So a
+//! process creates `.had-copies` before it removes a lower mark, and in a folder with that file a higher mark
+//! confirms nothing.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
@@ -68,7 +74,8 @@ impl Mark {
                 empty_listings += 1;
                 continue;
             };
-            // A listing that overlaps a rename may show both names. The old one is then no copy, and is gone.
+            // A listing that overlaps a rename may show both names. The old name is then not a copy, and no
+            // longer exists.
             let is_renamed = |mark| fs::symlink_metadata(folder.join(file_name(mark))).is_err_and(|why| is_gone(&why));
             marks.retain(|&mark| mark < value && !is_renamed(mark));
             let path = folder.join(file_name(value));
@@ -128,7 +135,8 @@ impl Mark {
         })
     }
 
-    /// The mark that the file that was read is now named for, if the folder has no other.
+    /// The mark in the current name of the file that we opened. `None` unless that file is the folder's only
+    /// one.
     fn only_mark(&self) -> io::Result<Option<u64>> {
         let [name] = &visible_names(&self.folder)?[..] else { return Ok(None) };
         let is_ours = Identity::at(&self.folder.join(name))? == Identity::of(&self.file)?;

@@ -77,7 +77,7 @@ impl Store for Folder {
         // Opened first, so that a store that has vanished or cannot be synced costs no IDs.
         let store = self.open(deadline)?;
         let start = self.raise_mark(&store, claim, deadline)?;
-        // The store's folder too: whoever made the sequence's folder may have died before syncing it.
+        // The store's folder is synced too, since whoever made the sequence's folder may have died before that.
         store.sync().map_err(store_error(&self.path))?;
         Ok(start)
     }
@@ -85,8 +85,9 @@ impl Store for Folder {
     fn read_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<Option<u64>>>> {
         self.for_each_claim(claims, deadline, |_, claim| {
             let (folder, Some(mark)) = self.read(claim.name, deadline)? else { return Ok(None) };
-            // A seal or a fingerprint is relied on once it is seen, and its writer may have died before
-            // syncing it. Slots and periods are read by the thousand, and a lease from one syncs it.
+            // Callers rely on a seal or a fingerprint as soon as they see it, and its writer may have died
+            // before syncing it, so it is synced here. Slots and periods are not: they are read by the
+            // thousand, and a lease from one syncs it anyway.
             if claim.role != Role::Own {
                 sync(&folder, deadline).map_err(sequence_error(&folder))?;
             }
@@ -98,7 +99,8 @@ impl Store for Folder {
         self.for_each_claim(claims, deadline, |store, claim| self.raise_mark(store, claim, deadline).map(drop))
     }
 
-    /// The time that a new entry gets. On a network share, that comes from the file server's clock.
+    /// Makes a scratch folder and reads its timestamp. On a network share, that comes from the file server's
+    /// clock.
     fn unix_ms(&self, deadline: Instant) -> Result<Option<u64>> {
         self.open(deadline)?;
         // Named like a draft, so that it is removed with those if this process dies.
@@ -172,7 +174,8 @@ impl Folder {
         let mut folder = usual_folder(&self.path, name);
         loop {
             let mark = Mark::read(&folder, deadline);
-            // Asked afterwards, since another spelling may take the folder at any moment until it exists.
+            // The folder is checked after the read. Until it exists, a name that is spelled another way, such
+            // as `Order` for `order`, may take it at any moment.
             match self.spelling.folder_of(&self.path, name)? {
                 own if own == folder => return Ok((folder, mark?)),
                 own => folder = own,
@@ -199,8 +202,9 @@ impl Folder {
                     }
                     Swap::Lost => false,
                 },
-                // If the file system has changed the name, or another system has made the sequence's other
-                // folder meanwhile, the first lease fails as later ones would.
+                // The new folder is checked as a later lease would check it, so that the first lease fails too
+                // if the file system has changed the name, or if another system has made the sequence's other
+                // folder meanwhile.
                 None if claim.create => {
                     self.create(&folder, lease.end, deadline)?
                         && self.spelling.folder_of(&self.path, claim.name)? == folder

@@ -1,7 +1,8 @@
 //! A sequence's spare folder name, for when Windows cannot give it the usual one.
 //!
-//! `a:b` becomes `%-a%3Ab.` and a checksum. The prefix makes `con` no device. The checksum keeps a dot or
-//! a space from ending the name, and `Order` from being `order`. No usual folder name starts with `%-`.
+//! `a:b` becomes `%-a%3Ab.` and a checksum. Because of the prefix, Windows does not take `con` for a device.
+//! Because of the checksum, no name ends in a dot or a space, and `Order` differs from `order` in more than
+//! case. No usual folder name starts with `%-`.
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;

@@ -1,11 +1,13 @@
 //! Finds a sequence's folder, also where the file system takes one name for another, as macOS and
 //! Windows take `Order` for `order`.
 //!
-//! The name that came first keeps its folder, and the second is refused. Giving it a folder of its own
-//! could repeat IDs: the first release lets the two share one mark, and copying a store from Linux merges
-//! their folders. Only if Windows made the first folder is the second name known to be new. It then gets
-//! its [spare](super::spare) folder, as does any name that Windows does not allow. Every system looks
-//! for spare folders, so that a store can move between them.
+//! The name that came first keeps its folder, and the second is refused. Giving the second a new folder could
+//! repeat IDs, because it may already have drawn from the first one's mark: the first release lets the two
+//! share a mark, and copying a store from Linux merges their folders.
+//!
+//! Only if Windows made the first folder is the second name known to be new. It then gets its
+//! [spare](super::spare) folder, as does any name that Windows does not allow. Every system looks for spare
+//! folders, so that a store can move between systems.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -24,7 +26,8 @@ use crate::store::escape::{escape, unescape};
 pub const ONE_NAME_MARKER: &str = ".one-name";
 /// Ends the name of a trial folder.
 const TRIAL_ENDING: &str = "e\u{e9}";
-/// Other spellings of that ending, each with what a file system ignores if it finds the folder by it.
+/// Other spellings of that ending. If one of them finds the trial folder, the file system ignores what the text
+/// beside it says.
 const OTHER_SPELLINGS: [(&str, &str); 3] =
     [("E\u{e9}", "case"), ("ee\u{301}", "how accents are encoded"), ("e\u{e9}.", "a dot at the end of a name")];
 
@@ -47,7 +50,7 @@ pub fn usual_folder(store: &Path, name: &str) -> PathBuf {
     names::entry(store, &escape(name))
 }
 
-/// What a folder's name leads to.
+/// What the file system finds under a folder's name.
 #[derive(PartialEq)]
 enum Found {
     Nothing,
@@ -56,8 +59,8 @@ enum Found {
     Another,
 }
 
-/// Only a listing shows how a folder's name is spelled. This spares each lease that listing where the
-/// file system keeps all names apart.
+/// Remembers whether the file system keeps all names apart. If it does not, each lease has to list the store to
+/// see how its folder's name is really spelled.
 #[derive(Default)]
 pub struct Spelling {
     is_exact: OnceBool,
@@ -106,7 +109,8 @@ impl Spelling {
     }
 }
 
-/// Two systems made the sequence at once, or a version that knows no spare folders made it again.
+/// The error for a sequence that has both its usual and its spare folder. Either two systems made it at once,
+/// or a release that knows no spare folders made it again.
 pub fn two_folders(store: &Path, name: &str) -> Error {
     let cause = format!("the sequence has two folders, {:?} and {:?}", escape(name), spare::folder_name(name));
     Error::new(crate::error::ErrorKind::Corrupt, cause)
@@ -115,7 +119,7 @@ pub fn two_folders(store: &Path, name: &str) -> Error {
         .at(store.display())
 }
 
-/// For an `entry` that leads to another sequence's folder.
+/// The error for an `entry` that the file system takes for another sequence's folder.
 fn name_collision(store: &Path, name: &str, entry: &str) -> Error {
     // Some FUSE file systems give each spelling an inode of its own, and some list names in lower case.
     let identity = |entry: &str| Identity::at(&names::entry(store, entry)).ok();

@@ -1,8 +1,8 @@
 //! Statements that were given up on, and that the server may still be running.
 //!
-//! A commit can wait for ever, as a semi-synchronous one does for a lost replica, and hanging up
-//! does not end it. Each retry would then burn a lease and leave one more connection stuck. So a
-//! claim first asks the server's process list whether earlier statements have ended.
+//! A commit can wait for ever, as a semi-synchronous one does for a lost replica, and hanging up does not end
+//! it. Each retry would then waste a lease and leave one more connection stuck. So a claim first asks the
+//! server's process list whether earlier statements have ended.
 //!
 //! They are never killed: behind a proxy or after a failover, the connection ID that we know may
 //! be another client's.

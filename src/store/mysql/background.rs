@@ -1,4 +1,4 @@
-//! Calls of the `mysql` crate that end by a deadline, since each runs on a thread that can be left behind.
+//! Gives a deadline to a call of the `mysql` crate, by running it on a thread that the caller can leave behind.
 
 use std::io;
 use std::sync::Arc;
@@ -9,10 +9,11 @@ use once_cell::race::OnceBox;
 use crate::os::sync::Handover;
 use crate::os::{self, PerProcess, panics};
 
-/// Errands that outlive their deadline each keep a thread and a socket; this bounds them.
+/// Calls that outlive their deadline each keep a thread and a socket; this bounds them.
 const MOST_LEFT_BEHIND: usize = 64;
 
-/// Counts, by its references, the errands that were given up on and whose threads have not ended.
+/// Each call that was given up on holds a clone of this `Arc` until its thread ends, so the reference count
+/// tells how many there are.
 fn left_behind() -> &'static Arc<()> {
     static LEFT_BEHIND: OnceBox<PerProcess<Arc<()>>> = OnceBox::new();
     LEFT_BEHIND.get_or_init(Box::default).get_or_make(Arc::default)
@@ -26,8 +27,8 @@ pub fn are_too_many_left_behind() -> bool {
 /// A call that is under way.
 pub struct BackgroundCall<T> {
     outcome: Arc<Handover<mysql::Result<T>>>,
-    /// Gets a clone of [`left_behind`] if the errand is given up on. Its thread shares this cell, so the
-    /// clone is dropped when that thread ends.
+    /// Gets a clone of [`left_behind`] if the call is given up on. Its thread shares this cell, so the clone is
+    /// dropped when that thread ends.
     counted: Arc<std::sync::OnceLock<Arc<()>>>,
     deadline: Instant,
 }

@@ -15,7 +15,8 @@ use crate::lease::{Claim, MAX_ID};
 
 /// With the longest names, a statement then has under 400 KB.
 const ROWS_PER_STATEMENT: usize = 1024;
-/// A locked row is waited for once in each size of batch, so there are only three: 1024, 32 and 1.
+/// A failed batch is split into this many parts. Each level of splitting waits for a locked row again, so there
+/// are only three levels: 1024 rows, 32 and 1.
 const PARTS_OF_A_FAILED_BATCH: usize = 32;
 
 pub struct Batch<'a> {
@@ -87,7 +88,8 @@ impl Batch<'_> {
     }
 }
 
-/// Tells for each claim whether it has been carried out. One that leases IDs has not.
+/// Returns, for each claim, whether it has been carried out. An ordinary claim for IDs never is, and is left to
+/// the caller.
 fn raise_together(
     connection: &mut Connection,
     table: &Table,
@@ -114,8 +116,9 @@ fn raise_together(
     Ok(claims.iter().zip(marks).map(is_done).collect())
 }
 
-/// A claim for no IDs raises any mark to its floor, and one that writes a value once raises only a mark
-/// of 0. `None` for any other claim, whose outcome depends on the mark or on the row's share.
+/// The highest stored mark that this claim would change. A claim for no IDs raises any mark that is below its
+/// floor, and one that writes a value once raises only a mark of 0. `None` for any other claim, whose outcome
+/// depends on the mark or on the row's share.
 fn highest_mark_that_it_raises(claim: &Claim<'_>) -> Option<u64> {
     let writes_once = claim.role.is_own() && claim.floor == 0 && claim.first_start_that_fails() == 1;
     if claim.count == 0 { Some(MAX_ID) } else { writes_once.then_some(0) }

@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::os::random;
 use crate::store::net::tls::Pem;
 
-/// A file that holds the CAs of one login: that of `ssl-ca` or, if it has changed since they were
-/// read, a copy that lasts for the login.
+/// The CA file for one login. It is normally the file that `ssl-ca` names. If that no longer holds the CAs that
+/// this login is to use, it is a temporary copy of them.
 pub struct CaFile {
     pub path: PathBuf,
     is_a_copy: bool,

@@ -127,12 +127,14 @@ impl Attempt<'_> {
         Ok(read_rows(self.connection, self.table, &[self.claim.name], self.text_names)?.remove(0))
     }
 
-    /// The lease's start, or `None` if the UPDATE matched no row and so changed nothing. With
-    /// `read_may_do`, the claim is for no IDs, and the mark is likely to be at its floor or above.
+    /// Returns the lease's start, or `None` if the UPDATE matched no row and so changed nothing. `read_may_do`
+    /// says that reading the mark is probably enough: the claim is for no IDs, and the mark is likely to be at
+    /// its floor or above.
     fn lease(&mut self, read_may_do: bool) -> Result<Option<u64>, Failure> {
         if read_may_do || self.connection.facts.has_trigger.is_none() {
-            // Unlike a SELECT, this fails wherever a lease would. It also finds triggers, by the blank
-            // insert ID in its reply; to list them would take a privilege of its own.
+            // This UPDATE changes nothing, but unlike a SELECT it fails wherever a lease would. It also reveals
+            // a trigger, which blanks the insert ID in the reply. Listing triggers would take another
+            // privilege.
             let reply = self.connection.execute(&self.table.touch(self.claim, self.text_names))?;
             if reply.rows == 0 {
                 return Ok(None);

@@ -31,7 +31,7 @@ const IDLE_TRANSACTION_SECONDS: u32 = 5;
 type Query<T> = fn(&mut Conn, &str) -> mysql::Result<T>;
 
 pub struct Connection {
-    /// `None` once it has been left behind with a statement that got no answer.
+    /// `None` once a statement has timed out on a background thread, which then keeps the connection.
     conn: Option<Conn>,
     id: u32,
     watch: SocketWatch,
@@ -68,7 +68,8 @@ pub struct Reply {
 
 impl Connection {
     pub fn start_session(conn: Conn, deadline: Instant) -> Result<Self> {
-        // A locked row must free its thread and connection long before callers give up.
+        // A statement that waits for a locked row ties up a thread and a connection, so it must give up long
+        // before the callers do.
         let lock_wait_seconds = (deadline.saturating_duration_since(Instant::now()).as_secs() / 8).max(1);
         let watch = SocketWatch::inside(&conn);
         let mut connection = Self {
@@ -82,9 +83,10 @@ impl Connection {
             lock_wait_seconds,
             facts: TableFacts::default(),
         };
-        // The server's defaults cannot be trusted. Without autocommit a lease would be rolled back after
-        // its IDs were issued, and outside strict mode a number or name that does not fit is silently cut.
-        // ProxySQL tracks all of these variables. One that it does not would tie the session to one server.
+        // The server's defaults cannot be trusted. Without autocommit a lease would be rolled back after its
+        // IDs were issued, and outside strict mode a number or name that does not fit is silently cut. ProxySQL
+        // tracks all of these variables. Setting one that it does not track would tie the session to one
+        // server.
         let settings = format!(
             "SET NAMES utf8mb4, autocommit = 1, \
              sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_select_limit = {SESSION_MARKER}, \
@@ -94,7 +96,7 @@ impl Connection {
             connection.execute(&settings)?;
             // The server's `init_connect` may have left a transaction open.
             match connection.end_transaction("ROLLBACK") {
-                // Vitess lacks the clauses, so the variable must do their work.
+                // Vitess lacks `AND NO CHAIN NO RELEASE`, so `completion_type` is set to the same effect.
                 Err(failure) if failure.code.is_some() => {
                     connection.execute("SET completion_type = 'NO_CHAIN'")?;
                     connection.ending = "";
@@ -133,8 +135,9 @@ impl Connection {
         })
     }
 
-    /// A proxy such as ProxySQL sends a query that begins with `SELECT` to a replica, unless it ends in
-    /// `FOR UPDATE`. So every other query is written in parentheses, and goes to the primary.
+    /// Runs a query. A proxy such as ProxySQL sends one that begins with `SELECT` to a replica, unless it ends
+    /// in `FOR UPDATE`. So callers put a `SELECT` without that ending in parentheses, which sends it to the
+    /// primary.
     pub fn rows<T: FromRow + Send + 'static>(&mut self, statement: &str) -> Result<Vec<T>, Failure> {
         self.send(statement, |conn, statement| conn.query_opt(statement)?.into_iter().map(|row| Ok(row?)).collect())
     }
@@ -172,7 +175,8 @@ impl Connection {
         }
     }
 
-    /// For where nothing can stop the crate's reads at the deadline.
+    /// Runs the statement on a thread that can be left behind. This is for Windows, where the crate hides its
+    /// socket, so that nothing can stop its reads at the deadline.
     fn send_in_background<T: Send + 'static>(&mut self, statement: String, query: Query<T>) -> mysql::Result<T> {
         let mut conn = self.conn.take().ok_or(io::Error::from(io::ErrorKind::TimedOut))?;
         let call =

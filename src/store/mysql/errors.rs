@@ -121,7 +121,8 @@ fn server_error(error: &MySqlError) -> Error {
         _ if ["21", "22", "23", "42", "44", "45"].iter().any(|class| error.state.starts_with(class)) => {
             row_refused("the database").with_fix("check the table's keys, constraints and triggers")
         }
-        // The rest may pass, and may have left the session in any state: a killed query, a proxy's own error.
+        // Any other error may be transient, and may have left the session in any state. Examples are a killed
+        // query and a proxy's own error.
         _ => Error::unavailable(&text),
     }
 }

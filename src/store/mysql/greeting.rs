@@ -5,8 +5,9 @@
 //! for it breaks off the handshake, and a hundred of those in a row get the whole host blocked.
 //! Trying without TLS first is refused where TLS is required, and shows the password's hash.
 //!
-//! So the first login reads the greeting on a socket of our own. The crate, told what it says, then
-//! logs in and out through a loopback port, whose bytes are copied to and from that socket.
+//! So the first login reads the greeting on a socket of our own. That handshake must be completed too, so the
+//! crate, which now knows whether to use TLS, logs in and out through a loopback port. A [`Relay`] copies the
+//! bytes between that port and our socket.
 
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -52,7 +53,8 @@ impl Relay {
         os::first_readable([SockRef::from(&self.0)], deadline)?;
         let (mut client, _) = self.0.accept()?;
         drop(self);
-        // First, since it may say why the server hung up, after which macOS sets no option on its socket.
+        // The greeting is passed on first, since it may say why the server hung up. After a hang-up, macOS
+        // would fail the calls below that set socket options.
         client.write_all(greeting)?;
         for socket in [&server, &client] {
             socket.set_nodelay(true)?;

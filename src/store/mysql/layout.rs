@@ -11,9 +11,9 @@ pub struct Layout {
     pub name: &'static str,
     /// The column that holds its counter.
     pub number: &'static str,
-    /// How far the stored number is above the mark: 0 if it is the last ID leased, and 1 if it is the
-    /// next free ID. The two ends stand for themselves: a stored 0 is the mark 0, since IDs start at 1,
-    /// and a stored 2^63-1 is that mark, since a BIGINT holds nothing higher.
+    /// How far the stored number is above the mark: 0 if it is the last ID leased, and 1 if it is the next free
+    /// ID. It does not apply at the two ends of the range. A stored 0 is the mark 0, since IDs start at 1, and
+    /// a stored 2^63-1 is the mark 2^63-1, since a BIGINT holds nothing higher.
     pub offset: u64,
     /// The other columns of a new row, with their values.
     pub on_insert: &'static [(&'static str, &'static str)],

@@ -12,7 +12,8 @@ use super::background::{BackgroundCall, are_too_many_left_behind};
 use crate::os::SocketWatch;
 use crate::store::net::time_left;
 
-/// Where the socket is out of our reach, the login's timeouts stay on it, and must suit later statements too.
+/// On Windows the crate hides its socket, so the timeouts of the login cannot be changed later. They are at
+/// least this long, to suit later statements too.
 const SHORTEST_LASTING_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn log_in(options: OptsBuilder, deadline: Instant) -> mysql::Result<Conn> {

@@ -10,7 +10,7 @@ use super::table::Table;
 use crate::error::{Error, Result};
 use crate::store::{Marks, corrupt};
 
-/// Bounds the memory of a connection's hints. It has room for the slots of a `kind=time`.
+/// The most names that a connection remembers as missing. It has room for the slots of a `kind=time`.
 const MOST_MISSING_NAMES: usize = 2048;
 
 #[derive(Clone)]

@@ -57,7 +57,8 @@ fn check_table(connection: &mut Connection, table: &Table) -> Result<Option<bool
     if !["varchar", "varbinary", "char"].iter().any(|kind| name_type.starts_with(kind)) {
         return Err(refuse(format!("{name} is {name_type}, which changes names"), "make it VARBINARY or VARCHAR"));
     }
-    // Part of a longer key is not enough: two nodes could each make a row for one name.
+    // The name must be unique by itself. If it were only part of a longer key, two nodes could each make a row
+    // for it.
     let primary_key_columns = columns.iter().filter(|row| field(row, 3) == "pri").count();
     if !(name_key == "uni" || (name_key == "pri" && primary_key_columns == 1)) {
         return Err(refuse(format!("{name} is not unique, so one name could get two rows"), "add a unique key on it"));

@@ -65,9 +65,11 @@ impl Table {
         format!("{} SELECT {values} FROM DUAL WHERE {}", self.insert_into(), may_write())
     }
 
-    /// Raises each row to what its claim makes of a mark of 0, or makes it so. A row stays as it is if its mark
-    /// is above `highest_to_raise`, if it holds no mark, or if only the collation takes it for the claim's.
-    /// Rows are locked in the order of `claims`.
+    /// One statement that raises each claim's row, or inserts it. The new mark is the end of the lease that the
+    /// claim would get from a mark of 0. Rows are locked in the order of `claims`.
+    ///
+    /// A row stays as it is if its mark is above `highest_to_raise`, if it holds no valid mark, or if its name
+    /// matches only by the collation, as `Order` matches `order`.
     pub fn raise_all(&self, claims: &[&Claim<'_>], highest_to_raise: u64, text_names: bool) -> String {
         let Layout { name, number, on_update, .. } = self.layout;
         let row = |(index, claim): (usize, &&Claim<'_>)| {
@@ -146,7 +148,8 @@ impl Table {
     }
 }
 
-/// The condition that keeps an administrator, whom `read_only` does not bind, from writing.
+/// The condition that keeps our statements from writing on a read-only server. The server's own check is not
+/// enough, since `read_only` does not apply to an administrator.
 ///
 /// With `binlog_format=STATEMENT` a replica runs the statement again. It is read-only but must
 /// apply the change, so the condition holds in any session that lacks our marker.

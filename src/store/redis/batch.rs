@@ -36,7 +36,8 @@ impl Redis {
     pub(super) fn read_batch(&self, claims: &[Claim<'_>], deadline: Instant) -> Outcomes {
         let gets = claims[1..].iter().map(|claim| self.get(claim.name));
         let marks = self.send_each([self.claim_command(&claims[0])].into_iter().chain(gets), deadline)?;
-        // A script that was refused for its key's sake has shown nothing about the server.
+        // If the script failed because of its key, the server may still be a replica. So every mark is then
+        // read by the script.
         if marks[0].is_ok() || claims.len() == 1 { Ok(marks) } else { self.claim_each(claims, deadline) }
     }
 

@@ -73,7 +73,8 @@ impl Cluster {
                         connections.on(&server, deadline, |server| send(server, commands, &routed, deadline))
                     });
                     let replies = match replies {
-                        // The cluster has answered, so only the sequences on this node are out.
+                        // Another node redirected us here, so the cluster is up. Only the sequences on this
+                        // node fail.
                         Err(error) if redirects > 0 && error.kind() == ErrorKind::Unavailable => {
                             routed.iter().map(|_| Reply::Answer(Err(error.clone().with_scope(Scope::Name)))).collect()
                         }

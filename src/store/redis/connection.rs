@@ -81,7 +81,8 @@ impl Connection {
         };
         let stream = Stream { transport, failure: None };
         let mut connection = Self { stream, parser: Parser::new(), has_answered: false };
-        // An empty password is none. A user must still be named, and may be one that needs none.
+        // An empty password counts as no password. But a URL that names a user still needs AUTH, and that user
+        // may have no password.
         if let Some(password) =
             secrets.password.as_ref().filter(|password| !password.is_empty() || login.user.is_some())
         {

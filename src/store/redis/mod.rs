@@ -92,7 +92,8 @@ impl Store for Redis {
     fn unix_ms(&self, deadline: Instant) -> Result<Option<u64>> {
         let ask = |with_key| self.router.query::<Option<(u64, u64)>>(&self.keyless_script(CLOCK, with_key), deadline);
         let time = match ask(self.may_be_a_proxy()) {
-            // An ACL that lists the keys one by one refuses the trial's.
+            // An ACL that lists the keys one by one refuses the trial key, so the script is sent again without
+            // it.
             Err(error) if error.scope() == Scope::Name => ask(false).unwrap_or(None),
             time => time.map_err(|error| error.at(&self.label))?,
         };

@@ -56,8 +56,8 @@ impl Router {
         }
     }
 
-    /// Learns a Cluster's other nodes, so that losing those in the URL is not losing the cluster.
-    /// If an ACL forbids asking, nodes are still learned from redirects.
+    /// Learns a Cluster's other nodes, so that it can still be reached when the nodes in the URL are gone. If
+    /// an ACL forbids asking, nodes are still learned from redirects.
     pub fn discover(&self, deadline: Instant) {
         if let Topology::Cluster(cluster) = &self.topology {
             let _ = cluster.primaries(&self.connections, Instant::now() + time_per_server(deadline));

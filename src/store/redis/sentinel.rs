@@ -41,7 +41,8 @@ impl Sentinels {
                 primary.ok_or_else(|| self.unknown_name(not_watching))
             });
             let primary = primary.map_err(|error| error.at(format_args!("Sentinel {sentinel}")))?;
-            // A stalled primary runs every claim that it was sent once it wakes, so it is sent only one.
+            // When a stalled primary wakes up, it runs every claim that it was sent, and their IDs are wasted.
+            // So a primary that has failed is not asked again when the next Sentinel names it too.
             if let Some((_, error)) = failed_primaries.iter().find(|(failed, _)| *failed == primary) {
                 return Err(error.clone());
             }

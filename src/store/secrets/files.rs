@@ -11,7 +11,7 @@ use crate::store::net::tls::{self, Pem};
 /// Where a login's secrets come from.
 #[derive(Clone, Default)]
 pub struct Source {
-    /// As it was when the URL was read, from its file if it has one.
+    /// The password at the time that the URL was read. It comes from `password_file`, if there is one.
     pub password: Option<String>,
     pub password_file: Option<String>,
     /// The URL's parameter that names the CA file, and that file.
@@ -41,11 +41,13 @@ impl PartialEq for Tls {
 }
 
 impl Source {
-    /// Also makes the paths absolute, since the host may change its directory. Links are not followed:
-    /// Kubernetes renews a secret by pointing one elsewhere.
+    /// Reads the secrets for the first time. Also makes the paths absolute, since the host may change its
+    /// directory. Symbolic links are not resolved, because Kubernetes renews a secret by pointing a link
+    /// elsewhere.
     pub(super) fn read_first(mut self) -> Result<(Self, Secrets)> {
         let secrets = Secrets { password: self.password.clone(), tls: self.read_tls(None)? };
-        // A descriptor's number may come to stand for any other file, whose text must not go to the server.
+        // A path such as `/dev/fd/3` is read only once. Later the descriptor may belong to any other file,
+        // whose text must not be sent to the server as a password.
         self.password_file
             .take_if(|path| path == "/dev/stdin" || ["/dev/fd/", "/proc/"].iter().any(|start| path.starts_with(start)));
         let identity = self.identity.iter_mut().flat_map(|(cert, key)| [cert, key]);
@@ -55,7 +57,8 @@ impl Source {
         Ok((self, secrets))
     }
 
-    /// Also says why a file could not be used, if so.
+    /// Reads the files again. If one cannot be used, its secrets stay as in `last`, and the reason is returned
+    /// too.
     pub(super) fn read_again(&self, last: &Secrets) -> (Secrets, Option<Error>) {
         let (password, tls) = (self.read_password(last), self.read_tls(Some(&last.tls)));
         let damage = password.as_ref().err().or(tls.as_ref().err()).cloned();

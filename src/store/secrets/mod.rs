@@ -1,9 +1,9 @@
 //! Logs in with secrets that may be replaced while the process runs.
 //!
-//! The files are read again for each new connection. A file and its server never change at the same
-//! moment, so the newest secrets are tried first, and those that last worked stand in while the server
-//! still takes them. Secrets that were refused are not sent again until a pause is over, since a server
-//! may lock the account. New ones are tried at once.
+//! The files are read again for each new connection. When a password is changed, its file and the server never
+//! change at the same moment. So the newest secrets are tried first, and if they fail, those that last worked
+//! are tried. Secrets that were refused are not sent again until a pause is over, since a server may lock the
+//! account. New ones are tried at once.
 
 mod files;
 
@@ -20,14 +20,15 @@ pub use files::{Secrets, Source};
 /// A login that hangs holds the others up for no longer than this.
 const LONGEST_WAIT_FOR_A_TURN: Duration = Duration::from_secs(1);
 
-/// The seconds to pause after the first such refusal in a row, the second, and so on. The last repeats.
+/// Given a refused login, returns the seconds to pause after the first refusal in a row, after the second, and
+/// so on. The last number repeats.
 pub type Pauses = fn(&Error) -> &'static [u64];
 
 /// One login's secrets, for all the servers of a store. `K` tells the servers apart.
 pub struct Keyring<K> {
     source: Source,
     pauses: Pauses,
-    /// What the files held when they were last whole.
+    /// What the files held when they could last be read and were valid.
     newest: ArcSwap<Secrets>,
     /// What any server accepted last. A forked child, or a server that is new to us, starts from it.
     accepted: ArcSwap<Secrets>,
@@ -59,13 +60,13 @@ struct Refusal {
 /// What a login is tried with.
 pub struct Attempt<'a> {
     pub secrets: &'a Secrets,
-    /// Whether they are to replace others, which are tried next if these fail.
+    /// Whether these secrets differ from those that last worked, which are tried next if these fail.
     #[cfg_attr(not(feature = "zookeeper"), expect(dead_code))]
     pub are_new: bool,
 }
 
 impl<K: PartialEq + Clone> Keyring<K> {
-    /// Fails unless every file is whole.
+    /// Fails unless every file can be read and is valid.
     pub fn new(source: Source, pauses: Pauses) -> Result<Self> {
         let (source, first) = source.read_first()?;
         let first = Arc::new(first);
@@ -107,7 +108,8 @@ impl<K: PartialEq + Clone> Keyring<K> {
         let mut outcome = standing_refusal.map_or_else(|| attempt(&newest, are_new), Err);
         if outcome.is_err() && are_new {
             match attempt(&accepted, false) {
-                // The server has changed too, so what it said of the newest secrets is out of date.
+                // The old secrets are refused now, so the server has changed too. Its earlier refusal of the
+                // newest secrets is out of date.
                 Err(error) if is_refusal(&error) => {
                     lock(&logins.state).accepted = newest.clone();
                     if was_paused {
@@ -123,7 +125,7 @@ impl<K: PartialEq + Clone> Keyring<K> {
         })
     }
 
-    /// Also says why a file could not be used, if so.
+    /// The secrets as the files have them now, and the reason if a file could not be used.
     fn read_newest(&self) -> (Arc<Secrets>, Option<Error>) {
         let (newest, damage) = self.source.read_again(&self.newest.load_full());
         let newest = Arc::new(newest);
@@ -147,8 +149,8 @@ impl<K: PartialEq + Clone> Keyring<K> {
 struct Turn<'a>(&'a ServerLogins);
 
 impl ServerLogins {
-    /// Waits to see how a login that is under way ends. If the password has changed, many connections
-    /// that are opened together thus cost one wrong login.
+    /// If another login to this server is under way, waits to see how it ends. When the password has changed,
+    /// many connections that are opened together then cause only one failed login.
     fn take_turn(&self, deadline: Instant) -> Turn<'_> {
         let began = Instant::now();
         let end = began + (deadline.saturating_duration_since(began) / 4).min(LONGEST_WAIT_FOR_A_TURN);
@@ -161,7 +163,8 @@ impl ServerLogins {
         Turn(self)
     }
 
-    /// The secrets that last worked here, and the refusal of `secrets` if its pause still runs.
+    /// The secrets that last worked on this server, and its refusal of `secrets` if the pause after that is not
+    /// over.
     fn verdict_on(&self, secrets: &Secrets) -> (Arc<Secrets>, Option<Error>) {
         let state = lock(&self.state);
         let stands = |refusal: &&Refusal| *refusal.secrets == *secrets && Instant::now() < refusal.pause_ends;
@@ -191,7 +194,7 @@ impl Drop for Turn<'_> {
     }
 }
 
-/// A database that is missing says nothing against the secrets.
+/// Whether the server refused the secrets. A missing database, for example, is no sign that they are wrong.
 fn is_refusal(error: &Error) -> bool {
     error.kind() == ErrorKind::Config && !error.may_be_a_lost_store()
 }

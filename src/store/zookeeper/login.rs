@@ -1,8 +1,8 @@
 //! A digest login whose password may be replaced.
 //!
-//! ZooKeeper accepts any password, and only then denies access to nodes. A session with a half-written
-//! one would also give new nodes to a login that nobody has. So a password from a file counts as
-//! accepted only if it can read what the last one could.
+//! ZooKeeper accepts any password at login, and a wrong one shows only when access to a node is denied. A
+//! session with a half-written password would also create nodes that the real password cannot use. So a new
+//! password from a file counts as accepted only if it can read what the last one could.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -14,13 +14,15 @@ use crate::config::{Address, Url};
 use crate::error::Result;
 use crate::store::secrets::{Keyring, Pauses, Source};
 
-/// ZooKeeper locks nobody out. And since it may seem to accept the old password, a pause could keep the new one waiting.
+/// A refused password is tried again at once. ZooKeeper locks nobody out, and since the old password may still
+/// seem to work, a pause could only delay the switch to the new one.
 const NO_PAUSES: Pauses = |_| &[0];
 
 pub struct Login {
     user: Option<String>,
     keyring: Keyring<Address>,
-    /// A node that the present password has written. The root may be open to anyone, and so prove nothing.
+    /// A node that was written with the present password. A new password is tested by reading it. The root is
+    /// not enough for that, since it may be open to anyone.
     own_node: ArcSwapOption<String>,
 }
 
@@ -56,7 +58,7 @@ impl Login {
     pub fn may_have_changed(&self, session: &Session) -> bool {
         let may_have_changed = session.was_denied && self.has_a_file();
         if may_have_changed {
-            // The present password is in doubt, so its node must not keep a new one out.
+            // The present password may be the wrong one, so a new one need not be able to read its node.
             self.own_node.store(None);
         }
         may_have_changed

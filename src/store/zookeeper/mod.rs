@@ -66,7 +66,8 @@ impl ZooKeeper {
                 let deadline = deadline.min(Instant::now() + to_open);
                 self.login.open(server, &self.root, &self.closing_budget, deadline)
             };
-            // A session keeps the password that it began with, so one that is denied makes way for a new one.
+            // A session keeps the password that it began with. If it is denied access and the password may have
+            // changed, it is dropped, and the work is tried once more on a new session.
             let is_outdated = Cell::new(false);
             let outcome = self.pool.with(server, deadline, open, |session| {
                 let outcome = work(session, deadline);
@@ -110,7 +111,8 @@ impl ZooKeeper {
         parents.into_iter().try_for_each(|(parent, access)| session.create(parent, &[], access, deadline).map(drop))
     }
 
-    /// The start of the claim's lease, given its node as it was read, and the write that it takes, if any.
+    /// Works out the claim from its node as it was read. Returns the start of the lease, and the write that is
+    /// needed, if any.
     fn plan<'a>(&self, claim: &Claim<'_>, path: &'a str, node: Option<&Node>) -> Result<(u64, Option<Put<'a>>)> {
         let mark = node.map(|node| mark_in(node, path)).transpose()?;
         let version = node.map(|node| node.version);
@@ -172,7 +174,7 @@ impl Store for ZooKeeper {
         self.in_batches(claims, deadline, Self::raise_batch)
     }
 
-    /// ZooKeeper tells its time only as that of a write.
+    /// ZooKeeper has no request for its time, so this reads the timestamp of a trial write.
     fn unix_ms(&self, deadline: Instant) -> Result<Option<u64>> {
         self.connected(deadline, |session, deadline| {
             let parents = match self.missing_parents(session, deadline) {

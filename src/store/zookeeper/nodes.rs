@@ -32,7 +32,8 @@ pub struct Node {
     pub version: i32,
 }
 
-/// A number for a node, on condition that the node is at `version`, or is missing if that is `None`.
+/// A conditional write of `number`. It succeeds only if the node is at `version`, or is missing if that is
+/// `None`.
 pub struct Put<'a> {
     pub path: &'a str,
     pub number: u64,
@@ -182,7 +183,8 @@ fn transaction(steps: impl Iterator<Item = (i32, Request)>) -> Request {
     steps.fold(Request::default(), add).int(NO_OPERATION).flag(true).int(-1)
 }
 
-/// A trial has passed if its first failure is the planned one, or comes of a race with another client.
+/// Reads the outcome of a trial transaction, which is built to fail. The trial has passed if its first failure
+/// is the planned one, or comes from a race with another client.
 fn trial_outcome(answer: Answer, path: &str) -> Result<()> {
     let mut results = body_of(answer, path, &[])?.ok_or_else(not_zookeeper)?;
     loop {

@@ -151,7 +151,8 @@ impl Session {
     }
 }
 
-/// A server hangs up in the same way when it is full and while it has no leader. Both tend to pass.
+/// A server that is full and a server that has no leader both just hang up, so the advice names both causes.
+/// Both are usually transient.
 fn with_advice_if_crowded(error: Error) -> Error {
     let fix = "raise the server's maxClientCnxns, or check that its ensemble has a leader";
     if error.is_crowded() { error.with_fix(fix) } else { error }
