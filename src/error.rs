@@ -58,7 +58,8 @@ pub struct Error {
     fix_bytes: u32,
 }
 
-/// What sets a failure apart while a generator opens.
+/// Whether a failure gets special treatment while a generator opens. See [`Error::crowded`] and
+/// [`Error::of_a_lost_store`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum AtInit {
     Ordinary,
@@ -120,8 +121,8 @@ impl Error {
         (self.fix_bytes > 0).then(|| &self.message[self.message.len() - self.fix_bytes as usize..])
     }
 
-    /// A server that is up but has no room for another client. Unlike a server that is down, it is
-    /// waited for even while a generator opens.
+    /// The error for a server that is up but has no room for another client. A generator that is opening waits
+    /// for such a server, though not for one that is down.
     pub(crate) fn crowded(message: impl fmt::Display) -> Self {
         Self { at_init: AtInit::Crowded, ..Self::unavailable(message).with_scope(Scope::Store) }
     }
@@ -130,8 +131,8 @@ impl Error {
         self.at_init == AtInit::Crowded
     }
 
-    /// Marks a refusal that a right config can meet too, such as a database that has been dropped.
-    /// A generator opens in spite of it if its other stores are enough.
+    /// Marks a refusal that can happen even with a correct config, for example because the database has been
+    /// dropped. A generator opens in spite of it if its other stores are enough.
     pub(crate) fn of_a_lost_store(self) -> Self {
         Self { at_init: AtInit::MayBeALostStore, ..self }
     }
@@ -156,7 +157,7 @@ impl Error {
         Self::new(ErrorKind::Closed, "the generator is closed")
     }
 
-    /// Says where the error happened.
+    /// Puts `place`, such as a store's URL, in front of the message.
     pub(crate) fn at(self, place: impl fmt::Display) -> Self {
         Self { message: format!("{place}: {}", self.message).into(), ..self }
     }

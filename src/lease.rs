@@ -35,7 +35,8 @@ pub struct Claim<'a> {
     pub max_id: u64,
     /// Whether a missing mark counts as 0. If not, the claim fails with `UnknownSequence`.
     pub create: bool,
-    /// Whether the claim before this one failed. A store may then check that it is not still running.
+    /// Whether the claim before this one failed. A store may then check that the failed claim is not still
+    /// running.
     pub retry: bool,
     /// Of the lease, only IDs with `(id - offset) % increment == 0` will be issued. It does not change
     /// the lease, but a store whose rows have such a rule of their own checks that the two agree.
@@ -44,25 +45,29 @@ pub struct Claim<'a> {
     pub offset: u64,
     /// What the mark is for. A store that only does what [`Claim::lease_from`] says may ignore it.
     pub role: Role,
-    /// A store that limits the length of names should refuse to create this one, unless a name that
-    /// is this many bytes longer would fit too. Such names will follow.
+    /// How many bytes longer the names of the sequence's later marks may be. A store that limits the length of
+    /// names should refuse to create this mark unless those would fit too.
     pub spare_name_bytes: usize,
     /// Whether a gap in the IDs is worse than a wait, as it is with `order=strict`.
     pub avoids_gaps: bool,
 }
 
-/// What a mark is for. It spares a store from reading meaning into names.
+/// What a mark is for. With it, a store never has to parse a mark's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Role {
     /// The mark that has a sequence's own name. Other programs may lease from it too.
     Sequence,
-    /// The same mark, as a kind sees it that takes the name over from a plain counter. The claim is
-    /// put to each store by itself, and the answer is the highest mark that is not sealed, if any is not.
+    /// The same mark, while a kind takes the name over from a plain counter. The kind *seals* the mark: it
+    /// raises it to [`MAX_ID`], so that no plain counter can lease from it again.
+    ///
+    /// With several stores, each gets the claim separately. The answer is the highest mark that is not sealed,
+    /// or `MAX_ID` if all are.
     Seal,
-    /// A further mark of a kind, such as a period's. Only this library reads it.
+    /// An extra mark that a kind keeps, such as the counter of one period. Only this library reads it.
     Own,
-    /// A further mark that holds a fingerprint. It is written once, and is never raised to another.
+    /// An extra mark that holds a fingerprint: a number that stands for the sequence's settings. It is written
+    /// once, and is never raised to another fingerprint.
     Fingerprint,
 }
 
@@ -72,8 +77,8 @@ impl Role {
         matches!(self, Self::Own | Self::Fingerprint)
     }
 
-    /// Whether a mark with this role may be a seal, which must never be copied to another store: what
-    /// that store holds may be the only record of the last plain ID.
+    /// Whether `mark` may be a seal, for a mark with this role. A seal must never be copied to another store,
+    /// because the mark that it would replace there may be the only record of the last plain ID.
     pub(crate) fn is_sealed_at(self, mark: u64) -> bool {
         !self.is_own() && mark == MAX_ID
     }
@@ -122,8 +127,8 @@ impl<'a> Claim<'a> {
         Lease { start, end: if fits { start.saturating_add(self.count).min(self.max_id) } else { start } }
     }
 
-    /// The lease that a store's answer stands for. A store that starts below the floor would make
-    /// this process repeat its own IDs.
+    /// The lease for a store that answered `start`. Fails if `start` is out of range: one below the floor would
+    /// make this process repeat its own IDs.
     pub(crate) fn checked_lease(&self, start: u64) -> Result<Lease> {
         if (self.floor..=MAX_ID).contains(&start) {
             return Ok(self.lease_from(start));
@@ -132,7 +137,7 @@ impl<'a> Claim<'a> {
         Err(Error::new(ErrorKind::Corrupt, message))
     }
 
-    /// From this start up, fewer than `least` IDs are left.
+    /// The lowest start that leaves fewer than `least` IDs up to `max_id`.
     pub(crate) fn first_start_that_fails(&self) -> u64 {
         self.max_id.saturating_add(1).saturating_sub(self.least.max(1))
     }

@@ -20,18 +20,19 @@ pub fn validate(name: &[u8]) -> Result<&str> {
     Ok(name)
 }
 
-/// Joins a sequence's name and the label of one of the library's own marks, such as a period or a
-/// slot. No user's name has a control character, and a tab is one that MySQL's collations do not ignore.
+/// Separates a sequence's name from the label of one of the library's own marks, as in `orders\tslot 7`. It is
+/// a control character, so no user's name has it. It is a tab because MySQL's collations do not ignore tabs.
 const BEFORE_LABEL: char = '\t';
-/// Own marks must fit where names do. The longest label is a slot's: `slot ` and up to 19 digits.
+/// The longest name of a sequence that has own marks. With a label added, it must still fit in `MAX_BYTES`. The
+/// longest label is a slot's: `slot ` and up to 19 digits.
 const MAX_BYTES_WITH_OWN_MARKS: usize = 100;
 
-/// A fingerprint is at least this, and leaves 1 when it is divided by `FINGERPRINT_CHECK`. That tells
-/// it from what is left of one after somebody has lowered every mark in a store.
+/// Every fingerprint is at least this, and has `fingerprint % FINGERPRINT_CHECK == 1`. If somebody lowers every
+/// mark in a store, these two tests show that the fingerprint is damaged.
 pub const LEAST_FINGERPRINT: u64 = 10u64.pow(15);
 const FINGERPRINT_CHECK: u64 = 997;
 
-/// Whether what a fingerprint's mark holds is a fingerprint, and not 0 or a damaged one.
+/// Whether `value` is an intact fingerprint, and not 0 or a damaged one.
 pub fn is_whole_fingerprint(value: u64) -> bool {
     value >= LEAST_FINGERPRINT && value % FINGERPRINT_CHECK == 1
 }
@@ -45,12 +46,13 @@ pub fn require_room_for_own_marks(name: &str) -> Result<()> {
     }
 }
 
-/// The name under which the library keeps a further mark of `sequence`.
+/// The name under which the library keeps an extra mark of `sequence`.
 pub fn own_mark(sequence: &str, label: impl std::fmt::Display) -> String {
     format!("{sequence}{BEFORE_LABEL}{label}")
 }
 
-/// [`own_mark`] for a label from outside, which loses its control characters and what does not fit.
+/// [`own_mark`] for a label from outside the library. Control characters are removed, and the end is cut to
+/// fit.
 pub fn fitted_own_mark(sequence: &str, label: &str) -> String {
     let mut mark = own_mark(sequence, label.replace(char::is_control, ""));
     while mark.len() > MAX_BYTES {
@@ -64,7 +66,7 @@ pub fn split_mark(mark: &str) -> (&str, Option<&str>) {
     mark.split_once(BEFORE_LABEL).map_or((mark, None), |(sequence, label)| (sequence, Some(label)))
 }
 
-/// The name of a mark, if it is a sequence's or one of the library's own.
+/// `bytes` as text, if they are a valid name for a sequence or for one of the library's own marks.
 pub fn of_mark(bytes: &[u8]) -> Option<&str> {
     let mark = str::from_utf8(bytes).ok().filter(|mark| mark.len() <= MAX_BYTES)?;
     mark.splitn(2, BEFORE_LABEL).all(|part| validate(part.as_bytes()).is_ok()).then_some(mark)

@@ -15,7 +15,7 @@ pub enum FileSystem {
 /// The causes of failure that `io::ErrorKind` has no stable name for.
 #[derive(Clone, Copy)]
 pub enum Trouble {
-    /// The file system has no such name or call.
+    /// The file system does not accept the name, or an argument of the call.
     BadName,
     LinkLoop,
     CannotRename,

@@ -1,5 +1,5 @@
-//! What the library needs from the operating system, in order to be a good guest in any process.
-//! With `ffi`, it is the only home of `unsafe`.
+//! What the library needs from the operating system, done so that it does not disturb the *host*: the program
+//! that has loaded the library. Only this module and `ffi` use `unsafe`.
 //!
 //! The files at this level serve every system. What differs is in `unix` and `windows`, which offer
 //! the same names.

@@ -15,7 +15,8 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     contain_or(work, Err)
 }
 
-/// [`contain`] for work whose outcome is no `Result`. One that fits in a register is much quicker to pass on.
+/// [`contain`] for work that returns something other than a `Result`. A value that fits in a register is much
+/// quicker to return.
 #[inline(always)]
 pub fn contain_or<T>(work: impl FnOnce() -> T, on_panic: impl FnOnce(Error) -> T) -> T {
     install_quiet_hook();
@@ -32,7 +33,7 @@ pub fn contain_or<T>(work: impl FnOnce() -> T, on_panic: impl FnOnce(Error) -> T
 /// Keeps panics inside [`contain`] from being printed. A process has only one panic hook, so all other
 /// panics are passed on to the hook that a Rust host had set.
 fn install_quiet_hook() {
-    // Not a `Once`, in which a forked child could wait for a thread that it does not have.
+    // This is not a `Once`: a child forked in the middle of one would wait for a thread that it does not have.
     static INSTALLED: AtomicBool = AtomicBool::new(false);
     if INSTALLED.load(Ordering::Relaxed) || std::thread::panicking() || INSTALLED.swap(true, Ordering::Relaxed) {
         return;

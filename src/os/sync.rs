@@ -17,10 +17,10 @@ pub fn wait<'a, T>(signal: &Condvar, guard: MutexGuard<'a, T>, longest: Duration
     signal.wait_timeout(guard, longest).unwrap_or_else(PoisonError::into_inner).0
 }
 
-/// One value, on its way from one thread to another.
+/// A one-shot channel: it passes one value from one thread to another.
 ///
-/// It takes the place of a channel, which parks the thread that waits. macOS parks a thread in
-/// libdispatch, and a process that has done so leaves that library unusable in its forked children.
+/// std's channels are not used, because they park the thread that waits. macOS parks a thread in libdispatch,
+/// and a process that has done so leaves that library unusable in its forked children.
 pub struct Handover<T> {
     value: Mutex<Option<T>>,
     given: Condvar,

@@ -8,7 +8,7 @@ use crate::error::Result;
 
 const STACK_BYTES: usize = 2 << 20;
 
-/// Starts a thread that the host does not notice.
+/// Starts a thread that does not disturb the host. On Unix, for example, it takes none of the host's signals.
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
     // A thread takes std's global locks as it starts, so forks must wait until it runs.
     let starting = super::hold_forks();
@@ -19,8 +19,8 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Joi
     })
 }
 
-/// Does `work` on all `items` at once: on this thread for the first, and on a short-lived one for
-/// each other. If a thread cannot be started, its item waits for this one.
+/// Runs `work` on all `items` at once: the first on this thread, and each other on a short-lived thread. If a
+/// thread cannot be started, this thread does that item afterwards.
 pub fn side_by_side<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> Result<T> + Sync) -> Vec<Result<T>> {
     let work = &|item| super::panics::contain(|| work(item));
     let Some((first, others)) = items.split_first() else { return Vec::new() };

@@ -22,13 +22,13 @@ pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)
 }
 
-/// Runs `work` once, since no program can hold a file against others here.
+/// Runs `work` once. Only Windows needs retries, because there a program that has a file open can block others.
 pub fn despite_holders<T>(_deadline: Instant, mut work: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     work()
 }
 
-/// Of the processes that rename `old` at once, one succeeds and the others do not find it. A rename
-/// onto the same name changes nothing, but fails wherever a real one would.
+/// If several processes rename `old` at once, one succeeds and the others do not find it. A rename onto the
+/// same name changes nothing, but fails wherever a real one would.
 pub fn rename(old: &Path, new: &Path) -> io::Result<()> {
     if old == new {
         check_right_to_rename(old)?;
@@ -36,7 +36,7 @@ pub fn rename(old: &Path, new: &Path) -> io::Result<()> {
     fs::rename(old, new)
 }
 
-/// Makes durable a file that was opened at `_path` for reading.
+/// Syncs a file that was opened only for reading. Only Windows needs `_path`.
 pub fn sync_read_only(file: &File, _path: &Path) -> io::Result<()> {
     sync_to_disk(file)
 }

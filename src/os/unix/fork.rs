@@ -1,9 +1,9 @@
-//! Notices a fork for the price of one load, and keeps forks out of code that holds a global lock.
+//! Detects a fork with one memory load, and delays forks while the library is in code that holds a global lock.
 //!
-//! Each process gives itself a number, and keeps it in a page of its own. State is stamped with that
-//! number, so a stamp that differs from the page was inherited. A `pthread_atfork` handler zeroes the
-//! page in a child. Linux does so even earlier, and also where no handler runs. The portable way
-//! compares process IDs as well.
+//! Each process gives itself a number, and keeps it in a memory page of its own. State is stamped with that
+//! number, so state whose stamp differs from the page was inherited from a parent. A `pthread_atfork` handler
+//! zeroes the page in a child. The Linux kernel zeroes it even earlier, and also after forks that run no
+//! handler. The portable build cannot rely on the kernel, so it compares process IDs as well.
 
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
@@ -23,7 +23,7 @@ struct Page {
     forks_under_way: AtomicU64,
 }
 
-/// Stands in where the kernel wipes no page; only the fork handler wipes it.
+/// Used if the kernel cannot wipe a page at a fork. Only the fork handler wipes this one.
 static SPARE_PAGE: Page =
     Page { number: AtomicU64::new(0), holds: AtomicU64::new(0), forks_under_way: AtomicU64::new(0) };
 static PAGE: AtomicPtr<Page> = AtomicPtr::new(ptr::null_mut());
@@ -37,7 +37,8 @@ fn page() -> &'static Page {
         // No lock is used, since a child could inherit it held. Racing threads each map a page, and one wins.
         let made = linux_or_posix::map_wiped_on_fork().unwrap_or(ptr::from_ref(&SPARE_PAGE).cast_mut());
         let _ = PAGE.compare_exchange(ptr::null_mut(), made, SeqCst, SeqCst);
-        // The losers add the handlers too, or one could draw and fork before the winner has done so.
+        // The losers register the handlers too. Otherwise a loser could draw and fork before the winner has
+        // done so.
         // SAFETY: the handlers touch only atomics, may run several times, and are never unloaded.
         unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) };
         HAS_HANDLERS.store(true, SeqCst);
@@ -45,7 +46,7 @@ fn page() -> &'static Page {
     mapped_page()
 }
 
-/// For the handlers, which must not call `pthread_atfork`.
+/// [`page`] without the set-up. The fork handlers use it, since they must not call `pthread_atfork`.
 fn mapped_page() -> &'static Page {
     // SAFETY: the pointer is set before there are handlers. The page is never unmapped, and all zeroes
     // is a valid `Page`.
@@ -93,7 +94,7 @@ impl Process {
         Self { current_number, number: current_number.load(SeqCst), id: ProcessId::current() }
     }
 
-    /// The word that holds this process's number, and never that number in a forked child.
+    /// The atomic that holds this process's number. In a forked child it never holds the parent's number.
     pub fn word(&self) -> &'static AtomicU64 {
         self.current_number
     }

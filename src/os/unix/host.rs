@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 pub use super::system::root_certificates;
 
-/// `SystemTime` would add a third to the cost of a time-ordered ID.
+/// Calls `clock_gettime` directly, since `SystemTime` would add a third to the cost of a time-ordered ID.
 #[inline(always)]
 pub fn unix_ms() -> u64 {
     // SAFETY: a timespec of zeros is valid, and the call only writes to it.

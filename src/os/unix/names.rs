@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// Whether the system's own rules refuse some names and merge others, on every file system.
+/// Whether the operating system itself refuses some names and treats others as equal, on every file system.
 pub const ARE_RESTRICTED: bool = false;
 
 /// Whether a new file may be given this name.
@@ -20,7 +20,8 @@ pub fn list(folder: &Path) -> io::Result<Vec<String>> {
     fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
 }
 
-/// A part of [`list`] that has whichever entry `_name` leads to. Here it is the whole.
+/// A listing that includes the entry that `_name` opens, however that is spelled. On Unix it is all of
+/// [`list`].
 pub fn list_near(folder: &Path, _name: &str) -> io::Result<Vec<String>> {
     list(folder)
 }
@@ -28,7 +29,7 @@ pub fn list_near(folder: &Path, _name: &str) -> io::Result<Vec<String>> {
 /// The environment variable that holds the user's own folder.
 pub const HOME_VARIABLE: &str = "HOME";
 
-/// The path that the path of a `file:` URL stands for, or what is wrong with it.
+/// Turns the path part of a `file:` URL into a file system path, or says what is wrong with it.
 pub fn path_of_url(path: &str) -> Result<&Path, &'static str> {
     Ok(Path::new(path))
 }

@@ -10,7 +10,7 @@ use super::files::OpenFolder;
 
 const STICKY: u32 = 0o1000;
 
-/// How to open a sequence's folder to a user who is locked out of it.
+/// The advice for a user who is locked out of a sequence's folder.
 pub const FIX: &str = "give the sequence's folder the owner, group and mode of the store's folder, without a sticky bit \
                        (chown, chgrp, chmod -t)";
 
@@ -25,15 +25,15 @@ pub fn let_all_read(file: &File) {
     let _ = file.set_permissions(Permissions::from_mode(0o444));
 }
 
-/// If we are root, the store's owner gets the folder, so as not to be locked out of it. For any other
-/// user this fails or changes nothing.
+/// If we are root, gives the folder to the store's owner, who could otherwise be locked out of it. For any
+/// other user this fails or changes nothing.
 pub fn hand_over(folder: &Path, store: &Metadata) {
     let _ = chown(folder, Some(store.uid()), None);
 }
 
-/// The first release gave a sequence the store's exact mode, sticky bit included, and its creator's own
-/// group, which locks other users out. The creator's next claim corrects that. A folder with any
-/// other mode or group was set so on purpose, and is left alone.
+/// Corrects the permissions of a folder that the first release made. Such a folder has the store's exact mode,
+/// sticky bit included, and its creator's own group, which locks other users out. The correction takes effect
+/// at the creator's next claim. A folder with any other mode or group was set so on purpose, and is left alone.
 pub fn repair(folder: &Path, store: &OpenFolder) {
     let (Ok(store), Ok(sequence)) = (store.0.metadata(), fs::metadata(folder)) else { return };
     let is_for_group = store.mode() & 0o020 != 0;

@@ -1,4 +1,4 @@
-//! Makes sockets, and checks and sets deadlines on one that other code, such as the `mysql` crate, owns.
+//! Makes sockets. Also checks and sets deadlines on a socket that other code owns, such as the `mysql` crate.
 
 use std::io;
 use std::mem::MaybeUninit;
@@ -19,12 +19,12 @@ pub const SEND_FLAGS: libc::c_int = libc::MSG_NOSIGNAL;
 
 pub fn new_socket(domain: Domain) -> io::Result<Socket> {
     let socket = Socket::new(domain, Type::STREAM, None)?;
-    // If the host has closed a standard stream, whatever it still prints would go to the server. A clone
-    // gets a descriptor from 3 up.
+    // If the host has closed a standard stream, the socket may get its descriptor, and whatever the host still
+    // prints would go to the server. A clone gets a descriptor from 3 up.
     if socket.as_raw_fd() <= libc::STDERR_FILENO { socket.try_clone() } else { Ok(socket) }
 }
 
-/// What MySQL's `socket=` names: a path, which must outlast a change of the working folder.
+/// Reads MySQL's `socket=` as a path. It is made absolute, since the host may change its working folder.
 pub fn local_socket_name(path: &str) -> io::Result<String> {
     Ok(std::path::absolute(path)?.to_string_lossy().into_owned())
 }
@@ -70,8 +70,8 @@ impl SocketWatch {
         let descriptor = self.descriptor();
         let socket = SockRef::from(&descriptor);
         match socket.set_read_timeout(Some(longest)).and_then(|()| socket.set_write_timeout(Some(longest))) {
-            // macOS sets no option once the server has ended the connection. Nothing blocks on such a
-            // socket, and the server's last words may still be read from it.
+            // macOS refuses to set an option once the server has closed the connection. That is harmless:
+            // nothing blocks on such a socket, and the server's last message can still be read from it.
             Err(error) if error.raw_os_error() == Some(libc::EINVAL) => Ok(()),
             outcome => outcome,
         }

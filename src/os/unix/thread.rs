@@ -1,4 +1,5 @@
-//! Keeps signals from the library's threads, and the host's threads from being cancelled inside it.
+//! Keeps signals away from the library's threads, and keeps a host's thread from being cancelled inside the
+//! library.
 
 use libc::c_int;
 
@@ -6,8 +7,9 @@ pub use super::linux_or_posix::join_by;
 use super::signals::{Masked, block_all_but_faults};
 use super::system::PTHREAD_CANCEL_DISABLE;
 
-/// A thread that starts while the result lives has its signals blocked. It must not take one meant for
-/// the host's threads, and a SIGPIPE or SIGXFSZ of its own making must not end the process.
+/// Blocks signals until the result is dropped, so that a thread started meanwhile has them blocked for good.
+/// That thread must not take a signal meant for the host, and a SIGPIPE or SIGXFSZ that it causes must not end
+/// the process.
 pub fn prepare_start() -> Masked {
     block_all_but_faults()
 }

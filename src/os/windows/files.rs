@@ -26,7 +26,7 @@ use super::check;
 use super::names::wide;
 use crate::os::{FileSystem, Trouble, random};
 
-/// "Access is denied" is taken for a matter of permissions once it has lasted this long.
+/// If "access is denied" lasts this long, the cause is taken to be permissions, and not another program.
 const LONGEST_PASSING_DENIAL: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
@@ -61,8 +61,8 @@ pub fn despite_holders<T>(deadline: Instant, mut work: impl FnMut() -> io::Resul
     }
 }
 
-/// Of the processes that rename `old` at once, one succeeds, and the others find it held or do not find
-/// it. A rename onto the same name changes nothing, but fails wherever a real one would. `new` must not exist.
+/// If several processes rename `old` at once, one succeeds, and the others find it held or do not find it. A
+/// rename onto the same name changes nothing, but fails wherever a real one would. `new` must not exist.
 ///
 /// `MoveFileEx`, and so `fs::rename`, promises no such thing. Windows renames an open file, whatever its
 /// name is by then, so two processes that have both opened it would both succeed. This rests on what
@@ -90,7 +90,8 @@ pub fn rename(old: &Path, new: &Path) -> io::Result<()> {
 /// `name` ends in a zero, which the length that Windows is told leaves out.
 fn rename_held(file: &File, name: &[u16]) -> io::Result<()> {
     let size = size_of::<FILE_RENAME_INFO>() + size_of_val(name);
-    // Of `u64`, for the alignment. The zeroes say not to replace a file, and that the name is a whole path.
+    // The buffer is made of `u64` so that it is aligned. The fields that stay zero mean "do not replace a file"
+    // and "the name is a whole path".
     let mut request = vec![0u64; size.div_ceil(8)];
     let info = request.as_mut_ptr().cast::<FILE_RENAME_INFO>();
     // SAFETY: `request` is aligned for the struct, and has room for it and for the name that runs on past it.
@@ -106,19 +107,20 @@ pub fn sync_to_disk(file: &File) -> io::Result<()> {
     file.sync_all()
 }
 
-/// Makes durable a file that was opened at `path` for reading. "FlushFileBuffers function" asks for write access.
+/// Syncs a file that was opened only for reading. It is opened again at `path`, since "FlushFileBuffers
+/// function" asks for write access.
 pub fn sync_read_only(_file: &File, path: &Path) -> io::Result<()> {
     allow_writing(path)?;
     File::options().write(true).open(path)?.sync_all()
 }
 
-/// Not every file system lets a read-only file be deleted.
+/// Clears the read-only attribute first, since not every file system lets a read-only file be deleted.
 pub fn remove_file(path: &Path) -> io::Result<()> {
     allow_writing(path)?;
     fs::remove_file(path)
 }
 
-/// A mark that was copied from Linux is read-only.
+/// Clears the read-only attribute, which a mark has if it was copied from Linux.
 fn allow_writing(path: &Path) -> io::Result<()> {
     let mut permissions = fs::metadata(path)?.permissions();
     if permissions.readonly() {
@@ -155,7 +157,7 @@ impl Identity {
     }
 }
 
-/// A handle with no access, which no other handle stands in the way of.
+/// Opens a file only to ask about it. The handle has no access rights, so no other handle can block it.
 fn open_to_ask(path: &Path, flags: u32) -> io::Result<File> {
     File::options().access_mode(0).custom_flags(FILE_FLAG_BACKUP_SEMANTICS | flags).open(path)
 }

@@ -1,8 +1,8 @@
 //! The names of files, and paths as people write them. See "Naming Files, Paths, and Namespaces".
 //!
-//! Linux can leave names on a Windows disk that Windows programs do not make. WSL stores `con` and `a.`
-//! as they are, and a character that Windows refuses as one from the private use area: `:` becomes
-//! U+F03A. [`entry`] finds such files, and [`list`] gives the names that Linux sees.
+//! Linux can leave names on a Windows disk that Windows programs cannot make. WSL stores `con` and `a.` as they
+//! are. It replaces each character that Windows refuses with one from Unicode's private use area, so that `:`
+//! becomes U+F03A. [`entry`] finds such files, and [`list`] gives the names that Linux sees.
 
 use std::ffi::OsString;
 use std::os::windows::ffi::OsStrExt;
@@ -12,7 +12,7 @@ use std::{fs, io};
 use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
 use windows_sys::Win32::Storage::FileSystem::{FindClose, FindFirstFileW, FindNextFileW, WIN32_FIND_DATAW};
 
-/// Whether the system's own rules refuse some names and merge others, on every file system.
+/// Whether the operating system itself refuses some names and treats others as equal, on every file system.
 pub const ARE_RESTRICTED: bool = true;
 
 const REFUSED: [char; 8] = ['<', '>', ':', '"', '\\', '|', '?', '*'];
@@ -40,7 +40,7 @@ pub fn list(folder: &Path) -> io::Result<Vec<String>> {
     fs::read_dir(folder)?.map(|entry| Ok(as_linux_sees(&entry?.file_name().to_string_lossy()))).collect()
 }
 
-/// A part of [`list`] that has whichever entry `name` leads to, which may differ from it in case.
+/// A listing that includes the entry that `name` opens, whose spelling may differ from `name` in case.
 pub fn list_near(folder: &Path, name: &str) -> io::Result<Vec<String>> {
     // `entry` leaves no wildcard in the name.
     let (pattern, mut found, mut names) = (wide(&entry(folder, name)), WIN32_FIND_DATAW::default(), Vec::new());
@@ -71,7 +71,7 @@ fn as_linux_sees(name: &str) -> String {
 /// The environment variable that holds the user's own folder.
 pub const HOME_VARIABLE: &str = "USERPROFILE";
 
-/// The path that the path of a `file:` URL stands for, or what is wrong with it.
+/// Turns the path part of a `file:` URL into a file system path, or says what is wrong with it.
 pub fn path_of_url(path: &str) -> Result<&Path, &'static str> {
     let variable = path.strip_prefix('%').and_then(|rest| rest.split_once('%'));
     // As in `file:///C:/ids`.

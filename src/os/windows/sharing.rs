@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::files::OpenFolder;
 
-/// How to open a sequence's folder to a user who is locked out of it.
+/// The advice for a user who is locked out of a sequence's folder.
 pub const FIX: &str = "give this user the Modify permission on the store's folder and on all that it holds (icacls)";
 
 pub fn share(_folder: &Path, _store: &Metadata) {}

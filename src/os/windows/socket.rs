@@ -37,12 +37,12 @@ impl SocketWatch {
         Self(Some(socket.as_raw_socket()))
     }
 
-    /// A watch that sees nothing and bounds nothing.
+    /// Returns a watch without a socket, whose checks always pass and whose timeouts do nothing.
     pub fn inside<T>(_connection: &T) -> Self {
         Self(None)
     }
 
-    /// Programs for Windows do not close handles that they did not open, as Unix daemons do.
+    /// Always true. Unlike Unix daemons, Windows programs do not close handles that they did not open.
     pub fn is_ours(&self) -> bool {
         true
     }

@@ -1,4 +1,4 @@
-//! Keeps the library loaded under its threads, and waits for them.
+//! Keeps the library loaded while its threads run, and waits for them to end.
 
 use std::os::windows::io::AsRawHandle;
 use std::ptr;
@@ -12,7 +12,7 @@ use windows_sys::Win32::System::LibraryLoader::{
 };
 use windows_sys::Win32::System::Threading::{INFINITE, WaitForSingleObject};
 
-/// Has nothing to undo.
+/// The counterpart of the guard that restores the signal mask on Unix. Here there is nothing to restore.
 pub struct Prepared;
 
 /// Pins the DLL that holds this code, since a `FreeLibrary` under a running thread would crash the host.
@@ -27,7 +27,7 @@ pub fn prepare_start() -> Prepared {
     Prepared
 }
 
-/// Waits until the thread is gone or `deadline` passes, and lets it go on by itself if it does.
+/// Waits for the thread to end. If it is still running at `deadline`, it is detached.
 pub fn join_by(handle: JoinHandle<()>, deadline: Instant) {
     let milliseconds = deadline.saturating_duration_since(Instant::now()).as_millis().min((INFINITE - 1).into());
     // SAFETY: `handle` keeps the thread's handle open.

@@ -1,4 +1,4 @@
-//! What Linux has.
+//! The implementations that use Linux's own calls.
 
 use std::os::fd::BorrowedFd;
 use std::os::unix::thread::JoinHandleExt;
@@ -23,7 +23,7 @@ pub fn map_wiped_on_fork<T>() -> Option<*mut T> {
     (page != libc::MAP_FAILED && unsafe { libc::madvise(page, size, libc::MADV_WIPEONFORK) } == 0).then(|| page.cast())
 }
 
-/// Holds nothing and costs nothing: the wiped page tells of every fork.
+/// Empty, since on Linux the wiped page reveals a fork and no process ID is needed.
 #[derive(Clone, Copy)]
 pub struct ProcessId;
 
@@ -48,7 +48,7 @@ impl SocketIdentity {
     }
 }
 
-/// Waits until the thread is gone or `deadline` passes, and lets it go on by itself if it does.
+/// Waits for the thread to end. If it is still running at `deadline`, it is detached.
 pub fn join_by(handle: JoinHandle<()>, deadline: Instant) {
     let time = SystemTime::now() + deadline.saturating_duration_since(Instant::now());
     let time = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();

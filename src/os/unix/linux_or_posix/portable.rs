@@ -1,4 +1,4 @@
-//! What POSIX has. The comments say why macOS needs it so.
+//! The implementations that use POSIX alone. The comments say why macOS needs each to be as it is.
 
 use std::ffi::CString;
 use std::io;
@@ -16,16 +16,16 @@ use crate::os::family::socket::inode;
 /// Whether `localhost` is looked up like any other name. The resolver of macOS can crash a forked child.
 pub const LOOKS_UP_LOCALHOST: bool = false;
 
-/// There is no such memory. The `minherit` of macOS can only take a page away from the child, which
-/// would then crash at its first draw.
+/// Always `None`: POSIX has no memory that a fork wipes. The `minherit` of macOS can only take a page away from
+/// the child, which would then crash at its first draw.
 pub fn map_wiped_on_fork<T>() -> Option<*mut T> {
     None
 }
 
-/// Tells of a fork before the library's fork handler has run. A host's own handlers may come first,
-/// and may draw. macOS keeps the ID in memory, so asking for it takes no system call there.
+/// Detects a fork before the library's fork handler has run. That matters because a host's own handlers may run
+/// first, and may draw. macOS keeps the process ID in memory, so asking for it takes no system call there.
 ///
-/// It could not replace the handler, since a descendant may be given the ID of a process that has ended.
+/// The handler is still needed, since a descendant may be given the process ID of an ancestor that has ended.
 #[derive(Clone, Copy)]
 pub struct ProcessId(u32);
 
@@ -52,13 +52,13 @@ impl SocketIdentity {
     }
 }
 
-/// Lets a thread whose work is done exit by itself, since no join keeps to a deadline.
+/// Detaches the thread, since POSIX has no join with a deadline. It exits by itself once its work is done.
 pub fn join_by(handle: JoinHandle<()>, _deadline: Instant) {
     drop(handle);
 }
 
-/// Fails if the folder of `file` is closed to this user's renames, and changes nothing. A sticky bit
-/// and an immutable file go unnoticed.
+/// Fails if this user may not rename files in the folder of `file`, and changes nothing. A sticky bit and an
+/// immutable file go unnoticed.
 pub fn check_right_to_rename(file: &Path) -> io::Result<()> {
     let folder = CString::new(file.parent().unwrap_or(file).as_os_str().as_bytes())?;
     // SAFETY: the path is a C string.
