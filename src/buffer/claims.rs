@@ -14,7 +14,7 @@ use crate::lease::{Claim, Lease};
 struct Attempt<'a> {
     claim: Claim<'a>,
     /// Whether it only reads the mark, ahead of a retry. See `caution.rs`.
-    only_looks: bool,
+    only_reads: bool,
     advances: bool,
     /// Callers from this ticket on arrived after the claim was made up, so it does not speak for them.
     first_late_ticket: u64,
@@ -44,10 +44,10 @@ impl Buffer {
     /// Runs one submitted refill, with `send` as the store. No lock is held while that runs.
     pub fn refill(&self, owner: &impl Owner, mut send: impl FnMut(&Claim<'_>) -> Result<u64>) -> Result<()> {
         let mut state = lock(&self.state);
-        let mut has_looked = false;
+        let mut has_read_mark = false;
         let outcome = loop {
             let Some(attempt) = self.next_attempt(owner, &mut state) else {
-                if has_looked {
+                if has_read_mark {
                     state.refills.forget_failures();
                 }
                 break Ok(());
@@ -67,10 +67,10 @@ impl Buffer {
                     break Err(error);
                 }
             }
-            if !attempt.only_looks {
+            if !attempt.only_reads {
                 break Ok(());
             }
-            has_looked = true;
+            has_read_mark = true;
         };
         self.end_refill(owner, &mut state);
         outcome
@@ -93,21 +93,21 @@ impl Buffer {
         claim.create = settings.create || advance.is_some();
         claim.retry = state.refills.failures_in_a_row > 0;
         claim.avoids_gaps = settings.is_strict;
-        let only_looks = size.is_some() && state.caution.is_in_doubt();
-        if !only_looks {
+        let only_reads = size.is_some() && state.caution.is_in_doubt();
+        if !only_reads {
             claim.floor = claim.floor.max(advance.unwrap_or(0));
             (claim.least, claim.count) = size.map_or((1, 0), |size| size.into_inner());
             state.caution.restrain(&mut claim);
         }
         let first_late_ticket = state.refills.next_ticket;
-        Some(Attempt { claim, only_looks, advances: advance.is_some(), first_late_ticket, began })
+        Some(Attempt { claim, only_reads, advances: advance.is_some(), first_late_ticket, began })
     }
 
     fn record_lease(&self, owner: &impl Owner, state: &mut State, attempt: &Attempt<'_>, lease: Lease) {
         let last_leased = owner.floor().fetch_max(lease.end, Relaxed);
         assert!(lease.start >= last_leased, "a new lease starts below IDs that this process has leased");
         state.mark = Some(lease.end);
-        if attempt.only_looks {
+        if attempt.only_reads {
             state.caution.note_mark(lease.end);
             // No `advance` is answered, but the mark may show that a reservation cannot be met.
             return self.serve_waiters(owner, state, 0);
@@ -118,7 +118,7 @@ impl Buffer {
         let was_discarded = state.refills.was_discarded;
         if attempt.advances {
             // Buffered IDs are dropped only now, so that an `advance` that fails costs none.
-            self.start_epoch(owner, state);
+            self.start_generation(owner, state);
         }
         if !was_discarded && !lease.is_empty() {
             state.step = lease.len();

@@ -48,7 +48,7 @@ use sync::{Condvar, Mutex, MutexGuard, lock};
 pub struct Buffer {
     segment: Segment,
     /// Counts the times that the buffered IDs were dropped. Cursors read it to learn that their block is void.
-    epoch: Arc<AtomicU64>,
+    generation: Arc<AtomicU64>,
     state: Mutex<State>,
     /// Wakes the callers that wait for a lease.
     answered: Condvar,
@@ -58,7 +58,7 @@ impl Buffer {
     pub fn new(owner: &impl Owner) -> Self {
         Self {
             segment: Segment::new(),
-            epoch: Arc::new(AtomicU64::new(0)),
+            generation: Arc::new(AtomicU64::new(0)),
             state: Mutex::new(State::new(&owner.settings(), owner.now())),
             answered: Condvar::new(),
         }
@@ -111,7 +111,7 @@ impl Buffer {
         wait: Option<Wait<'_>>,
     ) -> Result<(Lease, u64)> {
         let mut state = lock(&self.state);
-        let epoch = self.epoch.load(Acquire);
+        let generation = self.generation.load(Acquire);
         // The first ID of a block is used at once, so it never counts as held.
         state.in_cursors = state.in_cursors.saturating_sub(spent.saturating_sub(1));
         if let Some(block) = self.segment.take_many(1, most) {
@@ -119,14 +119,14 @@ impl Buffer {
             if self.segment.is_past_fast_limit(block.end) {
                 self.note_draw(owner, &mut state);
             }
-            return Ok((block, epoch));
+            return Ok((block, generation));
         }
         let id = self.serve(owner, state, Want::Ids(1), wait)?;
-        Ok((Lease { start: id - 1, end: id }, epoch))
+        Ok((Lease { start: id - 1, end: id }, generation))
     }
 
     pub fn epoch(&self) -> &Arc<AtomicU64> {
-        &self.epoch
+        &self.generation
     }
 
     /// Leases ahead of the first draw, up to a [`policy::stock_for_later`].
@@ -195,19 +195,19 @@ impl Buffer {
 
     /// Drops every buffered ID and any lease in flight. Callers that wait go on waiting.
     pub fn discard(&self, owner: &impl Owner) {
-        self.start_epoch(owner, &mut lock(&self.state));
+        self.start_generation(owner, &mut lock(&self.state));
     }
 
     /// The owner must already say that it is closed.
     pub fn close(&self, owner: &impl Owner) {
         let mut state = lock(&self.state);
         self.release_waiters(&mut state);
-        self.start_epoch(owner, &mut state);
+        self.start_generation(owner, &mut state);
     }
 
-    fn start_epoch(&self, owner: &impl Owner, state: &mut State) {
+    fn start_generation(&self, owner: &impl Owner, state: &mut State) {
         state.stock.clear(&self.segment);
-        self.epoch.fetch_add(1, Release);
+        self.generation.fetch_add(1, Release);
         state.refills.discard();
         state.wanted_stock = None;
         // Growth starts over, so that a host that discards often burns few IDs each time.

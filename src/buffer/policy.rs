@@ -39,10 +39,10 @@ pub fn longest_runway(settings: &SequenceSettings) -> Duration {
 /// that it must hold for the two together to last `runway`, and how many to fill it up to.
 pub fn stock_for_later(settings: &SequenceSettings, demand: &Demand, wait: Duration) -> (u64, u64) {
     let ids_for = |time: Duration| (demand.rate * time.saturating_sub(wait).as_secs_f64()) as u64;
-    let frugal = demand.taken.saturating_mul(GROWTH);
+    let growth_bound = demand.taken.saturating_mul(GROWTH);
     // Half-way into the margin, so that a lease has time to arrive, and the next is not due at once.
-    let fewest = ids_for((settings.runway + longest_runway(settings)) / 2).min(frugal / 2);
-    (fewest, ids_for(longest_runway(settings)).min(frugal))
+    let fewest = ids_for((settings.runway + longest_runway(settings)) / 2).min(growth_bound / 2);
+    (fewest, ids_for(longest_runway(settings)).min(growth_bound))
 }
 
 /// The size of the lease that brings `held` IDs up to a [`stock_for_later`], or 0 if none is due.
@@ -57,9 +57,9 @@ pub fn lease_size(settings: &SequenceSettings, demand: &Demand) -> u64 {
         return demand.reserved.saturating_add(demand.waiting).min(settings.max_id);
     }
     let in_demand = demand.taken.saturating_add(demand.waiting).saturating_add(demand.reserved);
-    let frugal = in_demand.saturating_mul(GROWTH).min(demand.range_left / PART_OF_RANGE);
+    let growth_bound = in_demand.saturating_mul(GROWTH).min(demand.range_left / PART_OF_RANGE);
     let wanted = runway_ids(settings, demand).max(demand.waiting);
-    let size = wanted.min(frugal).clamp(settings.step, settings.max_step);
+    let size = wanted.min(growth_bound).clamp(settings.step, settings.max_step);
     size.max(demand.reserved.saturating_add(demand.waiting.min(size))).min(settings.max_id)
 }
 
@@ -69,8 +69,8 @@ pub fn takes_until_prefetch(settings: &SequenceSettings, demand: &Demand, size: 
     let for_runway = left.saturating_sub(runway_ids(settings, demand).min(demand.range_left / PART_OF_RANGE));
     // An early prefetch also makes the process hold more IDs, so it obeys the same bound as a lease:
     // it waits until `left - takes <= GROWTH * (taken + takes)`.
-    let frugal = left.saturating_sub(demand.taken.saturating_mul(GROWTH)).div_ceil(GROWTH + 1);
-    latest.min(for_runway.max(frugal))
+    let growth_bound = left.saturating_sub(demand.taken.saturating_mul(GROWTH)).div_ceil(GROWTH + 1);
+    latest.min(for_runway.max(growth_bound))
 }
 
 /// The pause after `failures` failed claims in a row. `jitter` is from 0 to 1.

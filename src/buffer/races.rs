@@ -183,8 +183,8 @@ fn a_block_taken_across_a_discard_is_void_or_new() {
         let cursor = world.spawn(|world| world.buffer.take_block(&world.owner, 0, 2, world.wait()).unwrap());
         let leased = world.mark.load(SeqCst);
         world.buffer.discard(&world.owner);
-        let (block, epoch) = cursor.join().unwrap();
-        assert!(epoch != world.buffer.epoch().load(Relaxed) || block.start >= leased);
+        let (block, generation) = cursor.join().unwrap();
+        assert!(generation != world.buffer.epoch().load(Relaxed) || block.start >= leased);
     });
 }
 

@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::MAX_BYTES;
-use super::slips::inside_quotes;
+use super::mistakes::inside_quotes;
 use super::variables::{Value, Variables};
 use crate::error::{Error, Result};
 

@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::LONGEST_TEXT;
+use super::mistakes::curly_quote;
 use super::profile::Profile;
-use super::slips::curly_quote;
 use crate::error::{Error, Result};
 use crate::name;
 

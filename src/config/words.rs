@@ -2,7 +2,7 @@
 
 use super::sections::{ONLY_IN_QUOTES, Selector};
 use super::url::{is_go_address, is_in_scheme};
-use super::{KEYS, Variables, placeholders, slips, suggestion, unknown};
+use super::{KEYS, Variables, mistakes, placeholders, suggestion, unknown};
 use crate::error::{Error, Result};
 use crate::name;
 
@@ -21,7 +21,7 @@ pub struct Section {
 
 /// Gives the pairs before the first section, and the sections.
 pub fn split(text: &str, variables: Variables<'_>) -> Result<(Vec<Pair>, Vec<Section>)> {
-    let text = slips::without_outer_quotes(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
+    let text = mistakes::without_outer_quotes(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
     let several_lines = text.trim_end().contains(['\n', '\r']);
     let (mut top, mut sections) = (Vec::new(), Vec::<Section>::new());
     // Whether the last pair is a URL whose `@` may be yet to come, because its password has a space.
@@ -61,8 +61,8 @@ pub fn split(text: &str, variables: Variables<'_>) -> Result<(Vec<Pair>, Vec<Sec
 fn next_selector(text: &mut &str) -> Result<Selector> {
     let wrong = |cause: &str| Error::config(cause).with_fix(r#"write [name], [prefix*], or ["any name"] in quotes"#);
     let mut rest = text[1..].trim_start();
-    if let Some(slip) = slips::curly_quote(rest) {
-        return Err(slip);
+    if let Some(mistake) = mistakes::curly_quote(rest) {
+        return Err(mistake);
     }
     let selector = if rest.starts_with(['"', '\'']) {
         Selector::Exact(next_quoted(&mut rest)?)
@@ -77,7 +77,7 @@ fn next_selector(text: &mut &str) -> Result<Selector> {
     };
     *text = rest.trim_start().strip_prefix(']').ok_or_else(|| wrong("expected ] after a section's name"))?;
     // The brackets may be part of a secret that has a space, so the name is not shown.
-    if text.starts_with(|c: char| !c.is_whitespace() && !"#[".contains(c)) && !slips::starts_with_key(text) {
+    if text.starts_with(|c: char| !c.is_whitespace() && !"#[".contains(c)) && !mistakes::starts_with_key(text) {
         return Err(
             Error::config("text follows a section's ]").with_fix("put a space there, and quote a value that has one")
         );
@@ -117,8 +117,8 @@ fn unknown_key(key: &str, follows_secret: bool) -> Error {
 /// Moves `text` past the pair, unless it fails.
 fn next_pair(text: &mut &str, follows_secret: bool, variables: Variables<'_>) -> Result<(String, String)> {
     let mut rest = *text;
-    if let Some(slip) = slips::in_place_of_pair(rest) {
-        return Err(slip);
+    if let Some(mistake) = mistakes::in_place_of_pair(rest) {
+        return Err(mistake);
     }
     let key = if starts_with_url(rest) {
         "store".to_owned()
@@ -167,8 +167,8 @@ fn not_a_pair(text: &str) -> Error {
 
 /// A word, or text in quotes.
 fn next_value(text: &mut &str, variables: Variables<'_>) -> Result<String> {
-    if let Some(slip) = slips::curly_quote(text) {
-        return Err(slip);
+    if let Some(mistake) = mistakes::curly_quote(text) {
+        return Err(mistake);
     }
     if !text.starts_with(['"', '\'']) {
         let value;

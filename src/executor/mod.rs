@@ -27,7 +27,7 @@ use job::Job;
 const SHORTEST_PERIOD: Duration = Duration::from_millis(10);
 
 /// A group of threads with a queue of its own.
-pub struct Pool {
+pub struct ThreadPool {
     /// The name of its threads.
     pub name: &'static str,
     /// How many threads it keeps, once it has had work for them.
@@ -49,7 +49,7 @@ pub struct Lane {
 
 /// The pools of one generator. Threads start as events arrive, and end at [`Executor::shut_down`].
 pub struct Executor {
-    pools: &'static [Pool],
+    pools: &'static [ThreadPool],
     state: Mutex<State>,
     /// One for each pool.
     work_arrived: Vec<Condvar>,
@@ -93,7 +93,7 @@ impl State {
 }
 
 impl Executor {
-    pub fn new(pools: &'static [Pool], listener: Arc<ListenerSlot>, overdue_after: Duration) -> Arc<Self> {
+    pub fn new(pools: &'static [ThreadPool], listener: Arc<ListenerSlot>, overdue_after: Duration) -> Arc<Self> {
         Arc::new(Self {
             pools,
             state: Mutex::new(State {

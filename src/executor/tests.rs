@@ -3,9 +3,9 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use super::*;
 use crate::error::{Error, ErrorKind};
 
-const POOLS: &[Pool] = &[
-    Pool { name: "foreground", usual_threads: 4, most_threads: 8 },
-    Pool { name: "background", usual_threads: 2, most_threads: 2 },
+const POOLS: &[ThreadPool] = &[
+    ThreadPool { name: "foreground", usual_threads: 4, most_threads: 8 },
+    ThreadPool { name: "background", usual_threads: 2, most_threads: 2 },
 ];
 const URGENT: Lane = Lane { event_type: EventType::Check, pool: 0, priority: 0 };
 const NORMAL: Lane = Lane { priority: 1, ..URGENT };

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::job::Job;
-use super::{Executor, Pool, PoolState, State};
+use super::{Executor, PoolState, State, ThreadPool};
 use crate::error::{Error, Result};
 use crate::os::sync::{Condvar, MutexGuard, lock, wait};
 use crate::os::{self, panics};
@@ -18,7 +18,7 @@ impl Executor {
     /// may grow. It is called from outside that pool, whose own threads may all be stuck.
     pub fn add_threads_for_overdue_events(self: &Arc<Self>) {
         let mut state = lock(&self.state);
-        for (pool, &Pool { most_threads, .. }) in self.pools.iter().enumerate() {
+        for (pool, &ThreadPool { most_threads, .. }) in self.pools.iter().enumerate() {
             let PoolState { ref queue, threads, busy } = state.pools[pool];
             let overdue = queue.values().take(most_threads).filter(|job| job.submitted.elapsed() >= self.overdue_after);
             for _ in threads..(busy + overdue.count()).min(most_threads) {

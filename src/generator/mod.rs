@@ -60,7 +60,7 @@ impl Generator {
     fn start(store: Box<dyn Store>, settings: Settings, clock: Clock) -> Result<Self> {
         let (generator_settings, sections) = settings.split()?;
         let context =
-            Context::new(generator_settings, sections, clock, Box::new(crate::kind::audit::NamingMarks(store)));
+            Context::new(generator_settings, sections, clock, Box::new(crate::kind::audit::DamageExplainer(store)));
         // Made first, so that dropping it stops the threads if the store cannot be reached.
         let generator = Self { context, admission: Arc::new(Admission::new()) };
         let admission = Arc::downgrade(&generator.admission);

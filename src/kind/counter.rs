@@ -59,7 +59,7 @@ impl Counter {
     }
 
     /// Its statistics, if this process has used it.
-    pub fn levels(&self) -> Option<SequenceStats> {
+    pub fn stats_if_used(&self) -> Option<SequenceStats> {
         let stats = self.places.stats()?;
         Some(SequenceStats { mark: stats.mark.map(|place| self.share.last_of(place)), ..stats })
     }
@@ -142,7 +142,7 @@ impl Source for Counter {
     }
 
     fn stats(&self, _: &Sequence) -> Option<SequenceStats> {
-        self.levels()
+        self.stats_if_used()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::store::Store;
 
 /// The kind that a stored fingerprint stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Agreed {
+pub enum StoredKind {
     Time = 1,
     Scrambled = 2,
     Reset = 3,
@@ -27,33 +27,33 @@ pub fn of_profile(profile: &Profile) -> Option<u64> {
     let (kind, settings) = match &profile.kind {
         Kind::Time(layout) => {
             let bits = format!("{},{},{}", layout.time_bits, layout.slot_bits, layout.count_bits);
-            (Agreed::Time, format!("{bits} {} {}", layout.epoch_ms, layout.tick_ms))
+            (StoredKind::Time, format!("{bits} {} {}", layout.epoch_ms, layout.tick_ms))
         }
         Kind::Scrambled(key) => {
             let count = profile.share.count_up_to(profile.leasing.max_id);
-            (Agreed::Scrambled, format!("{} {increment} {count} {}", profile.share.first(), key.0))
+            (StoredKind::Scrambled, format!("{} {increment} {count} {}", profile.share.first(), key.0))
         }
         Kind::Counter => {
             let text = profile.text.as_ref()?;
             // The width is left out, so that it can be raised: texts of different lengths never meet.
             let base = if text.format.number == Number::Base32 { 32 } else { 10 };
             let (zone, [before, after]) = (text.zone.iana_name().unwrap_or("UTC"), text.format.spelled_out());
-            (Agreed::Reset, format!("{} {zone} {base}\n{before}\n{after}", text.reset?))
+            (StoredKind::Reset, format!("{} {zone} {base}\n{before}\n{after}", text.reset?))
         }
     };
     Some(hash(kind, &settings))
 }
 
 /// The kind's number, and then 15 digits of the hash, raised to the next number that passes the check.
-pub fn hash(kind: Agreed, settings: &str) -> u64 {
+pub fn hash(kind: StoredKind, settings: &str) -> u64 {
     let hash = Sha256::digest(format!("idgen settings {settings}"));
     let unchecked = kind as u64 * LEAST_FINGERPRINT + big_endian(hash.into_iter().take(8)) % LEAST_FINGERPRINT;
     (unchecked..).find(|&value| is_whole_fingerprint(value)).expect("every 997th number passes")
 }
 
 /// None for a kind of a later version.
-pub fn agreed_kind(fingerprint: u64) -> Option<Agreed> {
-    [Agreed::Time, Agreed::Scrambled, Agreed::Reset]
+pub fn kind_of(fingerprint: u64) -> Option<StoredKind> {
+    [StoredKind::Time, StoredKind::Scrambled, StoredKind::Reset]
         .into_iter()
         .find(|&kind| kind as u64 == fingerprint / LEAST_FINGERPRINT)
 }
@@ -66,16 +66,16 @@ pub fn offer(store: &dyn Store, mark: &str, value: u64, deadline: Instant) -> Re
 }
 
 pub fn require_same(stored: u64, ours: u64) -> Result<()> {
-    if stored == ours { Ok(()) } else { Err(differs(stored, agreed_kind(ours))) }
+    if stored == ours { Ok(()) } else { Err(differs(stored, kind_of(ours))) }
 }
 
-pub fn differs(stored: u64, ours: Option<Agreed>) -> Error {
+pub fn differs(stored: u64, ours: Option<StoredKind>) -> Error {
     let describe = |kind| match kind {
-        Agreed::Time => ("kind=time", "bits, epoch or tick"),
-        Agreed::Scrambled => ("kind=scrambled", "key, start, max_id, increment or offset"),
-        Agreed::Reset => ("a reset", "reset, zone or format"),
+        StoredKind::Time => ("kind=time", "bits, epoch or tick"),
+        StoredKind::Scrambled => ("kind=scrambled", "key, start, max_id, increment or offset"),
+        StoredKind::Reset => ("a reset", "reset, zone or format"),
     };
-    let (theirs, keys) = agreed_kind(stored).map_or(("a kind of a later version", ""), describe);
+    let (theirs, keys) = kind_of(stored).map_or(("a kind of a later version", ""), describe);
     let cause = match ours.map(|ours| describe(ours).0) {
         Some(ours) if ours == theirs => format!("this node's {keys} differs from that of its first lease"),
         ours => format!("its first lease had {theirs}, but this node has {}", ours.unwrap_or("a plain counter")),

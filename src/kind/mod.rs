@@ -7,12 +7,12 @@ pub mod audit;
 mod counter;
 mod fingerprint;
 mod marks;
+mod ownership;
 mod permutation;
 mod reset;
 mod scrambled;
 mod seal;
 mod time;
-mod title;
 
 use std::sync::Arc;
 

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::counter::Counter;
 use super::label;
+use super::ownership::{Ownership, lost_count};
 use super::permutation::Permutation;
 use super::seal::require_above;
-use super::title::{Title, lost_count};
 use crate::config::{Profile, Secret, Share};
 use crate::error::{Error, ErrorKind, Result, Scope};
 use crate::lease::{Claim, Role};
@@ -33,13 +33,13 @@ pub struct Scrambled {
 /// Leases from the mark `count`, which only the name's first lease may create.
 struct CountMark {
     name: String,
-    title: Title,
+    ownership: Ownership,
     lowest_id: u64,
 }
 
 impl Supply for CountMark {
     fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
-        let seen = self.title.verify(context, claim.create, self.lowest_id, deadline)?;
+        let seen = self.ownership.verify(context, claim.create, self.lowest_id, deadline)?;
         require_above(seen.floor.unwrap_or(0), self.lowest_id)?;
         let lease =
             || context.store.grant(&Claim { name: &self.name, create: false, role: Role::Own, ..*claim }, deadline);
@@ -47,7 +47,7 @@ impl Supply for CountMark {
         match lease() {
             // If all of its marks have gone, the name is new again, as a plain counter's would be.
             Err(error) if is_gone(&error) => {
-                self.title.verify_now(context, claim.create, self.lowest_id, deadline)?;
+                self.ownership.verify_now(context, claim.create, self.lowest_id, deadline)?;
                 lease().map_err(|error| if is_gone(&error) { lost_count() } else { error })
             }
             outcome => outcome,
@@ -57,8 +57,8 @@ impl Supply for CountMark {
 
 impl Scrambled {
     pub fn new(context: &Arc<Context>, name: &str, profile: &Arc<Profile>, key: &Secret) -> Self {
-        let (share, title) = (profile.share, Title::new(name, profile));
-        let mark = CountMark { name: own_mark(name, label::COUNT), title, lowest_id: share.first() };
+        let (share, ownership) = (profile.share, Ownership::new(name, profile));
+        let mark = CountMark { name: own_mark(name, label::COUNT), ownership, lowest_id: share.first() };
         let permutation = Permutation::new(&key.0, name, share.count_up_to(profile.leasing.max_id));
         Self { counter: Counter::new(context, name, profile, mark), share, permutation }
     }
@@ -135,6 +135,6 @@ impl Source for Scrambled {
     }
 
     fn stats(&self, _: &Sequence) -> Option<SequenceStats> {
-        self.counter.levels()
+        self.counter.stats_if_used()
     }
 }

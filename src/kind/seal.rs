@@ -12,7 +12,7 @@
 
 use std::time::Instant;
 
-use super::fingerprint::{agreed_kind, differs, refusal};
+use super::fingerprint::{differs, kind_of, refusal};
 use super::marks::{claim_on, label, read_of};
 use super::reset;
 use crate::config::{Kind, Profile};
@@ -32,7 +32,7 @@ pub fn refuse_if_sealed(store: &dyn Store, sequence: &str, plain_mark: u64, dead
         return Ok(());
     }
     match store.claim(&read_of(&own_mark(sequence, label::SETTINGS)), deadline) {
-        Ok(stored) if agreed_kind(stored).is_some() => Err(differs(stored, None)),
+        Ok(stored) if kind_of(stored).is_some() => Err(differs(stored, None)),
         // A counter that took a seal for its own last ID would copy it to other stores with its next claim.
         Err(error) if !matches!(error.kind(), ErrorKind::UnknownSequence | ErrorKind::Invalid) => Err(error),
         _ => Ok(()),
@@ -43,7 +43,7 @@ pub fn refuse_if_sealed(store: &dyn Store, sequence: &str, plain_mark: u64, dead
 /// name's fingerprint stands for.
 pub fn finish_seal(store: &dyn Store, sequence: &str, profile: &Profile, deadline: Instant) -> Result<()> {
     let seal = Seal { store, sequence, profile, clock: &Clock::default(), deadline };
-    let seen = seal.look()?;
+    let seen = seal.read_marks()?;
     // Only a node can judge whether a seal should begin.
     if seen.has_begun { seal.finish(seen, MAX_ID) } else { Ok(()) }
 }
@@ -82,7 +82,7 @@ impl Seal<'_> {
         own_mark(self.sequence, label)
     }
 
-    pub fn look(&self) -> Result<Seen> {
+    pub fn read_marks(&self) -> Result<Seen> {
         let labels: &[&str] = match self.profile.kind {
             Kind::Time(_) => &[label::SETTINGS, label::FLOOR],
             Kind::Scrambled(_) => &[label::SETTINGS, label::FLOOR, label::COUNT],
@@ -116,26 +116,26 @@ impl Seal<'_> {
             }
             // Plain counters may be leasing still. Each try leaves them as much room as they have
             // taken since the first.
-            let with_room = plain_mark + plain_mark.saturating_sub(first_mark);
-            let kept = with_room.min(self.end_of_room(plain_mark, lowest_id));
-            self.keep(kept, &seen)?;
-            let all_the_rest = Claim { least: MAX_ID - kept, ..Claim::new(self.sequence, 0, MAX_ID) };
+            let with_headroom = plain_mark + plain_mark.saturating_sub(first_mark);
+            let recorded = with_headroom.min(self.headroom_limit(plain_mark, lowest_id));
+            self.record_last_plain_id(recorded, &seen)?;
+            let all_the_rest = Claim { least: MAX_ID - recorded, ..Claim::new(self.sequence, 0, MAX_ID) };
             let start = self.store.claim(&all_the_rest.with_role(Role::Seal), self.deadline)?;
-            if start <= kept || is_sealed(start) {
+            if start <= recorded || is_sealed(start) {
                 break;
             }
             if Instant::now() >= self.deadline {
                 let error = Error::unavailable("plain counters keep leasing from it").with_scope(Scope::Name);
                 return Err(error.with_fix("stop the nodes that lack its section"));
             }
-            seen = self.look()?;
+            seen = self.read_marks()?;
         }
         Ok(())
     }
 
     /// Room must not change what `floor` says of the plain counter. At `lowest_id` or a reset's `max_id` it would
     /// shut the kind out. Past the width of `{n}` it would say that the counter cannot have had the reset's format.
-    fn end_of_room(&self, plain_mark: u64, lowest_id: u64) -> u64 {
+    fn headroom_limit(&self, plain_mark: u64, lowest_id: u64) -> u64 {
         let reset = self.profile.text.as_ref().filter(|text| text.reset.is_some());
         let bounds = reset.into_iter().flat_map(|text| [self.profile.leasing.max_id - 1, text.format.number.limit()]);
         bounds.filter(|&bound| bound >= plain_mark).fold(lowest_id.saturating_sub(1).max(plain_mark), u64::min)
@@ -143,7 +143,7 @@ impl Seal<'_> {
 
     /// Whoever finds the seal trusts these marks, so they are raised first. They are raised even if they
     /// seem high enough, since that may be so in one store alone.
-    fn keep(&self, last_plain_id: u64, seen: &Seen) -> Result<()> {
+    fn record_last_plain_id(&self, last_plain_id: u64, seen: &Seen) -> Result<()> {
         let mut marks = Vec::from_iter(seen.sealed_ms.map(|sealed_ms| (self.mark(label::SEALED), sealed_ms)));
         if last_plain_id > 0 && self.profile.kind == Kind::Counter {
             // A store that only comes back with an old plain mark must not make today's numbers jump.

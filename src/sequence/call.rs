@@ -23,12 +23,12 @@ pub struct Progress {
     pub(super) task: Task,
     pub(super) deadline: Instant,
     filled: Cell<Option<usize>>,
-    kept: OnceCell<Arc<dyn Any + Send + Sync>>,
+    remembered: OnceCell<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Progress {
     pub(super) fn new(waker: Waker, deadline: Instant) -> Self {
-        Self { task: Task::new(waker), deadline, filled: Cell::new(None), kept: OnceCell::new() }
+        Self { task: Task::new(waker), deadline, filled: Cell::new(None), remembered: OnceCell::new() }
     }
 }
 
@@ -79,7 +79,7 @@ impl<'a> Call<'a> {
     }
 
     /// For a call without a thread: what `find` gave when the call was first made. None for other calls.
-    pub fn keep<T: Any + Send + Sync>(&self, find: impl FnOnce() -> Arc<T>) -> Option<&'a T> {
-        self.progress?.kept.get_or_init(|| find()).downcast_ref()
+    pub fn remember<T: Any + Send + Sync>(&self, find: impl FnOnce() -> Arc<T>) -> Option<&'a T> {
+        self.progress?.remembered.get_or_init(|| find()).downcast_ref()
     }
 }

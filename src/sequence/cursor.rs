@@ -21,8 +21,8 @@ pub struct Cursor {
     last: u64,
     end: u64,
     process: Process,
-    epoch_of_block: u64,
-    epoch: Arc<AtomicU64>,
+    generation_of_block: u64,
+    generation: Arc<AtomicU64>,
     block_size: u64,
     next_block_size: u64,
     sequence: Sequence,
@@ -30,15 +30,15 @@ pub struct Cursor {
 
 impl Cursor {
     pub(crate) fn new(sequence: Sequence) -> Self {
-        let epoch =
+        let generation =
             sequence.source().map_or_else(|| sequence.buffer().epoch().clone(), |_| Arc::new(AtomicU64::new(0)));
-        let epoch_of_block = epoch.load(Relaxed);
+        let generation_of_block = generation.load(Relaxed);
         Self {
             last: 0,
             end: 0,
             process: Process::current(),
-            epoch_of_block,
-            epoch,
+            generation_of_block,
+            generation,
             block_size: 0,
             next_block_size: 1,
             sequence,
@@ -63,7 +63,7 @@ impl Cursor {
 
     #[inline(always)]
     fn block_is_good(&self) -> bool {
-        self.process.is_current() && self.epoch.load(Relaxed) == self.epoch_of_block
+        self.process.is_current() && self.generation.load(Relaxed) == self.generation_of_block
     }
 
     #[cold]
@@ -77,8 +77,8 @@ impl Cursor {
         let (sequence, spent) = (&self.sequence, std::mem::take(&mut self.block_size));
         let taken =
             sequence.buffer().take_block(sequence, spent, self.next_block_size, Call::new(sequence, true).wait());
-        let (block, epoch) = taken.map_err(|error| sequence.with_name(error))?;
-        (self.last, self.end, self.epoch_of_block) = (block.start + 1, block.end, epoch);
+        let (block, generation) = taken.map_err(|error| sequence.with_name(error))?;
+        (self.last, self.end, self.generation_of_block) = (block.start + 1, block.end, generation);
         self.block_size = block.len();
         self.next_block_size = (self.next_block_size + block.len()).min(LARGEST_BLOCK);
         Ok(self.last as i64)

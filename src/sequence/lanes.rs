@@ -4,7 +4,7 @@
 //! sequence waits behind another whose claims hang.
 
 use crate::buffer::RefillRequest;
-use crate::executor::{Lane, Pool};
+use crate::executor::{Lane, ThreadPool};
 use crate::observe::EventType;
 
 const AWAITED: usize = 0;
@@ -12,11 +12,11 @@ const BACKGROUND: usize = 1;
 const HANGING: usize = 2;
 const PERIODIC: usize = 3;
 
-pub const POOLS: &[Pool] = &[
-    Pool { name: "idgen-refill", usual_threads: 4, most_threads: 32 },
-    Pool { name: "idgen-prefetch", usual_threads: 2, most_threads: 8 },
-    Pool { name: "idgen-retry", usual_threads: 2, most_threads: 8 },
-    Pool { name: "idgen-check", usual_threads: 1, most_threads: 1 },
+pub const POOLS: &[ThreadPool] = &[
+    ThreadPool { name: "idgen-refill", usual_threads: 4, most_threads: 32 },
+    ThreadPool { name: "idgen-prefetch", usual_threads: 2, most_threads: 8 },
+    ThreadPool { name: "idgen-retry", usual_threads: 2, most_threads: 8 },
+    ThreadPool { name: "idgen-check", usual_threads: 1, most_threads: 1 },
 ];
 
 pub const CONNECT: Lane = Lane { event_type: EventType::Connect, pool: AWAITED, priority: 0 };

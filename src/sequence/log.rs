@@ -45,20 +45,20 @@ pub struct Log {
     receiver: ArcSwapOption<(Arc<queue::Shared>, u64)>,
     /// The generator's sequences as users know them. A refill may belong to an inner one.
     pub list_sequences: OnceLock<ListSequences>,
-    said: PerProcess<Mutex<Said>>,
+    logged: PerProcess<Mutex<Logged>>,
 }
 
 /// The faults that have had their line, and are not over.
 #[derive(Default)]
-struct Said {
-    outage: Option<Outage>,
+struct Logged {
+    outage: Option<LoggedOutage>,
     failing_names: HashSet<String>,
     /// Each store's role, and since when it is down.
     stores_down: Vec<(String, Instant)>,
 }
 
 /// Failures that are no fault of one name share a line, however many sequences meet them.
-struct Outage {
+struct LoggedOutage {
     since: Instant,
     last_seen: Instant,
     last_name: String,
@@ -77,55 +77,59 @@ impl Log {
         if matches!(error.kind(), ErrorKind::UnknownSequence | ErrorKind::Closed) {
             return;
         }
-        let (name, now, mut said) = (sequence.name(), Instant::now(), self.said());
+        let (name, now, mut logged) = (sequence.name(), Instant::now(), self.logged());
         let only_name = (error.scope() == Scope::Name).then_some(name);
         let level = if error.kind() == ErrorKind::Unavailable { Level::Warning } else { Level::Error };
         let is_news = if only_name.is_some() {
-            said.failing_names.len() < MOST_FAILING_NAMES && said.failing_names.insert(name.to_owned())
+            logged.failing_names.len() < MOST_FAILING_NAMES && logged.failing_names.insert(name.to_owned())
         } else {
-            let since = said.outage.as_ref().map_or(now, |outage| outage.since);
-            let is_error = level == Level::Error || said.outage.as_ref().is_some_and(|outage| outage.is_error);
-            let outage = Outage { since, last_seen: now, last_name: name.to_owned(), scope: error.scope(), is_error };
-            said.outage.replace(outage).is_none_or(|before| before.is_error != is_error)
+            let since = logged.outage.as_ref().map_or(now, |outage| outage.since);
+            let is_error = level == Level::Error || logged.outage.as_ref().is_some_and(|outage| outage.is_error);
+            let outage =
+                LoggedOutage { since, last_seen: now, last_name: name.to_owned(), scope: error.scope(), is_error };
+            logged.outage.replace(outage).is_none_or(|before| before.is_error != is_error)
         };
         if is_news {
             let whose = only_name.map(|name| format!(" of {name:?}")).unwrap_or_default();
-            self.say(level, format!("leases{whose} are failing: {error}. {}", self.cover(only_name)));
+            self.write_line(level, format!("leases{whose} are failing: {error}. {}", self.describe_buffers(only_name)));
         }
     }
 
     pub(super) fn note_refill(&self, sequence: &Sequence) {
         let Some(stats) = sequence.stats().filter(|stats| !stats.failing && stats.leases > 0) else { return };
-        let (name, mut said) = (sequence.name(), self.said());
-        if said.failing_names.remove(name) {
-            self.say(Level::Info, format!("leases of {name:?} work again"));
+        let (name, mut logged) = (sequence.name(), self.logged());
+        if logged.failing_names.remove(name) {
+            self.write_line(Level::Info, format!("leases of {name:?} work again"));
         }
-        let is_over = |outage: &mut Outage| {
+        let is_over = |outage: &mut LoggedOutage| {
             let speaks_for_all = outage.scope == Scope::Store || outage.last_seen.elapsed() >= STALE_AFTER;
             (speaks_for_all || outage.last_name == name) && sequence.context().outage().cause().is_none()
         };
-        if let Some(outage) = said.outage.take_if(is_over) {
-            self.say(Level::Info, format!("leases work again, after {}", roughly(outage.since.elapsed())));
+        if let Some(outage) = logged.outage.take_if(is_over) {
+            self.write_line(Level::Info, format!("leases work again, after {}", roughly(outage.since.elapsed())));
         }
         self.note_range(sequence, &stats);
     }
 
     /// A lone store's outage has its line as one of failing leases.
     pub(super) fn note_stores(&self, context: &Context) {
-        let mut said = self.said();
+        let mut logged = self.logged();
         let stores = context.store.health().stores;
         let count = || format!("{} of {} stores are up", stores.iter().filter(|each| each.up).count(), stores.len());
         for store in &stores {
             let role = &store.role;
-            match (&store.error, said.stores_down.iter().position(|(down, _)| down == role)) {
+            match (&store.error, logged.stores_down.iter().position(|(down, _)| down == role)) {
                 (Some(error), None) => {
-                    said.stores_down.push((role.clone(), Instant::now()));
-                    let cover = self.cover(None);
-                    self.say(Level::Warning, format!("{role} is down, and {}: {error}. {cover}", count()));
+                    logged.stores_down.push((role.clone(), Instant::now()));
+                    let buffers = self.describe_buffers(None);
+                    self.write_line(Level::Warning, format!("{role} is down, and {}: {error}. {buffers}", count()));
                 }
                 (None, Some(place)) => {
-                    let time = roughly(said.stores_down.swap_remove(place).1.elapsed());
-                    self.say(Level::Info, format!("{role} is back after {time}, and {}: {}", count(), store.store));
+                    let time = roughly(logged.stores_down.swap_remove(place).1.elapsed());
+                    self.write_line(
+                        Level::Info,
+                        format!("{role} is back after {time}, and {}: {}", count(), store.store),
+                    );
                 }
                 _ => {}
             }
@@ -146,7 +150,9 @@ impl Log {
         let name = sequence.name();
         let line = match time_left {
             Some(time) => format!("the IDs of {name:?} end in {}, with its bits of time", roughly(time)),
-            None if left == 0 => format!("the whole range of {name:?} has been leased. {}", self.cover(Some(name))),
+            None if left == 0 => {
+                format!("the whole range of {name:?} has been leased. {}", self.describe_buffers(Some(name)))
+            }
             None => {
                 // The rate of a process that has only just started means nothing.
                 let time = Duration::try_from_secs_f64(left as f64 / stats.rate).ok().filter(|_| stats.leases > 1);
@@ -155,11 +161,11 @@ impl Log {
                     + &time.unwrap_or_default()
             }
         };
-        self.say(if passed > 1 { Level::Error } else { Level::Warning }, line);
+        self.write_line(if passed > 1 { Level::Error } else { Level::Warning }, line);
     }
 
     /// A sentence on how long callers will be served from the buffers.
-    fn cover(&self, only_name: Option<&str>) -> String {
+    fn describe_buffers(&self, only_name: Option<&str>) -> String {
         let mut sequences = self.list_sequences.get().map(|list| list()).unwrap_or_default();
         sequences.retain(|stats| only_name.is_none_or(|name| stats.name == name));
         let held = |stats: &SequenceStats| stats.live + stats.standby;
@@ -186,7 +192,7 @@ impl Log {
         }
     }
 
-    fn say(&self, level: Level, line: String) {
+    fn write_line(&self, level: Level, line: String) {
         match level {
             Level::Info => tracing::info!(target: "idgen", "{line}"),
             Level::Warning => tracing::warn!(target: "idgen", "{line}"),
@@ -198,8 +204,8 @@ impl Log {
     }
 
     /// Lines are written under this lock, which keeps them in the order of the changes.
-    fn said(&self) -> MutexGuard<'_, Said> {
-        lock(self.said.get_or_make(Mutex::default))
+    fn logged(&self) -> MutexGuard<'_, Logged> {
+        lock(self.logged.get_or_make(Mutex::default))
     }
 }
 

@@ -75,18 +75,18 @@ struct State {
 struct Pending {
     request: Request,
     tag: u64,
-    alarm: Arc<Alarm>,
+    waker: Arc<RequestWaker>,
 }
 
 /// Makes a request's next step due at once.
-struct Alarm {
+struct RequestWaker {
     queue: Weak<Local>,
     number: u64,
     /// Set if it rings while the request is taking a step.
     was_missed: AtomicBool,
 }
 
-impl Wake for Alarm {
+impl Wake for RequestWaker {
     fn wake(self: Arc<Self>) {
         let Some(queue) = self.queue.upgrade() else { return };
         let mut state = lock(&queue.state);
@@ -99,7 +99,7 @@ impl Wake for Alarm {
 
 impl Local {
     fn put(&self, state: &mut State, pending: Pending, due: Instant) {
-        let key = (due, pending.alarm.number);
+        let key = (due, pending.waker.number);
         state.due.insert(key.1, due);
         state.paused.insert(key, pending);
         if state.paused.first_key_value().is_some_and(|(first, _)| *first == key) {
@@ -145,10 +145,10 @@ impl Queue {
         at_end: Option<AtEnd>,
     ) -> Result<Option<Reply>> {
         let (queue, number) = (Arc::downgrade(self.0.local()), self.0.last_number.fetch_add(1, Relaxed));
-        let alarm = Arc::new(Alarm { queue, number, was_missed: false.into() });
-        let request = Request::new(sequence, ask, alarm.clone().into(), at_end);
+        let waker = Arc::new(RequestWaker { queue, number, was_missed: false.into() });
+        let request = Request::new(sequence, ask, waker.clone().into(), at_end);
         self.ensure_open()?;
-        self.step(Pending { request, tag, alarm }).transpose()
+        self.step(Pending { request, tag, waker }).transpose()
     }
 
     /// The next answer, or `None` if there is none within `timeout`. Requests move on only inside this
@@ -169,7 +169,7 @@ impl Queue {
             let due_by = end.map_or(now, |end| end.min(now));
             if let Some(first) = state.paused.first_entry().filter(|first| first.key().0 <= due_by) {
                 let pending = first.remove();
-                state.due.remove(&pending.alarm.number);
+                state.due.remove(&pending.waker.number);
                 drop(state);
                 let tag = pending.tag;
                 if let Some(reply) = self.step(pending) {
@@ -206,7 +206,7 @@ impl Queue {
             drop(state);
             return Some(Err(closed));
         }
-        let due = if pending.alarm.was_missed.swap(false, Relaxed) { Instant::now() } else { due };
+        let due = if pending.waker.was_missed.swap(false, Relaxed) { Instant::now() } else { due };
         local.put(&mut state, pending, due);
         None
     }

@@ -3,7 +3,7 @@
 //!
 //! A parameter that is in no table here is passed on, for the store to use or refuse.
 
-use super::tls_mode::{Wish, Wishes};
+use super::tls_mode::{Requirement, Requirements};
 use super::{Parameter, Url};
 use crate::error::{Error, Result};
 use Rule::*;
@@ -51,7 +51,7 @@ enum Rule {
     /// MySQL's `ssl-mode` under another name.
     Mode,
     /// What MySQL's TLS is to do if the value is true, and if it is false.
-    Switch(Wish, Wish),
+    Switch(Requirement, Requirement),
     RedisDatabase,
     RedisTls,
     /// Asks Redis's TLS to check the certificate, if its value is one of these.
@@ -66,13 +66,13 @@ const EVERY_LOGIN: &[(&str, Rule)] = &[("user username", User), ("password passw
 
 const MYSQL: &[(&str, Rule)] = &[
     ("ssl-mode tls sslaccept", Mode),
-    ("useSSL ssl", Switch(Wish::REQUIRE, Wish::DISABLE)),
-    ("requireSSL", Switch(Wish::REQUIRE, Wish::Nothing)),
-    ("ssl_disabled", Switch(Wish::DISABLE, Wish::Nothing)),
-    ("verifyServerCertificate ssl_verify_cert", Switch(Wish::CHECK_CA, Wish::SKIP_CA)),
-    ("trustServerCertificate", Switch(Wish::SKIP_CA, Wish::CHECK_CA)),
-    ("ssl_verify_identity ssl_check_hostname sslverify", Switch(Wish::CHECK_HOST, Wish::SKIP_HOST)),
-    ("disableSslHostnameVerification", Switch(Wish::SKIP_HOST, Wish::Nothing)),
+    ("useSSL ssl", Switch(Requirement::REQUIRE, Requirement::DISABLE)),
+    ("requireSSL", Switch(Requirement::REQUIRE, Requirement::Nothing)),
+    ("ssl_disabled", Switch(Requirement::DISABLE, Requirement::Nothing)),
+    ("verifyServerCertificate ssl_verify_cert", Switch(Requirement::CHECK_CA, Requirement::SKIP_CA)),
+    ("trustServerCertificate", Switch(Requirement::SKIP_CA, Requirement::CHECK_CA)),
+    ("ssl_verify_identity ssl_check_hostname sslverify", Switch(Requirement::CHECK_HOST, Requirement::SKIP_HOST)),
+    ("disableSslHostnameVerification", Switch(Requirement::SKIP_HOST, Requirement::Nothing)),
     ("ssl_ca serverSslCert", Rename("ssl-ca")),
     ("unix_socket localSocket socketPath", Rename("socket")),
     ("enabledTLSProtocols tlsVersions tls_version enabledSslProtocolSuites", TlsVersions),
@@ -170,7 +170,7 @@ pub fn plain_url(text: &str) -> Result<&str> {
 }
 
 pub fn translate(url: &mut Url) -> Result<()> {
-    let mut wishes = Wishes::new(url.scheme.split('+').any(|part| is_among(VERIFYING_CLIENTS, part)));
+    let mut requirements = Requirements::new(url.scheme.split('+').any(|part| is_among(VERIFYING_CLIENTS, part)));
     url.scheme = own_scheme(&url.scheme);
     let table = match url.scheme.split('+').next() {
         Some("mysql") => MYSQL,
@@ -201,8 +201,8 @@ pub fn translate(url: &mut Url) -> Result<()> {
             Password => set_once(&mut url.password, "password", value)?,
             TlsVersions if value.split(',').any(|version| is_among("TLSv1.2", version)) => {}
             TlsVersions => return Err(refusal("TLS 1.2 and 1.3 are always both allowed")),
-            Mode => wishes.add(name, Wish::of_mode(value)?),
-            Switch(on, off) => wishes.add(name, if boolean(name, value)? { on } else { off }),
+            Mode => requirements.add(name, Requirement::of_mode(value)?),
+            Switch(on, off) => requirements.add(name, if boolean(name, value)? { on } else { off }),
             RedisDatabase if url.scheme == "redis+unix" => {
                 url.parameters.push(Parameter { name: "db".to_owned(), ..parameter })
             }
@@ -227,7 +227,7 @@ pub fn translate(url: &mut Url) -> Result<()> {
     if names_user && url.user.is_some() && url.scheme.starts_with("redis") && !has_password {
         return Err(Error::config("a Redis user needs a password"));
     }
-    if let Some(mode) = wishes.ssl_mode(url.parameter("ssl-ca").is_some())? {
+    if let Some(mode) = requirements.ssl_mode(url.parameter("ssl-ca").is_some())? {
         url.parameters.push(Parameter::new("ssl-mode", mode));
     }
     Ok(())

@@ -8,7 +8,7 @@ use std::fmt;
 
 use percent_encoding::percent_decode_str;
 
-use super::{slips, suggestion, unknown};
+use super::{mistakes, suggestion, unknown};
 use crate::error::{Error, Result};
 pub use dialects::is_go_address;
 pub use passwords::read_file as read_password_file;
@@ -85,7 +85,7 @@ impl Url {
         } else if url.is_of_a_server() {
             return Err(Error::config("expected // after the URL's scheme, as in mysql://user:password@host/database"));
         }
-        url.doubt_about_path = slips::check_path(path).err();
+        url.doubt_about_path = mistakes::check_path(path).err();
         url.path = decode(path)?;
         url.read_query(query)?;
         dialects::translate(&mut url)?;
@@ -243,7 +243,7 @@ impl fmt::Display for Url {
             ("password", self.password.as_deref()),
             ("Sentinels' password", self.parameter("sentinel_password")),
         ];
-        credentials.into_iter().try_for_each(|(what, text)| match text.and_then(slips::in_credential) {
+        credentials.into_iter().try_for_each(|(what, text)| match text.and_then(mistakes::in_credential) {
             Some(oddity) => write!(f, " (the {what} {oddity})"),
             None => Ok(()),
         })

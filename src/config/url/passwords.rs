@@ -10,22 +10,23 @@ use crate::error::{Error, Result};
 pub const SENTINEL_PASSWORD: &str = "sentinel_password";
 
 /// A parameter that points to a password.
-struct Source {
+struct PasswordSource {
     parameter: &'static str,
     is_for_sentinels: bool,
     is_file: bool,
 }
 
-const SOURCES: [Source; 4] = [
-    Source { parameter: "password_env", is_for_sentinels: false, is_file: false },
-    Source { parameter: "password_file", is_for_sentinels: false, is_file: true },
-    Source { parameter: "sentinel_password_env", is_for_sentinels: true, is_file: false },
-    Source { parameter: "sentinel_password_file", is_for_sentinels: true, is_file: true },
+const SOURCES: [PasswordSource; 4] = [
+    PasswordSource { parameter: "password_env", is_for_sentinels: false, is_file: false },
+    PasswordSource { parameter: "password_file", is_for_sentinels: false, is_file: true },
+    PasswordSource { parameter: "sentinel_password_env", is_for_sentinels: true, is_file: false },
+    PasswordSource { parameter: "sentinel_password_file", is_for_sentinels: true, is_file: true },
 ];
 
-fn sources(url: &Url) -> impl Iterator<Item = &'static Source> {
-    let applies =
-        |source: &&Source| url.is_of_a_server() && (!source.is_for_sentinels || url.scheme.ends_with("+sentinel"));
+fn sources(url: &Url) -> impl Iterator<Item = &'static PasswordSource> {
+    let applies = |source: &&PasswordSource| {
+        url.is_of_a_server() && (!source.is_for_sentinels || url.scheme.ends_with("+sentinel"))
+    };
     SOURCES.iter().filter(applies)
 }
 

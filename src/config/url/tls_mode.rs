@@ -26,21 +26,21 @@ const MODES: [(Mode, &str, &str); 5] = [
 
 /// What one parameter asks for.
 #[derive(Clone, Copy)]
-pub enum Wish {
+pub enum Requirement {
     Nothing,
     Exactly(Mode),
     AtLeast(Mode),
     /// Turns off a check that the client would make by default, but none that another parameter asks for.
-    ContentWith(Mode),
+    DefaultAtMost(Mode),
 }
 
-impl Wish {
+impl Requirement {
     pub const DISABLE: Self = Self::Exactly(Mode::Disabled);
     pub const REQUIRE: Self = Self::AtLeast(Mode::Required);
     pub const CHECK_CA: Self = Self::AtLeast(Mode::VerifyCa);
     pub const CHECK_HOST: Self = Self::AtLeast(Mode::VerifyIdentity);
-    pub const SKIP_CA: Self = Self::ContentWith(Mode::Required);
-    pub const SKIP_HOST: Self = Self::ContentWith(Mode::VerifyCa);
+    pub const SKIP_CA: Self = Self::DefaultAtMost(Mode::Required);
+    pub const SKIP_HOST: Self = Self::DefaultAtMost(Mode::VerifyCa);
 
     pub fn of_mode(text: &str) -> Result<Self> {
         let known = MODES.iter().find(|(_, own, others)| is_among(own, text) || is_among(others, text));
@@ -50,18 +50,18 @@ impl Wish {
 }
 
 /// The wishes of one URL, each with its parameter's name.
-pub struct Wishes {
+pub struct Requirements {
     verifies_by_default: bool,
-    wishes: Vec<(&'static str, Wish)>,
+    requirements: Vec<(&'static str, Requirement)>,
 }
 
-impl Wishes {
+impl Requirements {
     pub fn new(verifies_by_default: bool) -> Self {
-        Self { verifies_by_default, wishes: Vec::new() }
+        Self { verifies_by_default, requirements: Vec::new() }
     }
 
-    pub fn add(&mut self, parameter: &'static str, wish: Wish) {
-        self.wishes.push((parameter, wish));
+    pub fn add(&mut self, parameter: &'static str, requirement: Requirement) {
+        self.requirements.push((parameter, requirement));
     }
 
     /// `None` if the URL says nothing about TLS. `has_ca` is whether it names a CA file.
@@ -70,12 +70,13 @@ impl Wishes {
     }
 
     fn exact_mode(&self) -> Result<Option<Mode>> {
-        let exact = |&(name, wish)| if let Wish::Exactly(mode) = wish { Some((name, mode)) } else { None };
-        let Some((name, mode)) = self.wishes.iter().find_map(exact) else { return Ok(None) };
-        let contradiction = self.wishes.iter().find(|(_, wish)| match *wish {
-            Wish::Exactly(other) => other != mode,
-            Wish::AtLeast(least) => least > mode,
-            Wish::Nothing | Wish::ContentWith(_) => false,
+        let exact =
+            |&(name, requirement)| if let Requirement::Exactly(mode) = requirement { Some((name, mode)) } else { None };
+        let Some((name, mode)) = self.requirements.iter().find_map(exact) else { return Ok(None) };
+        let contradiction = self.requirements.iter().find(|(_, requirement)| match *requirement {
+            Requirement::Exactly(other) => other != mode,
+            Requirement::AtLeast(least) => least > mode,
+            Requirement::Nothing | Requirement::DefaultAtMost(_) => false,
         });
         match contradiction {
             None => Ok(Some(mode)),
@@ -93,11 +94,11 @@ impl Wishes {
             (false, true) => Mode::VerifyCa,
             (false, false) => Mode::Required,
         };
-        for (_, wish) in &self.wishes {
-            match *wish {
-                Wish::AtLeast(mode) => least = least.max(Some(mode)),
-                Wish::ContentWith(mode) => usual = usual.min(mode),
-                Wish::Nothing | Wish::Exactly(_) => {}
+        for (_, requirement) in &self.requirements {
+            match *requirement {
+                Requirement::AtLeast(mode) => least = least.max(Some(mode)),
+                Requirement::DefaultAtMost(mode) => usual = usual.min(mode),
+                Requirement::Nothing | Requirement::Exactly(_) => {}
             }
         }
         match least?.max(usual) {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::meaning::{self, Floors};
-use super::{NamingMarks, subject};
+use super::{DamageExplainer, subject};
 use crate::config::{Profile, Settings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kind::fingerprint;
@@ -18,13 +18,13 @@ use crate::store::Store;
 pub struct Advance<'a> {
     sequence: &'a Sequence,
     settings: &'a Settings,
-    store: NamingMarks,
+    store: DamageExplainer,
 }
 
 impl<'a> Advance<'a> {
     /// `store` has the marks of the generator that `sequence` is from.
     pub fn new(sequence: &'a Sequence, settings: &'a Settings, store: Box<dyn Store>) -> Self {
-        Self { sequence, settings, store: NamingMarks(store) }
+        Self { sequence, settings, store: DamageExplainer(store) }
     }
 
     /// [`Sequence::advance`].

@@ -30,7 +30,7 @@ impl<'a> Copies<'a> {
         let (mut behind, unknown): (Vec<_>, Vec<_>) = (0..listings.len()).partition(is_known);
         behind.retain(|&store| marks[store] < highest);
         let damage = listings.iter().zip(&stored).find_map(|(listing, &stored)| {
-            Some((&*listing.role, damage::with_mend(name, stored?.as_ref().err()?.clone())))
+            Some((&*listing.role, damage::with_repair_advice(name, stored?.as_ref().err()?.clone())))
         });
         let mut copies = Self { name, marks, highest, behind, damage, unknown };
         if copies.is_disputed() {

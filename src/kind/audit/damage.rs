@@ -15,7 +15,7 @@ use crate::store::{Grant, Marks, Risk, Store};
 pub const RESTORE_GUARDS: &str = "run idgen advance NAME 0 with the section that its nodes have";
 
 /// A store's own advice is to advance the sequence, which does not raise most own marks.
-pub fn with_mend(mark: &str, error: Error) -> Error {
+pub fn with_repair_advice(mark: &str, error: Error) -> Error {
     let (_, Some(label)) = split_mark(mark) else { return error };
     if error.kind() != ErrorKind::Corrupt {
         return error;
@@ -37,36 +37,36 @@ pub fn with_mend(mark: &str, error: Error) -> Error {
 }
 
 /// Passes every call on, and adds the label and the mend to what it hears of a damaged own mark.
-pub struct NamingMarks(pub Box<dyn Store>);
+pub struct DamageExplainer(pub Box<dyn Store>);
 
-fn named(claim: &Claim<'_>, error: Error) -> Error {
+fn explained(claim: &Claim<'_>, error: Error) -> Error {
     match split_mark(claim.name).1.filter(|_| error.kind() == ErrorKind::Corrupt) {
-        Some(label) => with_mend(claim.name, error).at(format_args!("mark {label:?}")),
+        Some(label) => with_repair_advice(claim.name, error).at(format_args!("mark {label:?}")),
         None => error,
     }
 }
 
-fn each_named<T>(claims: &[Claim<'_>], outcomes: Vec<Result<T>>) -> Vec<Result<T>> {
-    claims.iter().zip(outcomes).map(|(claim, outcome)| outcome.map_err(|error| named(claim, error))).collect()
+fn each_explained<T>(claims: &[Claim<'_>], outcomes: Vec<Result<T>>) -> Vec<Result<T>> {
+    claims.iter().zip(outcomes).map(|(claim, outcome)| outcome.map_err(|error| explained(claim, error))).collect()
 }
 
 #[deny(clippy::missing_trait_methods, reason = "a default would hide what the inner store does")]
-impl Store for NamingMarks {
+impl Store for DamageExplainer {
     fn claim(&self, claim: &Claim<'_>, deadline: Instant) -> Result<u64> {
-        self.0.claim(claim, deadline).map_err(|error| named(claim, error))
+        self.0.claim(claim, deadline).map_err(|error| explained(claim, error))
     }
 
     fn grant(&self, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
-        let grant = self.0.grant(claim, deadline).map_err(|error| named(claim, error))?;
-        Ok(Grant { warning: grant.warning.map(|warning| named(claim, warning)), ..grant })
+        let grant = self.0.grant(claim, deadline).map_err(|error| explained(claim, error))?;
+        Ok(Grant { warning: grant.warning.map(|warning| explained(claim, warning)), ..grant })
     }
 
     fn read_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<Option<u64>>>> {
-        self.0.read_each(claims, deadline).map(|outcomes| each_named(claims, outcomes))
+        self.0.read_each(claims, deadline).map(|outcomes| each_explained(claims, outcomes))
     }
 
     fn raise_each(&self, claims: &[Claim<'_>], deadline: Instant) -> Result<Vec<Result<()>>> {
-        self.0.raise_each(claims, deadline).map(|outcomes| each_named(claims, outcomes))
+        self.0.raise_each(claims, deadline).map(|outcomes| each_explained(claims, outcomes))
     }
 
     fn unix_ms(&self, deadline: Instant) -> Result<Option<u64>> {

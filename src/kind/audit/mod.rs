@@ -16,7 +16,7 @@ mod survey;
 pub use advance::Advance;
 pub use check::Finding;
 pub use copies::Copies;
-pub use damage::NamingMarks;
+pub use damage::DamageExplainer;
 pub use meaning::most_at_once;
 pub use repair::Repair;
 pub use sequence::{Series, StoredMark, StoredSequence};

@@ -41,7 +41,7 @@ struct Seal<'a> {
 impl<'a> Repair<'a> {
     pub fn new(survey: &'a Survey<'a>) -> Self {
         let mut repair =
-            Self { survey, used_up: Vec::new(), seals: Vec::new(), problems: survey.what_no_raise_mends() };
+            Self { survey, used_up: Vec::new(), seals: Vec::new(), problems: survey.problems_that_no_raise_fixes() };
         for sequence in survey.sequences().into_values() {
             let Some(plain) = sequence.plain.filter(|plain| plain.is_at_the_end() && !plain.behind.is_empty()) else {
                 continue;
@@ -113,7 +113,7 @@ impl<'a> Repair<'a> {
 }
 
 impl Survey<'_> {
-    fn what_no_raise_mends(&self) -> Vec<String> {
+    fn problems_that_no_raise_fixes(&self) -> Vec<String> {
         let damaged = self.marks.iter().filter_map(|mark| {
             let (role, error) = mark.damage.as_ref()?;
             Some(match error.kind() {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::meaning::{self, Meaning};
 use super::{Copies, Survey};
 use crate::config::{Profile, utc};
-use crate::kind::fingerprint::{self, Agreed, agreed_kind};
+use crate::kind::fingerprint::{self, StoredKind, kind_of};
 use crate::kind::label;
 use crate::kind::seal::is_sealed;
 
@@ -65,10 +65,10 @@ impl<'a> StoredSequence<'a> {
 
     /// The kind that its first lease had.
     pub fn stored_kind(&self) -> Option<&'static str> {
-        self.fingerprint().map(|fingerprint| match agreed_kind(fingerprint) {
-            Some(Agreed::Time) => "time",
-            Some(Agreed::Scrambled) => "scrambled",
-            Some(Agreed::Reset) => "reset",
+        self.fingerprint().map(|fingerprint| match kind_of(fingerprint) {
+            Some(StoredKind::Time) => "time",
+            Some(StoredKind::Scrambled) => "scrambled",
+            Some(StoredKind::Reset) => "reset",
             None => "unknown",
         })
     }

@@ -23,7 +23,7 @@ impl Resetting {
         work: impl FnOnce(&Present) -> Result<T>,
     ) -> Result<T> {
         // A call that pauses over midnight must go back to its line, even if its date is too old by then.
-        let outcome = match call.keep(|| Arc::new(self.dated(call.sequence, date))) {
+        let outcome = match call.remember(|| Arc::new(self.dated(call.sequence, date))) {
             Some(kept) => work(kept.as_ref().map_err(Error::clone)?),
             None => work(&self.dated(call.sequence, date)?),
         };
@@ -36,12 +36,12 @@ impl Resetting {
     /// The earliest date that a draw may have at `now`. None without `backdate`.
     pub(super) fn earliest_date(&self, now: u64) -> Option<Date> {
         // In local time, so that daylight saving does not make 60 days 59 or 61.
-        let text = &self.terms.text;
+        let text = &self.shared.text;
         Some(text.time_at(now).datetime().saturating_sub(text.backdate?).date())
     }
 
     fn dated(&self, sequence: &Sequence, date: Date) -> Result<Present> {
-        let (text, now) = (&self.terms.text, self.context.clock.unix_ms());
+        let (text, now) = (&self.shared.text, self.context.clock.unix_ms());
         let (earliest, today) =
             (self.earliest_date(now).ok_or_else(|| sequence.has_no_backdate())?, text.time_at(now).date());
         let refuse = |cause: String| sequence.with_name(Error::invalid(cause));
@@ -64,9 +64,9 @@ impl Resetting {
     }
 
     fn strict_counter(&self, period: &str, date: Date) -> Arc<Counter> {
-        let start = self.terms.text.zoned(self.reset.first_day(date).into()).as_ref().and_then(unix_ms);
+        let start = self.shared.text.zoned(self.reset.first_day(date).into()).as_ref().and_then(unix_ms);
         let lowest_id = self.numbers.lowest_id(start.unwrap_or(0), self.profile.share.first());
-        let mark = PeriodMark { terms: self.terms.clone(), period: period.to_owned(), lowest_id, is_backdated: true };
+        let mark = PeriodMark { shared: self.shared.clone(), period: period.to_owned(), lowest_id, is_backdated: true };
         let leasing = SequenceSettings { is_strict: true, ..self.profile.leasing };
         let profile = Profile { leasing, share: self.profile.share, ..Profile::default() };
         Arc::new(Counter::new(&self.context, &self.name, &profile, mark))

@@ -18,8 +18,8 @@ use jiff::civil::Date;
 pub use period_mark::{periods_to_raise, require_clocks_to_agree};
 
 use super::counter::Counter;
+use super::ownership::Ownership;
 use super::seal::require_above;
-use super::title::Title;
 use crate::config::{Profile, Reset, Text};
 use crate::error::Result;
 use crate::lease::MAX_ID;
@@ -29,7 +29,7 @@ use crate::os::sync::{Mutex, lock};
 use crate::sequence::{Call, Context, Decoded, Sequence, Source};
 use crate::text::{Dates, to_string};
 use numbers::{Digits, Numbers, not_a_number, other_width};
-use period_mark::Terms;
+use period_mark::Shared;
 use periods::Periods;
 
 pub struct Resetting {
@@ -38,7 +38,7 @@ pub struct Resetting {
     profile: Arc<Profile>,
     reset: Reset,
     numbers: Numbers,
-    terms: Arc<Terms>,
+    shared: Arc<Shared>,
     local: PerProcess<Local>,
 }
 
@@ -59,8 +59,8 @@ struct Present {
 impl Resetting {
     pub fn new(context: &Arc<Context>, name: &str, profile: &Arc<Profile>, text: &Text, reset: Reset) -> Self {
         let numbers = Numbers::new(profile, text);
-        let terms = Terms {
-            title: Title::new(name, profile),
+        let shared = Shared {
+            ownership: Ownership::new(name, profile),
             text: text.clone(),
             max_id: profile.leasing.max_id,
             width: numbers.width,
@@ -73,7 +73,7 @@ impl Resetting {
             profile: profile.clone(),
             reset,
             numbers,
-            terms: Arc::new(terms),
+            shared: Arc::new(shared),
             local: PerProcess::default(),
         }
     }
@@ -81,7 +81,7 @@ impl Resetting {
     fn with_present<T>(&self, call: &Call<'_>, work: impl FnOnce(&Present) -> Result<T>) -> Result<T> {
         let local = self.local.get_or_make(Local::default);
         // A call that pauses over midnight must go back to the period in whose line it stands.
-        if let Some(present) = call.keep(|| self.present(local, call.sequence)) {
+        if let Some(present) = call.remember(|| self.present(local, call.sequence)) {
             return work(present);
         }
         match &*local.present.load() {
@@ -114,7 +114,7 @@ impl Resetting {
     fn with_numbers<T>(&self, call: &Call<'_>, present: &Present, draw: impl FnOnce(Digits) -> Result<T>) -> Result<T> {
         let drawn = draw(present.digits.ok_or_else(|| call.sequence.with_name(not_a_number()))?)?;
         // Only the lease behind the draw finds out.
-        if self.terms.has_other_width.load(Relaxed) { Err(call.sequence.with_name(other_width())) } else { Ok(drawn) }
+        if self.shared.has_other_width.load(Relaxed) { Err(call.sequence.with_name(other_width())) } else { Ok(drawn) }
     }
 
     fn next_number(&self, call: &Call<'_>, present: &Present) -> Result<u64> {
@@ -143,7 +143,7 @@ impl Resetting {
     /// year from April.
     fn require_no_plain_id(&self, call: &Call<'_>, present: &Present, n: u64) -> Result<()> {
         let Some(digits) = present.digits else { return Ok(()) };
-        require_above(self.terms.last_plain_id.load(Relaxed), digits.id_of(n))
+        require_above(self.shared.last_plain_id.load(Relaxed), digits.id_of(n))
             .map_err(|error| call.sequence.with_name(error))
     }
 }
@@ -219,6 +219,6 @@ impl Source for Resetting {
             // It would keep its period's counter alive until the next draw.
             local.present.store(None);
         }
-        self.look_after(&mut periods, now)
+        self.periodic_check(&mut periods, now)
     }
 }

@@ -4,7 +4,7 @@ use jiff::civil::{DateTime, date};
 
 use crate::config::{Number, Profile, Text};
 use crate::error::{Error, Result};
-use crate::kind::fingerprint::{self, Agreed};
+use crate::kind::fingerprint::{self, StoredKind};
 use crate::lease::MAX_ID;
 use crate::text::{Dates, Printer, Reading};
 
@@ -54,7 +54,7 @@ impl Numbers {
         let numbers = Self { printer, number, max_id, rises, padded_dates, width: None };
         let can_start_with_0 = [&lowest_dates, &numbers.padded_dates].iter().any(|it| it.around[0].starts_with('0'));
         let loses_zeros = can_start_with_0 && numbers.is_a_number(&lowest_dates);
-        let width = || fingerprint::hash(Agreed::Reset, &format!("width {}", number.longest(max_id)));
+        let width = || fingerprint::hash(StoredKind::Reset, &format!("width {}", number.longest(max_id)));
         Self { width: loses_zeros.then(width), ..numbers }
     }
 

@@ -13,8 +13,8 @@ use crate::config::{Profile, Text, utc};
 use crate::error::Result;
 use crate::kind::fingerprint::{self, refusal};
 use crate::kind::label;
+use crate::kind::ownership::Ownership;
 use crate::kind::seal::{Seen, require_above};
-use crate::kind::title::Title;
 use crate::lease::{Claim, Role};
 use crate::name::own_mark;
 use crate::sequence::{Context, Supply};
@@ -25,8 +25,8 @@ const HOURS_AFTER_THE_SEAL: u64 = 26;
 const HOUR_MS: u64 = 3_600_000;
 
 /// What the marks of all periods share.
-pub struct Terms {
-    pub title: Title,
+pub struct Shared {
+    pub ownership: Ownership,
     pub text: Text,
     pub max_id: u64,
     /// See `Numbers::width`.
@@ -38,7 +38,7 @@ pub struct Terms {
 }
 
 pub struct PeriodMark {
-    pub terms: Arc<Terms>,
+    pub shared: Arc<Shared>,
     pub period: String,
     /// The lowest ID of the period.
     pub lowest_id: u64,
@@ -48,14 +48,14 @@ pub struct PeriodMark {
 
 impl Supply for PeriodMark {
     fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
-        let terms = &*self.terms;
-        let seen = terms.title.verify(context, claim.create, self.lowest_id, deadline)?;
+        let shared = &*self.shared;
+        let seen = shared.ownership.verify(context, claim.create, self.lowest_id, deadline)?;
         // The node that sealed the name has checked only its own clock and `start`.
         require_above(seen.floor.unwrap_or(0), self.lowest_id)?;
-        terms.last_plain_id.store(seen.floor.unwrap_or(0), Relaxed);
-        if let Some(ours) = terms.width {
+        shared.last_plain_id.store(seen.floor.unwrap_or(0), Relaxed);
+        if let Some(ours) = shared.width {
             let offer = || fingerprint::offer(&*context.store, &own_mark(claim.name, label::WIDTH), ours, deadline);
-            terms.has_other_width.store(seen.width.map_or_else(offer, Ok)? != ours, Relaxed);
+            shared.has_other_width.store(seen.width.map_or_else(offer, Ok)? != ours, Relaxed);
         }
         let (name, floor) = (&own_mark(claim.name, &self.period), claim.floor.max(self.last_plain_number(&seen)?));
         context.store.grant(&Claim { name, floor, create: true, role: Role::Own, ..*claim }, deadline)
@@ -65,7 +65,7 @@ impl Supply for PeriodMark {
 impl PeriodMark {
     /// The highest `{n}` that a plain counter may have printed with this period's date.
     fn last_plain_number(&self, seen: &Seen) -> Result<u64> {
-        let Terms { text, max_id, .. } = &*self.terms;
+        let Shared { text, max_id, .. } = &*self.shared;
         let last_period = seen.sealed_ms.and_then(|ms| text.period_at(ms + HOURS_AFTER_THE_SEAL * HOUR_MS));
         // A counter that has gone past the width cannot have had this format.
         let last = seen.floor.filter(|&last| last <= text.format.number.limit());

@@ -54,7 +54,7 @@ impl Periods {
 
     fn totals(&mut self) -> SequenceStats {
         let mut totals = self.past.clone();
-        self.all_counters().filter_map(|counter| counter.levels()).for_each(|stats| totals.add_totals(&stats));
+        self.all_counters().filter_map(|counter| counter.stats_if_used()).for_each(|stats| totals.add_totals(&stats));
         // Seconds that are added in another order can round to a lower sum, and a metric that counts must never fall.
         let [stall_seconds, lease_seconds] = self.most_seconds;
         self.most_seconds = [stall_seconds.max(totals.stall_seconds), lease_seconds.max(totals.lease_seconds)];
@@ -91,7 +91,7 @@ impl Resetting {
 
     /// Leases the next period ahead, so that neither its first caller nor an outage at midnight finds
     /// the buffers empty. Returns whether the sequence is still in use.
-    pub(super) fn look_after(&self, periods: &mut Periods, now: u64) -> bool {
+    pub(super) fn periodic_check(&self, periods: &mut Periods, now: u64) -> bool {
         self.drop_old_periods(periods, now);
         let (leasing, taken) = (&self.profile.leasing, periods.totals().issued);
         let rate = periods.meter.read(leasing, Instant::now(), taken);
@@ -133,13 +133,14 @@ impl Resetting {
     }
 
     fn stats_at(&self, periods: &Periods, unix_ms: u64) -> Option<SequenceStats> {
-        periods.counters.get(&self.period_at(unix_ms))?.levels()
+        periods.counters.get(&self.period_at(unix_ms))?.stats_if_used()
     }
 
     fn counter_at(&self, periods: &mut Periods, unix_ms: u64) -> Arc<Counter> {
         let make = |period: &String| {
             let lowest_id = self.numbers.lowest_id(unix_ms, self.profile.share.first());
-            let mark = PeriodMark { terms: self.terms.clone(), period: period.clone(), lowest_id, is_backdated: false };
+            let mark =
+                PeriodMark { shared: self.shared.clone(), period: period.clone(), lowest_id, is_backdated: false };
             Arc::new(Counter::new(&self.context, &self.name, &self.profile, mark))
         };
         periods.counters.entry(self.period_at(unix_ms)).or_insert_with_key(make).clone()
@@ -147,14 +148,14 @@ impl Resetting {
 
     pub(super) fn drop_old_periods(&self, periods: &mut Periods, now: u64) {
         let wanted = self.period_at(now)..=self.period_at(now + self.lead().as_millis() as u64);
-        let earliest = self.earliest_date(now).and_then(|date| self.terms.text.zoned(date.into()));
+        let earliest = self.earliest_date(now).and_then(|date| self.shared.text.zoned(date.into()));
         let earliest = earliest.map(|start| self.reset.period_at(&start));
         let Periods { counters, backdated, past, .. } = periods;
         let mut is_kept = |is_wanted: bool, counter: &Arc<Counter>| {
             let is_kept = is_wanted || Arc::strong_count(counter) > 1;
             if !is_kept {
                 counter.places().rest();
-                counter.levels().inspect(|stats| past.add_totals(stats));
+                counter.stats_if_used().inspect(|stats| past.add_totals(stats));
             }
             is_kept
         };
@@ -163,7 +164,7 @@ impl Resetting {
     }
 
     fn period_at(&self, unix_ms: u64) -> String {
-        self.reset.period_at(&self.terms.text.time_at(unix_ms))
+        self.reset.period_at(&self.shared.text.time_at(unix_ms))
     }
 
     fn lead(&self) -> Duration {

@@ -26,7 +26,7 @@ pub struct Holding {
     /// IDs issued per second, between the last two checks.
     pub rate: f64,
     /// The age that decides how far ahead to lease is counted from here.
-    born: Instant,
+    started_at: Instant,
     /// When the ticks that were taken ahead of the clock will have been made up for.
     repaid_at: Instant,
     /// The first ID of the present tick, and how many were issued or passed over before it.
@@ -62,7 +62,7 @@ impl Holding {
             last_lease_ticks: 0,
             of_other_shards: 0,
             rate: 0.0,
-            born: now,
+            started_at: now,
             repaid_at: now,
             run: None,
             last_check: (now, 0),
@@ -102,7 +102,7 @@ impl Holding {
     /// cannot use up the slots, and yet a settled process outlasts an outage of `runway`. It is renewed
     /// when a third has gone.
     pub fn reach_ms(&self, runway: Duration) -> u64 {
-        let wanted = self.born.elapsed().min(runway).as_millis() as u64 * 3 / 2;
+        let wanted = self.started_at.elapsed().min(runway).as_millis() as u64 * 3 / 2;
         wanted.min(self.limit.0).max(SHORTEST_INTERVAL.as_millis() as u64)
     }
 
@@ -139,7 +139,7 @@ impl Holding {
     }
 
     pub fn discard(&mut self) {
-        (self.interval, self.preferred_slot, self.correction, self.born) = (None, None, None, Instant::now());
+        (self.interval, self.preferred_slot, self.correction, self.started_at) = (None, None, None, Instant::now());
         self.refills.discard();
     }
 }

@@ -17,7 +17,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
-use super::title::Title;
+use super::ownership::Ownership;
 use crate::buffer::sync::{Condvar, Mutex, lock};
 use crate::buffer::{Refilled, UnfinishedTake, Want, Words};
 use crate::config::{Layout, Profile, utc};
@@ -45,7 +45,7 @@ pub struct Time {
     /// How long an outage this process is to outlast, and how long one that leases ahead would.
     runway: Duration,
     runway_of_others: Duration,
-    title: Title,
+    ownership: Ownership,
 }
 
 struct Local {
@@ -55,7 +55,7 @@ struct Local {
     answered: Condvar,
 }
 
-enum Progress {
+enum DrawStep {
     Issued(u64),
     NeedsLease,
     NeedsPause(Duration),
@@ -72,7 +72,7 @@ impl Time {
             seed: context.random(),
             runway: if profile.leasing.lease_ahead { profile.leasing.runway } else { Duration::ZERO },
             runway_of_others: profile.leasing.runway,
-            title: Title::new(name, profile),
+            ownership: Ownership::new(name, profile),
         }
     }
 
@@ -91,13 +91,13 @@ impl Time {
     }
 
     /// The slow path: for a shard, and for when the clock has moved on or the tick's counts are used up.
-    fn issue(&self, sequence: &Sequence, holding: &mut Holding, shard: Shard) -> Result<Progress> {
+    fn issue(&self, sequence: &Sequence, holding: &mut Holding, shard: Shard) -> Result<DrawStep> {
         sequence.context().ensure_open()?;
         let (local, layout, host_ms) = (self.local(), &self.layout, self.clock.unix_ms());
         if host_ms < local.tick_ends_ms.load(Relaxed)
             && let Some(id) = self.count_on_in(shard, holding)
         {
-            return Ok(Progress::Issued(id));
+            return Ok(DrawStep::Issued(id));
         }
         let last = self.last.load(Relaxed);
         let (spent, correction_ms) = (self.spent_tick(holding, host_ms), holding.correction_at(host_ms));
@@ -108,7 +108,7 @@ impl Time {
             && last_tick >= layout.tick_at(host_ms - correction_ms).max(holding.floor_tick + 1)
             && let Some(id) = self.count_on_in(shard, holding)
         {
-            return Ok(Progress::Issued(id));
+            return Ok(DrawStep::Issued(id));
         }
         if spent >= self.last_tick {
             let end = utc(layout.start_of(self.last_tick + 1));
@@ -117,7 +117,7 @@ impl Time {
         }
         let Some((slot, tick)) = holding.first_from(spent + 1) else {
             holding.refills.in_use = true;
-            return Ok(Progress::NeedsLease);
+            return Ok(DrawStep::NeedsLease);
         };
         let is_short =
             !is_suspended && holding.ticks_after(spent) * layout.tick_ms < holding.reach_ms(self.runway) * 2 / 3;
@@ -126,7 +126,7 @@ impl Time {
         if tick > layout.tick_at(host_ms - correction_ms)
             && let Err(pause) = holding.borrow_tick(Duration::from_millis(layout.tick_ms))
         {
-            return Ok(Progress::NeedsPause(pause));
+            return Ok(DrawStep::NeedsPause(pause));
         }
         // A burst runs on into the next tick from 0, which gives it the layout's full rate.
         let runs_on = self.next_in_tick(last, shard).is_none() && tick == last_tick + 1;
@@ -140,7 +140,7 @@ impl Time {
         if !is_suspended {
             local.tick_ends_ms.store(layout.start_of(tick + 1).saturating_add(correction_ms), Release);
         }
-        Ok(Progress::Issued(id))
+        Ok(DrawStep::Issued(id))
     }
 
     /// The shard's next ID after `id`, if that has the same tick and slot.
@@ -167,20 +167,20 @@ impl Time {
                 return Ok(id);
             }
             let mut holding = lock(self.state());
-            let progress = if call.is_in_line() {
-                Ok(Progress::NeedsLease)
+            let step = if call.is_in_line() {
+                Ok(DrawStep::NeedsLease)
             } else if sequence.context().is_suspended() && !*has_waited {
-                sequence.context().ensure_open().map(|()| Progress::NeedsLease)
+                sequence.context().ensure_open().map(|()| DrawStep::NeedsLease)
             } else {
                 self.issue(sequence, &mut holding, shard)
             };
-            match progress.map_err(with_name)? {
-                Progress::Issued(id) => return Ok(id),
-                Progress::NeedsLease => {
+            match step.map_err(with_name)? {
+                DrawStep::Issued(id) => return Ok(id),
+                DrawStep::NeedsLease => {
                     self.await_answer(sequence, holding, Want::Ids(1), call.wait()).map_err(with_name)?;
                     *has_waited = true;
                 }
-                Progress::NeedsPause(pause) => {
+                DrawStep::NeedsPause(pause) => {
                     drop(holding);
                     Self::pause(call, pause)?;
                 }

@@ -83,7 +83,7 @@ impl Time {
         let (store, may_create) = (&*context.store, sequence.settings().create || floor.is_some());
         let lowest_id = layout.id(layout.tick_at(self.clock.unix_ms()).min(self.last_tick), 0, 0);
         // Every lease must see the floor of an `advance` that has returned, on whichever node.
-        let mut stored_floor = self.title.verify_now(context, may_create, lowest_id, deadline)?.floor.unwrap_or(0);
+        let mut stored_floor = self.ownership.verify_now(context, may_create, lowest_id, deadline)?.floor.unwrap_or(0);
         let mut warning = None;
         if let Some(floor) = floor {
             let raised = store.grant(&claim_on(&own_mark(sequence.name(), label::FLOOR), floor, 0), deadline)?;

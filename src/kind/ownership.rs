@@ -17,14 +17,14 @@ use crate::sequence::Context;
 /// With `order=strict` every draw is a lease, and looking each time would halve the rate.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 
-pub struct Title {
+pub struct Ownership {
     sequence: String,
     profile: Arc<Profile>,
     fingerprint: u64,
     verified: PerProcess<Mutex<Option<(Instant, Seen)>>>,
 }
 
-impl Title {
+impl Ownership {
     pub fn new(sequence: &str, profile: &Arc<Profile>) -> Self {
         let fingerprint = fingerprint::of_profile(profile).expect("only kinds with marks of their own need a title");
         Self { sequence: sequence.to_owned(), profile: profile.clone(), fingerprint, verified: PerProcess::default() }
@@ -40,19 +40,19 @@ impl Title {
         }
     }
 
-    /// [`Title::verify`], however recently that was done.
+    /// [`Ownership::verify`], however recently that was done.
     pub fn verify_now(&self, context: &Context, may_create: bool, lowest_id: u64, deadline: Instant) -> Result<Seen> {
         let (store, clock) = (&*context.store, &context.clock);
         let seal = Seal { store, sequence: &self.sequence, profile: &self.profile, clock, deadline };
         let was_sealed_before = lock(self.verified()).is_some();
-        let mut seen = seal.look()?;
+        let mut seen = seal.read_marks()?;
         if self.is_in_doubt(&seen) {
-            seen = seal.look()?;
+            seen = seal.read_marks()?;
         }
         self.take_over(&seal, seen, may_create, lowest_id)?;
         // The marks of one look are not read at one moment, so its `floor` may be older than its seal.
         if !(was_sealed_before && seen.is_sealed()) {
-            seen = seal.look()?;
+            seen = seal.read_marks()?;
         }
         *lock(self.verified()) = Some((Instant::now(), seen));
         Ok(seen)
