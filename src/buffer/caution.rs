@@ -13,10 +13,10 @@
 use crate::lease::Claim;
 
 const SHRINK: u64 = 8;
-/// Less than `SHRINK`, so that a store which loses every second reply also gets ever smaller claims.
+/// Less than `SHRINK`, so that claims keep getting smaller even if the store loses only every second reply.
 const GROW: u64 = 4;
 
-/// The largest claim allowed. A claim that may have been lost lowers it, and successes raise it again.
+/// The largest claim allowed. It falls after a claim whose IDs may have been lost, and rises with each success.
 #[derive(Clone, Copy)]
 pub struct Limit(pub u64);
 
@@ -57,7 +57,7 @@ impl Caution {
         matches!(self.stage, Stage::InDoubt { .. })
     }
 
-    /// Makes a claim as small as the failures before it call for.
+    /// Shrinks the claim, and caps its end, as far as earlier failures require.
     pub fn restrain(&mut self, claim: &mut Claim<'_>) {
         if claim.count == 0 {
             return;

@@ -16,7 +16,8 @@ struct Attempt<'a> {
     /// Whether it only reads the mark, ahead of a retry. See `caution.rs`.
     only_reads: bool,
     advances: bool,
-    /// Callers from this ticket on arrived after the claim was made up, so it does not speak for them.
+    /// Callers with this ticket or a later one arrived after the claim was built. Its outcome may be out of date
+    /// for them.
     first_late_ticket: u64,
     began: Instant,
 }
@@ -76,12 +77,12 @@ impl Buffer {
         outcome
     }
 
-    /// Counts IDs that a claim took on its way and gave up.
+    /// Counts IDs that a claim leased and then gave up, as when it lost a round to another node.
     pub fn count_skipped(&self, ids: u64) {
         lock(&self.state).skipped += ids;
     }
 
-    /// `None` if nothing is wanted any more.
+    /// Builds the next claim. `None` if neither IDs nor an `advance` are wanted any more.
     fn next_attempt<'a>(&self, owner: &'a impl Owner, state: &mut State) -> Option<Attempt<'a>> {
         let (settings, began) = (&owner.settings(), owner.now());
         let (size, advance) = (state.claim_size(&self.segment, settings, began), state.refills.wanted_floor());
@@ -109,7 +110,7 @@ impl Buffer {
         state.mark = Some(lease.end);
         if attempt.only_reads {
             state.caution.note_mark(lease.end);
-            // No `advance` is answered, but the mark may show that a reservation cannot be met.
+            // A read raises nothing, so no `advance` is answered. But the mark may show that a reservation cannot fit.
             return self.serve_waiters(owner, state, 0);
         }
         state.caution.note_success(&attempt.claim);
@@ -131,8 +132,8 @@ impl Buffer {
         }
     }
 
-    /// With nobody waiting, the live segment is left alone. A lone thread that drew just as the
-    /// segment was shut and opened again could lose an ID, and so see a gap.
+    /// Answers the waiting callers, in order. If there are none, the live segment is left alone: serving shuts
+    /// and reopens it, and a lone thread that drew just then could lose an ID and see a gap.
     fn serve_waiters(&self, owner: &impl Owner, state: &mut State, first_late_ticket: u64) {
         if state.refills.waiters.is_empty() {
             return;

@@ -9,7 +9,7 @@ use super::{Outage, Owner, RefillRequest};
 use crate::config::{GeneratorSettings, SequenceSettings};
 use crate::error::Result;
 
-/// An owner whose clock and executor the test turns by hand.
+/// An owner whose clock and refills are driven by the test.
 pub struct ManualOwner {
     settings: SequenceSettings,
     floor: AtomicU64,

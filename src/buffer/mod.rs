@@ -1,9 +1,9 @@
 //! One process's double buffer for one sequence.
 //!
-//! Callers count through the live segment, and a second lease, the standby, is fetched before that
-//! runs out. This file has the calls that take IDs. A buffer knows no store and no thread: it asks
-//! its [`Owner`] for a refill, and the owner then runs [`Buffer::refill`]. `refilled.rs` has the part of
-//! that which `kind=time` shares.
+//! Callers count through the live segment, and a second lease, the standby, is fetched before that runs out. This
+//! file has the calls that take IDs. A buffer knows no store and no thread: it asks its [`Owner`] for a refill,
+//! and the owner then runs [`Buffer::refill`]. The waiting and the back-off are in `refilled.rs`, because
+//! `kind=time` uses them too.
 
 mod caution;
 mod claims;
@@ -47,7 +47,8 @@ use sync::{Condvar, Mutex, MutexGuard, lock};
 #[repr(C)]
 pub struct Buffer {
     segment: Segment,
-    /// Counts the times that the buffered IDs were dropped. Cursors read it to learn that their block is void.
+    /// Rises each time that a discard, an `advance` or a close drops the buffered IDs. A cursor whose block is
+    /// from an earlier generation must drop it too.
     generation: Arc<AtomicU64>,
     state: Mutex<State>,
     /// Wakes the callers that wait for a lease.
@@ -102,7 +103,8 @@ impl Buffer {
         self.serve(owner, lock(&self.state), want, wait)
     }
 
-    /// Takes up to `most` IDs for a cursor that has used up `spent`, and says in which epoch.
+    /// Takes a block of up to `most` IDs for a cursor, and returns it with its generation. `spent` is the size of
+    /// the cursor's previous block.
     pub fn take_block(
         &self,
         owner: &impl Owner,
@@ -125,11 +127,12 @@ impl Buffer {
         Ok((Lease { start: id - 1, end: id }, generation))
     }
 
+    /// The generation counter, which cursors keep a reference to. It is unrelated to the `epoch` of `kind=time`.
     pub fn epoch(&self) -> &Arc<AtomicU64> {
         &self.generation
     }
 
-    /// Leases ahead of the first draw, up to a [`policy::stock_for_later`].
+    /// Fills the buffer before its first draw. `stock` comes from [`policy::stock_for_later`].
     pub fn prefetch(&self, owner: &impl Owner, stock: (u64, u64)) {
         let mut state = lock(&self.state);
         state.wanted_stock = Some(stock);
@@ -168,14 +171,14 @@ impl Buffer {
         self.await_answer(owner, state, want, wait)
     }
 
-    /// For a draw that got its IDs, but from beyond the fast limit.
+    /// Called after a draw got IDs from beyond the fast limit, which means that a prefetch may be due.
     fn note_draw(&self, owner: &impl Owner, state: &mut State) {
         state.refills.in_use = true;
         self.refill_if_due(owner, state);
     }
 
-    /// The periodic check: follows the rate, prefetches if the buffers are low, and retries after a
-    /// failure. Returns false once the sequence is idle; its next draw has it watched again.
+    /// The periodic check: measures the rate, prefetches if the buffers are low, and retries after a failure.
+    /// Returns false once the sequence is idle. The checks then stop until its next draw.
     pub fn check(&self, owner: &impl Owner) -> bool {
         let mut state = lock(&self.state);
         let taken = state.stock.taken(&self.segment);
@@ -210,7 +213,7 @@ impl Buffer {
         self.generation.fetch_add(1, Release);
         state.refills.discard();
         state.wanted_stock = None;
-        // Growth starts over, so that a host that discards often burns few IDs each time.
+        // Leases start small again, so that a host that discards often loses few IDs each time.
         state.taken_before = state.stock.taken(&self.segment);
         state.in_cursors = 0;
         state.meter = RateMeter::new(owner.now(), state.taken_before);

@@ -32,7 +32,8 @@ impl Outage {
         lock(&self.0).pause.clone()
     }
 
-    /// Why the store counts as down. One that is frozen only breaks connections, which starts no pause.
+    /// Why the store counts as down, if it does. A frozen store starts no pause, since its claims only time out,
+    /// so an unanswered claim counts too.
     pub fn cause(&self) -> Option<Error> {
         let record = lock(&self.0);
         record.pause.as_ref().map(|pause| &pause.cause).or(record.silence.as_ref()).cloned()
@@ -52,7 +53,7 @@ impl Outage {
         Ok(())
     }
 
-    /// Records how a claim ended. Returns whether that has ended an outage.
+    /// Records how a claim ended. Returns true if the claim has ended an outage.
     pub fn note(&self, failure: Option<&Error>, now: Instant, back_off: impl Fn(u32) -> Duration) -> bool {
         let Record { pause, silence } = &mut *lock(&self.0);
         *silence = failure.filter(|error| error.scope() == Scope::Connection).cloned();

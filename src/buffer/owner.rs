@@ -1,4 +1,4 @@
-//! What a buffer needs from around it.
+//! What a buffer needs from the sequence that owns it.
 
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,7 @@ use crate::error::Result;
 /// they must neither wait nor call back.
 pub trait Owner {
     fn name(&self) -> &str;
-    /// While the generator is suspended they are strict, so that nothing is buffered.
+    /// While the generator is suspended, these say `order=strict`, so that nothing is buffered.
     fn settings(&self) -> SequenceSettings;
     /// The longest that a call may wait.
     fn timeout(&self) -> Duration;
@@ -32,7 +32,8 @@ pub trait Owner {
     fn submit_refill(&self, request: RefillRequest) -> Result<u64>;
     /// Tells a queued prefetch that a caller now waits for it.
     fn promote_refill(&self, number: u64, request: RefillRequest);
-    /// Called again and again by a caller that waits, in case other sequences hold up every thread.
+    /// Starts more threads if refills have been queued for too long. A waiting caller calls this repeatedly,
+    /// since other sequences may be holding up every thread.
     fn hurry(&self);
     /// Has [`super::Buffer::check`] called periodically, until it returns false.
     fn watch(&self);

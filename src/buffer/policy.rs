@@ -35,12 +35,14 @@ pub fn longest_runway(settings: &SequenceSettings) -> Duration {
     settings.runway.mul_f64(RUNWAY_MARGIN)
 }
 
-/// For a buffer that takes the demand over after `wait`, as tomorrow's does from today's: the fewest IDs
-/// that it must hold for the two together to last `runway`, and how many to fill it up to.
+/// Sizes a buffer that comes into use only after `wait`, as tomorrow's does with `reset=day`. Returns two counts:
+/// the fewest IDs that it must hold so that it and today's buffer together last `runway`, and the count to fill
+/// it up to.
 pub fn stock_for_later(settings: &SequenceSettings, demand: &Demand, wait: Duration) -> (u64, u64) {
     let ids_for = |time: Duration| (demand.rate * time.saturating_sub(wait).as_secs_f64()) as u64;
     let growth_bound = demand.taken.saturating_mul(GROWTH);
-    // Half-way into the margin, so that a lease has time to arrive, and the next is not due at once.
+    // `fewest` lies half-way between `runway` and a full buffer. A lease then has time to arrive, and the next
+    // one is not due at once.
     let fewest = ids_for((settings.runway + longest_runway(settings)) / 2).min(growth_bound / 2);
     (fewest, ids_for(longest_runway(settings)).min(growth_bound))
 }
@@ -63,7 +65,8 @@ pub fn lease_size(settings: &SequenceSettings, demand: &Demand) -> u64 {
     size.max(demand.reserved.saturating_add(demand.waiting.min(size))).min(settings.max_id)
 }
 
-/// How many more of the `left` IDs in a live segment of `size` may go before the standby is filled.
+/// How many more IDs callers may take before the standby is fetched. The live segment has `left` of its `size`
+/// IDs left.
 pub fn takes_until_prefetch(settings: &SequenceSettings, demand: &Demand, size: u64, left: u64) -> u64 {
     let latest = left.saturating_sub((size as f64 * settings.prefetch).round() as u64);
     let for_runway = left.saturating_sub(runway_ids(settings, demand).min(demand.range_left / PART_OF_RANGE));
@@ -107,8 +110,8 @@ impl RateMeter {
         (settings.runway / 4).clamp(Duration::from_millis(100), Duration::from_secs(60))
     }
 
-    /// Nobody reads an idle sequence's meter. This keeps a long idle time, through which the count
-    /// stood at `taken`, from thinning out the rate of the draws that follow it.
+    /// Restarts the measurement after a long idle time, during which the count stood at `taken`. Nobody reads an
+    /// idle sequence's meter, so the next draws would otherwise be averaged over all of that time.
     pub fn skip_idle_time(&mut self, settings: &SequenceSettings, now: Instant, taken: u64) {
         let window = Self::window(settings);
         if now.saturating_duration_since(self.newer.0) >= 2 * window {

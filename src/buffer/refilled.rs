@@ -23,7 +23,8 @@ pub trait Refilled {
     /// Whether a refill is due although nobody waits.
     fn is_low(&self, owner: &impl Owner, state: &mut Self::State, now: Instant) -> bool;
 
-    /// Submits or promotes a refill if one is needed. If a back-off holds it up, says until when.
+    /// Submits a refill if one is needed, or promotes a queued prefetch that a caller now waits for. If a
+    /// back-off delays the refill, returns the time at which the back-off ends.
     fn refill_if_due(&self, owner: &impl Owner, state: &mut Self::State) -> Option<Instant> {
         let now = owner.now();
         let (is_low, refills) = (self.is_low(owner, state, now), state.refills());
@@ -56,7 +57,8 @@ pub trait Refilled {
         None
     }
 
-    /// Has the caller wait in line for a refill. One that may not wait only sets the refill going.
+    /// Puts the caller in line for a refill, and waits for its answer. A caller that may not wait only starts the
+    /// refill, and gets an error.
     fn await_answer(
         &self,
         owner: &impl Owner,
@@ -150,7 +152,7 @@ pub trait Refilled {
         self.refill_if_due(owner, state);
     }
 
-    /// For a submitted refill that panicked outside the store, and so recorded nothing.
+    /// Records the failure of a refill that panicked outside the call to the store, and so recorded nothing itself.
     fn abandon_refill(&self, owner: &impl Owner, error: &Error) {
         let mut state = lock(self.state());
         state.refills().stage = Stage::Idle;
@@ -177,13 +179,14 @@ fn back_off_until<R: Refilled + ?Sized>(
         }
         return Some(pause.until);
     }
-    // A refusal leaves nobody waiting, so a waiter is a new caller, who should get a fresh answer.
+    // A refusal fails the callers that waited for it. So whoever waits now came later, and gets a new try at once.
     let refills = state.refills();
     let is_asked_anew = !refills.waiters.is_empty() && refills.last_error.as_ref().is_some_and(is_refusal);
     refills.retry_at.filter(|&retry| retry > now && !is_asked_anew)
 }
 
-/// Callers from `first_late_ticket` on arrived after the claim was made up, so it does not speak for them.
+/// Callers with `first_late_ticket` or a later one arrived after the claim was built, so its refusal does not
+/// fail them.
 fn record_failure<R: Refilled + ?Sized>(
     refilled: &R,
     owner: &impl Owner,
@@ -195,21 +198,22 @@ fn record_failure<R: Refilled + ?Sized>(
     refills.counters.lease_failures += 1;
     refills.failures_in_a_row = refills.failures_in_a_row.saturating_add(1);
     refills.retry_at = Some(owner.now() + back_off(owner, refills.failures_in_a_row));
-    // A row that stays locked past a short `timeout` looks like a broken connection, every time.
+    // If a row stays locked for longer than `timeout`, each claim on it looks like a broken connection. So
+    // repeated connection failures count as hanging too.
     refills.may_hang = !is_refusal(&error)
         && (error.scope() == Scope::Name || (error.scope() == Scope::Connection && refills.failures_in_a_row > 1));
     if is_refusal(&error) {
         return pass_on_refusal(refilled, state, error, first_late_ticket);
     }
-    // Only an outage is retried with nobody asking. One name's trouble waits for its next draw.
+    // An outage is retried in the background. A failure of this name alone is retried only when somebody draws.
     refills.in_use &= error.scope() != Scope::Name;
     (refills.last_error, refills.refusal_is_unreported) = (Some(error), false);
     refills.wake_first_in_line();
     refilled.answered().notify_all();
 }
 
-/// Fails the waiting callers. A refusal of all names, such as of the login, is retried as an outage is,
-/// since a new password may end it. Any other leaves the store alone until somebody draws again.
+/// Fails the waiting callers. A refusal that affects all names, such as a rejected login, is retried in the
+/// background, since a new password may end it. Any other is retried only when somebody draws again.
 fn pass_on_refusal<R: Refilled + ?Sized>(refilled: &R, state: &mut R::State, refusal: Error, first_late_ticket: u64) {
     let refills = state.refills();
     refills.refusal_is_unreported = refills.waiters.is_empty();

@@ -1,4 +1,4 @@
-//! What the refills of one sequence keep under its lock: who waits, and how the last ones went.
+//! The refill state of one sequence, kept under its lock: who is waiting, and how the last refills went.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::task::Waker;
@@ -13,7 +13,7 @@ use crate::pick::Shard;
 pub enum Want {
     /// This many contiguous IDs.
     Ids(u64),
-    /// This many IDs of a shard, with none of that shard between them.
+    /// This many consecutive IDs of a shard, such as 5, 21 and 37 for shard 5 of 16.
     InShard(u64, Shard),
     /// That the mark be raised to this, for `advance`.
     Floor(u64),
@@ -48,7 +48,7 @@ impl Waiter {
 pub enum Stage {
     #[default]
     Idle,
-    /// Holds the event's number, by which a caller that starts to wait promotes it.
+    /// A prefetch has been submitted. A caller that starts to wait promotes it by this event number.
     Prefetch(u64),
     Underway,
 }
@@ -66,7 +66,7 @@ pub struct Counters {
 pub struct Refills {
     /// In order of their tickets.
     pub waiters: VecDeque<Waiter>,
-    /// By ticket, until the waiter wakes and collects it.
+    /// Each waiter's answer, by ticket, until the waiter wakes and collects it.
     pub answers: BTreeMap<u64, Result<u64>>,
     pub next_ticket: u64,
     pub stage: Stage,
@@ -79,7 +79,7 @@ pub struct Refills {
     pub failures_in_a_row: u32,
     pub retry_at: Option<Instant>,
     pub last_error: Option<Error>,
-    /// The last error is a refusal that no waiter got, so the next caller that may not wait gets it.
+    /// Whether the last error is a refusal that no caller has heard of. The next caller that may not wait gets it.
     pub refusal_is_unreported: bool,
     /// Whether the last claim failed in a way that keeps a thread busy, and is likely to again.
     pub may_hang: bool,
@@ -99,7 +99,7 @@ impl Refills {
         self.counters.lease_time += time;
     }
 
-    /// Callers that wait go on waiting.
+    /// Marks any lease in flight to be dropped. Waiting callers keep their place in line.
     pub fn discard(&mut self) {
         (self.in_use, self.was_discarded) = (self.has_drawers(), true);
     }
@@ -124,7 +124,8 @@ impl Refills {
         Some(answer)
     }
 
-    /// Of the tasks, only the first in line wakes from time to time to keep the refill going.
+    /// A waiting task that is first in line wakes from time to time to keep the refill going. Other tasks sleep
+    /// until their answer or their deadline.
     pub fn is_first_in_line(&self, ticket: u64) -> bool {
         self.waiters.front().is_some_and(|first| first.ticket == ticket)
     }
@@ -163,7 +164,7 @@ impl Refills {
 pub trait WithRefills: Sized {
     fn refills(&mut self) -> &mut Refills;
 
-    /// Goes through the waiters in order of arrival, and lets those go that `answer` answers.
+    /// Offers each waiter to `answer`, in order of arrival. Those that get an answer leave the line.
     fn answer_waiters(&mut self, mut answer: impl FnMut(&mut Self, &Waiter) -> Option<Result<u64>>) {
         for waiter in std::mem::take(&mut self.refills().waiters) {
             match answer(self, &waiter) {

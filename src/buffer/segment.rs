@@ -58,7 +58,8 @@ impl UnfinishedTake {
 }
 
 impl Segment {
-    /// Where `end`, `fast_limit` and `next` lie. `ffi/view.rs` holds them against what it has promised.
+    /// The offsets of `end`, `fast_limit` and `next`. `ffi/view.rs` checks them against the layout that bindings
+    /// rely on.
     pub const OFFSETS: [usize; 3] = [offset_of!(Self, end), offset_of!(Self, fast_limit), offset_of!(Self, next)];
 
     pub fn new() -> Self {

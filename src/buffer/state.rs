@@ -16,7 +16,8 @@ use crate::pick::Shard;
 pub struct State {
     pub stock: Stock,
     pub refills: Refills,
-    /// Before the first draw: the fewest IDs to hold, and how many to fill up to. It lasts for one lease.
+    /// Set by [`super::Buffer::prefetch`]: the fewest IDs to hold, and how many to fill up to. The next lease
+    /// clears it.
     pub wanted_stock: Option<(u64, u64)>,
     /// The mark that the last claim left, if there was one.
     pub mark: Option<u64>,
@@ -24,7 +25,7 @@ pub struct State {
     /// The size of the last lease.
     pub step: u64,
     pub caution: Caution,
-    /// The most that the statistics have said so far.
+    /// The highest count of issued IDs that the statistics have reported.
     pub issued: u64,
     pub skipped: u64,
     /// IDs that cursors hold and may never use.
@@ -62,7 +63,7 @@ impl State {
         self.mark.map(|mark| settings.max_id.saturating_sub(mark))
     }
 
-    /// What the policy needs to know, but for the waiters, whom [`State::claim_size`] adds.
+    /// The input of the policy. It leaves out the waiting callers, which [`State::claim_size`] adds.
     pub fn demand(&mut self, segment: &Segment, settings: &SequenceSettings, now: Instant) -> Demand {
         let taken = self.stock.taken(segment);
         Demand {
@@ -102,7 +103,7 @@ impl State {
         })
     }
 
-    /// Moves the fast limit to the prefetch point, and says whether that point is behind us.
+    /// Moves the fast limit to the point at which the next lease is due. Returns whether one is due already.
     pub fn look_ahead(&mut self, segment: &Segment, settings: &SequenceSettings, now: Instant) -> bool {
         if !self.refills.in_use {
             self.notice_next_draw(segment);
@@ -143,7 +144,8 @@ impl State {
             // Wherever a lease begins, this many IDs in a row hold `count` of the shard.
             match count.saturating_mul(shard.shards).min(MAX_ID) {
                 1 => demand.waiting += 1,
-                // The first may be above `room`, if buffered IDs that end at the mark make up the rest.
+                // The first reservation counts even if it exceeds `room`: buffered IDs that end at the mark may
+                // make up the rest.
                 run if demand.reserved == 0 || demand.reserved + run <= room => demand.reserved += run,
                 _ => {}
             }

@@ -11,15 +11,18 @@ use crate::pick::Shard;
 pub struct Stock {
     /// What the segment was last opened with; empty while it is shut.
     live: Lease,
-    /// Rising, with touching leases joined. More than one only after a reservation that did not fit.
+    /// In rising order, with touching leases joined. There is usually at most one, but a lease can arrive while
+    /// another is held, as when a reservation does not fit in the first.
     standby: VecDeque<Lease>,
-    /// IDs taken so far, but for those from the live segment since it was last opened. Includes `misses`.
+    /// IDs taken so far, not counting those taken since the live segment was last opened. Includes `misses`.
     counted: u64,
-    /// Adds to the segment that came after its end, and so gave their taker no ID.
+    /// How many misses takers have reported. A miss is an add that returned a number past the end that its taker
+    /// had loaded, and so gave no ID.
     misses: u64,
-    /// The part of `counted` that lay past a segment's end. These are misses, whether or not they are reported yet.
+    /// The adds in `counted` that went past a segment's end. They are misses, even if not yet reported.
     past_ends: u64,
-    /// The part of `counted` that draws for a shard have passed over. Leases must grow for those IDs too.
+    /// The IDs in `counted` that draws for a shard have skipped. They count as demand, so that leases grow to
+    /// cover them.
     pub of_other_shards: u64,
 }
 
@@ -85,7 +88,7 @@ impl Stock {
         }
     }
 
-    /// Says how many IDs it has dropped.
+    /// Drops every ID, and returns how many there were.
     pub fn clear(&mut self, segment: &Segment) -> u64 {
         self.shut(segment);
         self.standby.drain(..).map(|lease| lease.len()).sum()
@@ -95,7 +98,8 @@ impl Stock {
         self.misses += 1;
     }
 
-    /// How many IDs callers have taken. A miss within a later segment counts as an ID until its taker has reported it.
+    /// How many IDs callers have taken. It can be too high for a moment: an add that lands in a newer segment
+    /// than its taker saw counts as an ID until the taker reports the miss.
     pub fn taken(&self, segment: &Segment) -> u64 {
         let position = segment.position();
         let past_ends = self.past_ends + position.saturating_sub(self.live.end);

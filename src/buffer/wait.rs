@@ -14,8 +14,8 @@ pub struct Wait<'a> {
     pub task: Option<&'a Task>,
 }
 
-/// A caller without a thread. Where a thread would sleep, its call returns, and is made again later.
-/// It keeps its place in line meanwhile.
+/// A caller that waits without blocking a thread. Where a thread would sleep, the task's call returns, and is
+/// made again later. The task keeps its place in line meanwhile.
 pub struct Task {
     /// Says that the call should be made again now.
     pub(super) waker: Waker,
@@ -35,18 +35,19 @@ impl Task {
         Self { waker, place: Cell::new(None), resume_by: Cell::new(None) }
     }
 
-    /// If so, the call must go straight back to the line, where its answer is kept.
+    /// Whether the task has a place in line. If it has, its call must go straight back there, since that is where
+    /// its answer arrives.
     pub fn is_in_line(&self) -> bool {
         self.place.get().is_some()
     }
 
-    /// Asks to be resumed at `time` at the latest. The error only carries the call back to whoever made it.
+    /// Asks to be resumed at `time` at the latest. The error only unwinds the call, and no user sees it.
     pub fn pause_until(&self, time: Instant) -> Error {
         self.resume_by.set(Some(time));
         Error::new(ErrorKind::WouldBlock, "the task has paused")
     }
 
-    /// If the last call has only paused, the time by which to make it again.
+    /// If the last call paused instead of finishing, the time by which to make it again.
     pub fn take_pause(&self) -> Option<Instant> {
         self.resume_by.take()
     }

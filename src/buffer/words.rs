@@ -5,7 +5,7 @@ use super::Segment;
 /// `ffi/view.rs` says what a binding may do with the words. They stay in place while their sequence lives.
 pub enum Words {
     Counter(*const Segment),
-    /// The segment counts places, from 1.
+    /// The segment counts places in the share: place 1 is the ID `first`, and place 2 is `first + increment`.
     Share {
         places: *const Segment,
         first: u64,

@@ -22,8 +22,8 @@ use crate::observe::{EventType, ExecutorStats};
 use crate::os::sync::{Condvar, Mutex, lock};
 use job::Job;
 
-/// The least delay that [`Executor::repeat_by`] grants. Thousands of callers may each ask for a time
-/// of their own, and the periodic event would otherwise run without a break.
+/// The shortest delay that [`Executor::repeat_by`] allows. Thousands of callers may each ask for a different
+/// time, and the periodic event would otherwise run without a break.
 const SHORTEST_PERIOD: Duration = Duration::from_millis(10);
 
 /// A group of threads with a queue of its own.

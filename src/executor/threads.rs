@@ -78,8 +78,8 @@ impl Executor {
         }
     }
 
-    /// How many threads the pool should have now: its usual number, and one more for each thread that
-    /// is stuck, which means on one event for longer than `overdue_after`.
+    /// How many threads the pool should have now: its usual number, plus one for each thread that has been on one
+    /// event for longer than `overdue_after`.
     fn usual_size(&self, state: &State, pool: usize) -> usize {
         let stuck =
             state.running.iter().filter(|(job, began)| job.lane.pool == pool && began.elapsed() >= self.overdue_after);

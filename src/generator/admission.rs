@@ -1,4 +1,4 @@
-//! Decides which names get one of a generator's `max_sequences` places, and registers them for good.
+//! Decides which names count towards a generator's `max_sequences`. A name that is registered stays registered.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -12,8 +12,8 @@ use crate::os::sync::{Mutex, MutexGuard, lock};
 use crate::sequence::{Context, Sequence};
 use crate::{kind, name};
 
-/// A name that has been drawn from, but has not yet given an ID. It may be a typo, or one that the
-/// store refuses, so it keeps its place among `max_sequences` only while somebody waits for it.
+/// A name that has been drawn from, but has not yet given an ID. It may be a typo, or a name that the store
+/// refuses. So when the generator is full, candidates that nobody waits for are dropped.
 struct Candidate {
     sequence: Sequence,
     callers: usize,
@@ -48,7 +48,7 @@ impl Admission {
         Ok(self.names.insert(sequence))
     }
 
-    /// Draws from a name that was not registered a moment ago, and registers it if the store has it.
+    /// Draws from a name that the caller did not find in `names`, and registers it if the store accepts it.
     pub fn first_draw<T>(
         &self,
         context: &Arc<Context>,
@@ -61,7 +61,8 @@ impl Admission {
         drawn
     }
 
-    /// The sequence of such a name. It keeps its place until [`Admission::end_draw`].
+    /// Gives the sequence of a name that the caller did not find in `names`. As a candidate, it is not dropped
+    /// before [`Admission::end_draw`].
     pub fn begin_draw(&self, context: &Arc<Context>, name: &[u8]) -> Result<Sequence> {
         context.ensure_open()?;
         let name = name::validate(name)?;

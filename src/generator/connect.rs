@@ -57,7 +57,7 @@ impl Connect {
 }
 
 impl Handler for Connect {
-    /// It begins before a listener can be set, so one could only ever hear its end.
+    /// The event begins before a listener can be set, so a listener would hear only its end.
     fn is_announced(&self) -> bool {
         false
     }

@@ -85,8 +85,8 @@ impl Generator {
             .map_or_else(|| self.first_draw(name.as_bytes(), Sequence::next_text), Sequence::next_text)
     }
 
-    /// [`Queue::ask`] for the named sequence. As with [`Generator::next`], a name that the store does
-    /// not know takes none of the `max_sequences` places.
+    /// [`Queue::ask`] for the named sequence. As with [`Generator::next`], a name that the store does not know
+    /// does not count towards `max_sequences`.
     pub fn ask(&self, queue: &Queue, name: &str, ask: Ask, tag: u64) -> Result<Option<Reply>> {
         self.ask_by_bytes(queue, name.as_bytes(), ask, tag)
     }
@@ -121,7 +121,7 @@ impl Generator {
     /// Lets a suspended generator buffer IDs again. It does nothing to any other.
     pub fn resume(&self) -> Result<()> {
         if self.context.is_suspended() {
-            // A lease that was on its way at the snapshot reaches every copy.
+            // A lease that was in flight at the snapshot reaches every copy of the process, so it must be dropped.
             self.discard()?;
             self.context.set_suspended(false);
         }
@@ -215,7 +215,7 @@ impl Generator {
         queue.ask_and_then(&sequence, ask, tag, Some(Box::new(at_end)))
     }
 
-    /// A sequence for calls that only compute. A new name gets none of the `max_sequences` places.
+    /// A sequence for calls that draw nothing, such as `decode`. A new name does not count towards `max_sequences`.
     #[doc(hidden)]
     pub fn peek(&self, name: &[u8]) -> Result<Sequence> {
         self.find(name).cloned().map_or_else(|| crate::kind::open(&self.context, crate::name::validate(name)?), Ok)

@@ -56,8 +56,8 @@ impl Key {
     }
 }
 
-/// The first, middle and last bytes of a name that three blocks cover. With a fixed number of blocks,
-/// hashing and comparing need no loop and no call.
+/// Covers a name of 16 to 48 bytes with three blocks, which may overlap: its first, middle and last 16 bytes.
+/// With a fixed number of blocks, hashing and comparing need no loop and no call.
 #[inline(always)]
 fn three_blocks(name: &[u8]) -> Option<[&[u8; KEY_BYTES]; 3]> {
     let middle = name.len().checked_sub(KEY_BYTES).filter(|&rest| rest <= 2 * KEY_BYTES)? / 2;

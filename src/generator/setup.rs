@@ -1,4 +1,4 @@
-//! [`Config`]: what config text says, once its stores are known to make a safe whole.
+//! [`Config`]: parsed config text, whose combination of stores has been checked to be safe.
 
 use std::str::FromStr;
 
@@ -23,7 +23,7 @@ pub struct Config {
     /// By role: `store`, and then either `ledger` or `mirror1` and so on.
     urls: Vec<(String, Url)>,
     has_ledger: bool,
-    /// The marks of `store=memory:`, which all that is opened from this config shares.
+    /// The marks of `store=memory:`. Everything that is opened from this config shares them.
     memory: Option<Memory>,
     settings: Settings,
 }

@@ -24,7 +24,7 @@ pub struct Stats {
     pub(crate) pid_label: Option<u32>,
 }
 
-/// What this process has seen of its stores. The totals are of faults that fail no claim: those of
+/// What this process has seen of its stores. The totals count faults that need not fail a claim: those of
 /// mirrored stores, or of the front store before a ledger.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -39,7 +39,7 @@ pub struct Health {
     pub stores: Vec<StoreHealth>,
 }
 
-/// What this process has seen of one store. It asks only to lease, so an idle process sees nothing.
+/// What this process has seen of one store. It learns from its own leases, so an idle process may not notice a fault.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct StoreHealth {
@@ -107,8 +107,8 @@ pub struct SequenceStats {
     pub last_error: Option<Error>,
     /// `counter`, `time` or `scrambled`.
     pub kind: &'static str,
-    /// IDs that this process leased and gave up, although no claim failed: other nodes' claims crossed
-    /// its own, or with `order=strict` the caller had stopped waiting.
+    /// IDs that this process leased and gave up, although no claim failed: other nodes' claims crossed its own, a
+    /// draw for a shard passed over them, or with `order=strict` the caller had stopped waiting.
     pub skipped: u64,
 }
 

@@ -18,7 +18,8 @@ pub struct Call<'a> {
     progress: Option<&'a Progress>,
 }
 
-/// What a call without a thread remembers while it pauses. It is then made again from its start.
+/// The state of a call that runs in a `Queue`, without a thread of its own. Such a call pauses by returning, and
+/// is later made again from its start, so whatever it must not repeat is kept here.
 pub struct Progress {
     pub(super) task: Task,
     pub(super) deadline: Instant,
@@ -41,7 +42,8 @@ impl<'a> Call<'a> {
         Self { sequence, may_wait: true, deadline: Some(progress.deadline).into(), progress: Some(progress) }
     }
 
-    /// None if it may not wait. The clock is read only by a call that gets this far.
+    /// When the call must end, or None if it may not wait. It is worked out on first use, so a call that never
+    /// asks reads no clock.
     pub fn deadline(&self) -> Option<Instant> {
         *self.deadline.get_or_init(|| self.sequence.context().deadline().filter(|_| self.may_wait))
     }
@@ -54,13 +56,14 @@ impl<'a> Call<'a> {
         self.progress.is_none()
     }
 
-    /// Whether it has paused in the line for a lease. It must then go back there before it does anything else.
+    /// Whether the call has paused while in line for a lease. It must then return to the line before it does
+    /// anything else.
     #[inline]
     pub fn is_in_line(&self) -> bool {
         self.progress.is_some_and(|progress| progress.task.is_in_line())
     }
 
-    /// Lets `time` pass. A call without a thread gets an error instead, which it must pass on.
+    /// Sleeps for `time`. A call without a thread gets an error instead, which it must return in order to pause.
     pub fn pause(&self, time: Duration) -> Result<()> {
         if let Some(progress) = self.progress {
             return Err(progress.task.pause_until(Instant::now() + time));
@@ -78,7 +81,8 @@ impl<'a> Call<'a> {
         self.progress.inspect(|progress| progress.filled.set(Some(count)));
     }
 
-    /// For a call without a thread: what `find` gave when the call was first made. None for other calls.
+    /// For a call without a thread, runs `find` once and gives the same value each time that the call resumes.
+    /// None for other calls.
     pub fn remember<T: Any + Send + Sync>(&self, find: impl FnOnce() -> Arc<T>) -> Option<&'a T> {
         self.progress?.remembered.get_or_init(|| find()).downcast_ref()
     }

@@ -103,7 +103,8 @@ impl Context {
         self.suspended.store(is_suspended, SeqCst);
     }
 
-    /// For the choices that show in IDs, such as a slot.
+    /// A random number for choices that show in IDs, such as a slot. It is 0 if the store is to give the same IDs
+    /// on every run.
     pub fn random(&self) -> u64 {
         if self.store.is_repeatable() { 0 } else { os::random::number() }
     }

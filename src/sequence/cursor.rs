@@ -14,8 +14,8 @@ const LARGEST_BLOCK: u64 = 16_384;
 /// Draws from a sequence with no shared write. Its IDs increase, but interleave with those of other
 /// threads in any order. A fork, `discard`, `advance` or `close` voids the block that it holds.
 /// On a sequence whose IDs are not contiguous it holds none, and draws as the sequence does.
-// Every draw writes to it, so it has a pair of cache lines to itself. Otherwise the allocator may put
-// it beside another thread's cursor, or beside the epoch, which all cursors read.
+// Every draw writes to it, so it has a pair of cache lines to itself. Otherwise the allocator may put it beside
+// another thread's cursor, or beside the generation counter, which all cursors read.
 #[repr(align(128))]
 pub struct Cursor {
     last: u64,

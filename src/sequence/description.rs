@@ -1,4 +1,4 @@
-//! What a sequence's settings say about the keys that it suits.
+//! Describes a sequence's IDs from its settings, for example to check that they fit a column.
 
 use serde::Serialize;
 

@@ -15,8 +15,8 @@ impl Sequence {
         self.0.buffer.get().ok_or(UnfinishedTake::UNTRIED)?.take().map(|id| id as i64)
     }
 
-    /// The hot path of the other kinds. They have no buffer, so [`Sequence::take`] sends them here
-    /// without a test of its own.
+    /// The hot path of the other kinds. They have no buffer, so [`Sequence::take`] fails for them and the caller
+    /// comes here. A plain counter thus pays for no test of its kind.
     #[inline(always)]
     pub(crate) fn take_from_source(&self, unfinished: UnfinishedTake) -> Result<i64, UnfinishedTake> {
         self.source().ok_or(unfinished)?.take().map(|id| id as i64)
@@ -96,7 +96,7 @@ impl Sequence {
     }
 
     pub(super) fn advance_for(&self, call: &Call<'_>, floor: i64) -> Result<()> {
-        // A floor above `max_id` is more likely a slip than a wish to end the sequence.
+        // A floor above `max_id` is more likely a mistake than an attempt to end the sequence.
         let max_id = self.profile().leasing.max_id;
         let wrong = || Error::invalid(format_args!("the floor must be from 0 to max_id ({max_id}), not {floor}"));
         let floor = u64::try_from(floor).ok().filter(|&floor| floor <= max_id).ok_or_else(wrong)?;

@@ -44,7 +44,7 @@ pub trait Source: Send + Sync {
         self.next(call).and_then(|id| call.sequence.write(id, out))
     }
 
-    /// One text for each place in `room`, which it may use for the numbers.
+    /// Draws `room.len()` texts. It may use `room` as scratch space for their numbers.
     fn texts(&self, call: &Call<'_>, room: &mut [i64]) -> Result<Vec<String>> {
         self.fill(call, room).and_then(|()| call.sequence.print_all(room))
     }
@@ -81,15 +81,16 @@ pub trait Source: Send + Sync {
         Vec::new()
     }
 
-    /// Drops what it holds besides their buffers. After a close, it also releases callers that wait in it.
+    /// Drops what the source holds besides the buffers of its inner sequences. After a close, it also releases
+    /// the callers that wait in the source itself.
     fn discard(&self, _: &Sequence) {}
 
-    /// For a source that submits refills itself, with the sequence as their owner. Gives any warning.
+    /// Runs a refill that the source submitted itself, as `kind=time` does. Returns its warning if it has one.
     fn refill(&self, _: &Sequence) -> Result<Option<Error>> {
         unreachable!("this source submits no refill")
     }
 
-    /// For such a refill that has panicked.
+    /// Records the failure of such a refill after a panic.
     fn abandon_refill(&self, _: &Sequence, _: &Error) {}
 
     /// None if this process has not used it.
@@ -100,7 +101,7 @@ pub trait Source: Send + Sync {
         None
     }
 
-    /// Runs about once a second after [`Sequence::watch`], until it returns false.
+    /// Runs at least once a second after [`Sequence::watch`], until it returns false.
     fn check(&self, _: &Sequence) -> bool {
         false
     }

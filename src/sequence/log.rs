@@ -16,14 +16,15 @@ use crate::observe::SequenceStats;
 use crate::os::PerProcess;
 use crate::os::sync::{Mutex, MutexGuard, lock};
 
-/// More names than this that each fail for a reason of their own get no further lines.
+/// At most this many names are logged as failing at one time, each for a reason of its own.
 const MOST_FAILING_NAMES: usize = 100;
-/// A name that broke its connection and has not tried again for this long no longer speaks for the store.
+/// An outage of broken connections normally ends when the name that last failed gets a lease. If that name has
+/// not failed again for this long, a lease of any name ends it.
 const STALE_AFTER: Duration = Duration::from_secs(60);
-/// A range gets a line as what is left of it falls below each of these parts, and one at its end.
+/// A line is logged when the part of a range that is left falls below each of these, and again when none is left.
 const LOW_PARTS: [f64; 3] = [0.25, 0.1, 0.01];
 const DAY: u64 = 86_400;
-/// The same for a range that time uses up.
+/// The same for `kind=time`, in seconds left.
 const LOW_TIMES: [u64; 3] = [5 * 365 * DAY, 365 * DAY, 30 * DAY];
 
 /// How much a line of the log matters. The numbers are the C ABI's.
@@ -43,12 +44,13 @@ type ListSequences = Box<dyn Fn() -> Vec<SequenceStats> + Send + Sync>;
 pub struct Log {
     /// The queue, and the tag that its lines bear.
     receiver: ArcSwapOption<(Arc<queue::Shared>, u64)>,
-    /// The generator's sequences as users know them. A refill may belong to an inner one.
+    /// Lists the generator's sequences as users know them. The sequence of a refill may be an inner one, whose
+    /// figures are only a part of the whole.
     pub list_sequences: OnceLock<ListSequences>,
     logged: PerProcess<Mutex<Logged>>,
 }
 
-/// The faults that have had their line, and are not over.
+/// The faults that have been logged and are not over.
 #[derive(Default)]
 struct Logged {
     outage: Option<LoggedOutage>,
@@ -57,13 +59,13 @@ struct Logged {
     stores_down: Vec<(String, Instant)>,
 }
 
-/// Failures that are no fault of one name share a line, however many sequences meet them.
+/// A failure of the store or its connections. It is logged once, however many sequences run into it.
 struct LoggedOutage {
     since: Instant,
     last_seen: Instant,
     last_name: String,
     scope: Scope,
-    /// Whether it has had a line as an error. One that began as a warning gets a second line for that.
+    /// Whether it has been logged as an error. An outage that began as a warning is logged again if it becomes one.
     is_error: bool,
 }
 
@@ -73,7 +75,7 @@ impl Log {
     }
 
     pub(super) fn note_failure(&self, sequence: &Sequence, error: &Error) {
-        // An unknown name is its caller's slip, and the caller is told.
+        // An unknown name is the caller's mistake, and the caller gets the error.
         if matches!(error.kind(), ErrorKind::UnknownSequence | ErrorKind::Closed) {
             return;
         }
@@ -111,7 +113,8 @@ impl Log {
         self.note_range(sequence, &stats);
     }
 
-    /// A lone store's outage has its line as one of failing leases.
+    /// Logs each of several stores that has gone down or come back. A lone store's outage is logged as failing
+    /// leases instead.
     pub(super) fn note_stores(&self, context: &Context) {
         let mut logged = self.logged();
         let stores = context.store.health().stores;
@@ -173,7 +176,7 @@ impl Log {
             return "No IDs are buffered.".to_owned();
         }
         let count = sequences.len();
-        // One that buffers nothing, as with `order=strict`, would hide how long all the others last.
+        // A sequence that buffers nothing, as with `order=strict`, would hide how long all the others last.
         sequences.retain(|stats| held(stats) > 0);
         let runways = sequences.iter().filter_map(|stats| {
             let runway = Duration::try_from_secs_f64(stats.runway_seconds?).ok()?;
@@ -209,7 +212,7 @@ impl Log {
     }
 }
 
-/// A time in the largest unit of which it has two, such as "9 min".
+/// Shows a time in the largest unit that fits into it at least twice, such as "90 min" or "3 h".
 fn roughly(time: Duration) -> String {
     let (seconds, units) = (time.as_secs(), [(365 * DAY, "years"), (DAY, "days"), (3600, "h"), (60, "min")]);
     let (size, unit) = units.into_iter().find(|(size, _)| seconds >= 2 * size).unwrap_or((1, "s"));

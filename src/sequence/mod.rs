@@ -47,7 +47,7 @@ struct Shared {
     name: Box<str>,
     /// The end of the last lease.
     floor: AtomicU64,
-    /// How near to the end of its range the log has said that it is.
+    /// How many of the log's thresholds for a low range have been reported.
     range_warnings: AtomicU8,
     context: Arc<Context>,
     profile: Arc<Profile>,

@@ -1,4 +1,4 @@
-//! The event that runs about once a second: it looks after the sequences in use, and the store.
+//! The event that runs at least once a second, and checks the sequences in use and the store.
 
 use std::sync::Weak;
 use std::time::Instant;

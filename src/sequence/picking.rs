@@ -51,7 +51,7 @@ impl Sequence {
         self.texts_for(call, Some(pick), &mut [0]).map(|mut texts| texts.remove(0))
     }
 
-    /// One text for each place in `room`.
+    /// Draws `room.len()` texts, and uses `room` as scratch space for their numbers.
     pub(super) fn texts_for(&self, call: &Call<'_>, pick: Option<Pick>, room: &mut [i64]) -> Result<Vec<String>> {
         match (pick.map(|pick| pick.0), self.source()) {
             _ if room.is_empty() => self.context().ensure_open()?,
@@ -65,7 +65,7 @@ impl Sequence {
         self.print_all(room)
     }
 
-    /// Takes them from the buffer.
+    /// Fills `ids` from this sequence's own buffer.
     pub(crate) fn fill_in_shard(&self, call: &Call<'_>, shard: Shard, ids: &mut [i64]) -> Result<()> {
         let first = self.request(Want::InShard(ids.len() as u64, shard), call)?;
         ids.iter_mut().zip(shard.numbers_from(first)).for_each(|(id, number)| *id = number as i64);

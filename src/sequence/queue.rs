@@ -1,8 +1,8 @@
 //! Lets one thread wait for any number of draws.
 //!
-//! The queue has no thread of its own. The host's thread that waits for an answer also takes each
-//! paused request its next step, when its lease has come or its time is due. So no code of the host
-//! runs on the library's threads, which matters to Java and Python.
+//! The queue has no thread of its own. A request that has to wait pauses, and the host's thread in
+//! [`Queue::wait`] resumes it when its lease has come or its time is up. So no code of the host runs on the
+//! library's threads, which matters to Java and Python.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -62,12 +62,13 @@ struct Local {
     changed: Condvar,
 }
 
-/// Its lock is taken under a buffer's, so a request is never stepped or dropped while it is held.
+/// A buffer takes this lock while it holds its own. Stepping or dropping a request takes the buffer's lock, so
+/// doing either under this one could deadlock.
 #[derive(Default)]
 struct State {
     /// By the time of their next step, and then by their number.
     paused: BTreeMap<(Instant, u64), Pending>,
-    /// That time, by number.
+    /// The time of each paused request's next step, by the request's number.
     due: HashMap<u64, Instant>,
     lines: VecDeque<Answer>,
 }
@@ -82,7 +83,7 @@ struct Pending {
 struct RequestWaker {
     queue: Weak<Local>,
     number: u64,
-    /// Set if it rings while the request is taking a step.
+    /// Set if the request is woken while it is taking a step, and so is not in `paused`.
     was_missed: AtomicBool,
 }
 
@@ -165,7 +166,8 @@ impl Queue {
                 return Ok(Some(line));
             }
             let now = Instant::now();
-            // What falls due after `end` is left, or a long fill would keep this call from returning.
+            // Steps that fall due after `end` are left for the next call. Otherwise a long fill would keep this
+            // one from returning.
             let due_by = end.map_or(now, |end| end.min(now));
             if let Some(first) = state.paused.first_entry().filter(|first| first.key().0 <= due_by) {
                 let pending = first.remove();

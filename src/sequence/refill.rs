@@ -41,7 +41,7 @@ impl Owner for Sequence {
         self.context().is_suspended()
     }
 
-    /// Neither `close` nor `suspend` could drop the connection that this claim was using.
+    /// `close` and `suspend` drop only idle connections. The one that this claim was using is dropped here.
     fn leave_store(&self) {
         if self.is_closed() || self.is_suspended() {
             self.context().store.disconnect();
@@ -63,7 +63,7 @@ impl Owner for Sequence {
     fn submit_refill(&self, request: RefillRequest) -> Result<u64> {
         let refill = Arc::new(Refill { sequence: self.clone(), is_recorded: false.into() });
         let number = self.context().executor().submit(lanes::for_refill(request), refill)?;
-        // A forked child has no check until now.
+        // A forked child has no periodic check until its first refill.
         self.context().start_periodic_check();
         Ok(number)
     }

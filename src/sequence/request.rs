@@ -65,7 +65,7 @@ pub enum Step {
     PausedUntil(Instant),
 }
 
-/// Is told, once, that a request is over, and how it failed if it did.
+/// Called once when a request is over, with the kind of its error if it failed.
 pub type AtEnd = Box<dyn FnOnce(&Sequence, Option<ErrorKind>) + Send>;
 
 pub struct Request {
@@ -122,7 +122,7 @@ impl Request {
 }
 
 impl Drop for Request {
-    /// A request that is given up leaves the line as one does whose time is over.
+    /// Takes an abandoned request out of the buffer's line, by running it once more with a deadline that has passed.
     fn drop(&mut self) {
         if self.progress.task.is_in_line() {
             self.progress.deadline = Instant::now();
