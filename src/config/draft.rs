@@ -36,7 +36,7 @@ pub struct Draft {
     pub year_start: i8,
 }
 
-/// An error, and the key whose line to name with it.
+/// An error and the key that caused it, so that the message can give that key's line.
 pub struct Blamed(pub &'static str, pub Error);
 
 impl Default for Draft {
@@ -209,7 +209,8 @@ impl Draft {
     }
 }
 
-/// This host's Unix time, for a `key` that needs it to be a date. A time before 1970 is 0, as it is for a draw.
+/// This host's Unix time. If it is too late to be a date, the error blames `key`. A time before 1970 counts as 0,
+/// as it does for a draw.
 fn now_ms(key: &'static str) -> Result<u64, Blamed> {
     match SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() {
         now if now <= Timestamp::MAX.as_millisecond() as u128 => Ok(now as u64),

@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 /// The parameter of a `memory:` URL that fixes the time.
 pub const NOW: &str = "now";
 
-/// Gives Unix milliseconds. Text without an offset means what the sections' dates are to show.
+/// Gives Unix milliseconds. A date or time without an offset is read in the sections' zones, so that their texts
+/// show that very date.
 pub fn read(text: &str, sections: &Sections) -> Result<u64> {
     let dated = sections.profiles().filter_map(|profile| profile.text.as_ref());
     let zones = Vec::from_iter(dated.filter(|text| !text.format.date_fields().is_empty()).map(|text| &text.zone));

@@ -26,7 +26,7 @@ pub enum Piece {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Day {
     Draw,
-    /// Of the draw's period.
+    /// The first day of the draw's period.
     First,
     Last,
 }
@@ -95,9 +95,10 @@ impl Format {
         places.for_each(|place| *place = Piece::literal(name));
     }
 
-    /// Each side as one text. A fingerprint holds these, so they are a stored format.
+    /// The pieces before and after the number, each side as one string. They go into a fingerprint, so they are a
+    /// stored format.
     pub fn spelled_out(&self) -> [String; 2] {
-        // A format has no control character of its own.
+        // A format cannot contain a tab, so these markers cannot be confused with its own text.
         let spell = |piece: &Piece| match piece {
             Piece::Pattern(Day::Draw, pattern) => pattern.clone(),
             Piece::Pattern(Day::First, pattern) => format!("\tfrom {pattern}\t"),

@@ -11,7 +11,7 @@ pub fn unknown(what: &str, word: &str, known: &[&str]) -> Error {
 
 pub fn suggestion(word: &str, known: &[&str]) -> String {
     let word = word.to_ascii_lowercase();
-    // One slip of the finger in a short word, two in a long one.
+    // Allows one typo in a short word, and two in a long one.
     let is_close = |&(distance, known): &(usize, &&str)| distance <= if known.len() < 6 { 1 } else { 2 };
     let distances = known.iter().map(|known| (strsim::osa_distance(&word, &known.to_ascii_lowercase()), known));
     match distances.filter(is_close).min() {

@@ -91,12 +91,12 @@ impl Layout {
         Ok(())
     }
 
-    /// The host's time zone never comes into it.
+    /// A date or time without an offset is in UTC, whatever the host's zone.
     pub(super) fn set_epoch(&mut self, text: &str) -> Result<()> {
         let expected = "expected a date in UTC such as 2020-01-01, a time such as 2019-12-24T16:00:00Z, or Unix \
                         milliseconds such as 1288834974657";
         let time = match values::number(text) {
-            // Fewer digits are seconds, or a date without its dashes.
+            // A shorter number is probably in seconds, or a date without its dashes, so it is refused.
             Ok(ms) if ms == 0 || text.len() > 11 => {
                 i64::try_from(ms).ok().and_then(|ms| Timestamp::from_millisecond(ms).ok())
             }

@@ -1,10 +1,11 @@
-//! Recognises what env files, YAML and word processors do to config text, so that it is undone or named.
+//! Recognises common damage to config text from env files, YAML and word processors, to undo it or to explain it.
 
 use super::KEYS;
 use crate::error::{Error, Result};
 
 const CURLY_QUOTES: [char; 7] = ['“', '”', '„', '‘', '’', '«', '»'];
-/// The other keys are everyday words, which a path such as `/ids/app=shop,zone=a` may well have.
+/// The keys that show a mistake when they follow a comma in a path. The other keys are everyday words, which a
+/// real path such as `/ids/app=shop,zone=a` may contain.
 const KEYS_THAT_NO_PATH_HAS: &[&str] = &[
     "store",
     "ledger",
@@ -27,9 +28,9 @@ pub fn inside_quotes(text: &str) -> Option<&str> {
 
 /// Docker's `--env-file` keeps the quotes around a whole config, which are taken off here.
 ///
-/// They stay around a leading folder or ZooKeeper URL, since all of the text may be
-/// the path of a store that exists. To read it another way would start the sequences again in a new place, so
-/// [`check_path`] refuses it.
+/// The quotes stay if the text starts with a folder or ZooKeeper URL. All of `"file:ids step=5"` may be the path
+/// of a store that exists, and reading it as two pairs would restart its sequences in a new place. [`check_path`]
+/// reports such a path instead.
 pub fn without_outer_quotes(text: &str) -> &str {
     let is_config = |inside: &&str| {
         let scheme = inside.split(':').next().unwrap_or_default().to_ascii_lowercase();
@@ -40,7 +41,7 @@ pub fn without_outer_quotes(text: &str) -> &str {
     inside_quotes(text.trim()).filter(is_config).unwrap_or(text)
 }
 
-/// Refuses a URL's path, before it is decoded, that has swallowed the pairs after it.
+/// Refuses a URL's path that runs on into the pairs after it, as in `ids,step=5`. `path` is not yet decoded.
 pub fn check_path(path: &str) -> Result<()> {
     let path = path.replace("\\n", " ");
     let after_a_space = path.split(char::is_whitespace).skip(1).any(starts_with_key);
@@ -54,7 +55,7 @@ pub fn check_path(path: &str) -> Result<()> {
     Ok(())
 }
 
-/// Names the slip, if `text` starts with one in the place of a pair.
+/// An error that explains the mistake, if `text` starts with a known one where a pair should be.
 pub fn in_place_of_pair(text: &str) -> Option<Error> {
     let word = text.split(|c: char| c == '=' || c.is_whitespace()).next().unwrap_or_default();
     let (cause, fix) = match word {
@@ -76,7 +77,8 @@ pub fn curly_quote(text: &str) -> Option<Error> {
     text.starts_with(CURLY_QUOTES).then(error)
 }
 
-/// What is odd about a user or password. They are used as they are, since they may be right.
+/// What looks wrong about a user or password, for an error message. The value is still used as it is, since it
+/// may be right.
 pub fn in_credential(text: &str) -> Option<&'static str> {
     if text.ends_with(['\r', '\n']) {
         Some("ends in a line break")

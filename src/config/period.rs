@@ -41,8 +41,8 @@ impl Reset {
         }
     }
 
-    /// Names the period that `time` is in, as in `2026-12-25`. The name is part of a stored mark's.
-    /// Names sort as their periods do.
+    /// Names the period that `time` is in, as in `2026-12-25`. The name is the label of that period's mark in the
+    /// store. Names sort as their periods do.
     pub fn period_at(self, time: &ZonedDateTime) -> String {
         self.label(time.datetime())
     }
@@ -62,13 +62,14 @@ impl Reset {
     pub fn is_period(self, label: &str) -> bool {
         let time = match self {
             Self::Week => Date::strptime("%G-W%V %u", format!("{label} 1")).map(DateTime::from),
-            // December is in the year that begins in the same calendar year, whichever month is first.
+            // Completes the label to a full time. A bare year gets December, which is in the period of that name
+            // whatever `year_start` is.
             _ => (label.to_owned() + "2000-12-01T00:00".get(label.len()..).unwrap_or_default()).parse(),
         };
         time.is_ok_and(|time| self.label(time) == label)
     }
 
-    /// Of the period that has `day` in it.
+    /// The first day of the period that contains `day`.
     pub fn first_day(self, day: Date) -> Date {
         match self {
             Self::Hour | Self::Day => day,

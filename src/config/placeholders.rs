@@ -12,11 +12,11 @@ const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b':');
 /// Bounds the stack that placeholders within placeholders take.
 const DEEPEST: usize = 32;
 
-/// In a URL's credentials or parameters a variable stands for its exact text, whatever characters
-/// that has. Elsewhere it loses what env files leave on it: a line break at its end and, if it is
-/// the whole value, the quotes around it. `$${` is a plain `${`.
+/// Replaces each placeholder in `value`. In a URL's credentials or parameters, a variable's text is kept exactly,
+/// by percent-encoding it. Elsewhere, what env files tend to add is removed: a line break at the end and, if the
+/// variable is the whole value, quotes around it. `$${` is a plain `${`.
 ///
-/// The inner error is that of a variable that is not set.
+/// The inner error means that a variable is not set.
 pub fn fill(value: &str, variables: Variables<'_>) -> Result<Result<String>> {
     let (mut filler, mut filled) = (Filler::new(variables), String::new());
     match filler.fill(value, "", &mut filled) {
@@ -31,8 +31,8 @@ pub fn password_in(name: &str, shown: &str, variables: Variables<'_>) -> Result<
     Filler::new(variables).exact_value(Some(name.to_owned()), value)
 }
 
-/// With a host's variables, a config that is one placeholder stands for a whole config, as
-/// `${ORDER_IDS:file:ids step=5}` does.
+/// Expands a config that consists of one placeholder, such as `${ORDER_IDS:file:ids step=5}`, to the config that
+/// it stands for. This applies only to a host's variables.
 pub fn whole_config(text: &str, variables: Variables<'_>) -> Result<String> {
     let (mut filler, mut text) = (Filler::new(variables), text.to_owned());
     while variables.are_the_hosts()
@@ -105,7 +105,8 @@ impl<'a> Filler<'a> {
         Self { variables, open: Vec::new(), bytes_from_variables: 0, lacks_a_variable: false }
     }
 
-    /// Adds `text` to `filled`. `after` is what will follow it, which shows where in a URL it stands.
+    /// Appends `text` to `filled`, with its placeholders replaced. `after` is the text that will follow, which
+    /// tells whether a placeholder is in a URL's credentials.
     fn fill(&mut self, text: &str, after: &str, filled: &mut String) -> Result<()> {
         let mut rest = text;
         while let Some((before, inside)) = rest.split_once("${") {
@@ -207,7 +208,7 @@ fn shown(name: &str) -> &str {
     if name.chars().all(|c| c.is_alphanumeric() || "_.-[]${}".contains(c)) { name } else { "that it names" }
 }
 
-/// Judges a variable by the text `before` and `after` it.
+/// Whether a variable is in a URL's credentials or is a parameter's value, judging by the text around it.
 fn is_credential_or_parameter(before: &str, after: &str) -> bool {
     let precedes_host = || after.split('?').next().is_some_and(|head| head.contains('@'));
     before.contains("://") && if before.contains('?') { before.ends_with('=') } else { precedes_host() }

@@ -15,7 +15,7 @@ const TEST_KEY: &str = "idgen's key for tests, which is no secret";
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose<'a> {
     Service,
-    /// Its sections are put on `memory:`, and need none of its secrets. `now` fixes the time.
+    /// A test runs the config's sections on `memory:`, and needs none of its secrets. `now` fixes the time.
     Test {
         now: Option<&'a str>,
     },
@@ -70,7 +70,8 @@ impl Plan {
             plan.sections.add(section.selector.clone(), part.finish(&draft, &top)?);
             drafts.push(draft);
         }
-        // A default need not suit every kind, as long as some sequence takes it.
+        // A key before the first section is refused only if no sequence uses it. For example, `tick=10ms` does
+        // nothing for a counter, but is allowed if some section has `kind=time`.
         top.refuse_useless_keys(&drafts)?;
         let mut now = plan.store.as_ref().filter(|url| url.is_memory()).and_then(|url| url.parameter(NOW));
         if let Purpose::Test { now: given @ Some(_) } = purpose {
@@ -114,7 +115,7 @@ impl Part<'_> {
     fn value_of(&self, pair: &Pair) -> Result<Option<String>> {
         let filled = placeholders::fill(&pair.value, self.variables);
         if self.is_for_a_test && self.section.is_none() && keys::names_a_store(&pair.key) {
-            // A `memory:` store stays, for the sake of its time.
+            // A test ignores the stores, except a `memory:` URL, whose `now=` may fix the time.
             let is_memory = |text: &String| pair.key == "store" && Url::parse(text).is_ok_and(|url| url.is_memory());
             return Ok(filled.ok().and_then(Result::ok).filter(is_memory));
         }
@@ -135,7 +136,7 @@ impl Part<'_> {
         Ok(())
     }
 
-    /// The key that is to blame may be a default, from `top`.
+    /// Checks the draft and makes its profile. An error may be due to a key that the section inherits from `top`.
     fn finish(&self, draft: &Draft, top: &Part<'_>) -> Result<Profile> {
         let locate =
             |Blamed(key, error)| self.locate(error, self.pairs.iter().chain(top.pairs).find(|pair| pair.key == key));

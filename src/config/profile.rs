@@ -1,4 +1,4 @@
-//! Everything that one sequence goes by, checked and in plain values.
+//! All the settings of one sequence, checked and in plain values.
 
 use std::fmt;
 
@@ -28,7 +28,8 @@ pub enum Kind {
 #[derive(Clone, PartialEq)]
 pub struct Secret(pub String);
 
-/// The IDs that a counter may issue: from `start` up, every `increment`-th.
+/// The IDs that a counter may issue: from `start` up, every `increment`-th. An ID's *place* is its position among
+/// them. With `increment=10 offset=3`, the IDs 3, 13 and 23 have the places 1, 2 and 3.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Share {
     pub start: u64,
@@ -43,8 +44,8 @@ impl Default for Profile {
 }
 
 impl Profile {
-    /// Whether its IDs are something else than numbers up to its mark, so that a node with other
-    /// settings could repeat them.
+    /// Whether the sequence keeps marks besides the plain one, as `kind=time`, `kind=scrambled` and `reset` do.
+    /// Its IDs are then not simply the numbers up to a mark, so a node with other settings could repeat them.
     pub fn has_marks_of_its_own(&self) -> bool {
         self.kind != Kind::Counter || self.text.as_ref().is_some_and(|text| text.reset.is_some())
     }
@@ -86,10 +87,10 @@ impl Share {
         id.checked_sub(self.first()).is_some_and(|above| above % self.increment == 0)
     }
 
-    /// The places of its IDs that are in `shard`. None if it has no such ID.
+    /// The places whose IDs are in `shard`, which form a shard themselves. None if no ID of the share is in it.
     pub fn places_in(&self, shard: Shard) -> Option<Shard> {
-        // Euclid's algorithm. It ends with the greatest common divisor of `increment` and `shards`, and with
-        // how many places on an ID's remainder has grown by just that.
+        // The extended Euclidean algorithm. At its end, `divisor` is the greatest common divisor of `increment`
+        // and `shards`, and moving on by `places` places adds `divisor` to an ID's remainder.
         let (mut divisor, mut rest) = ((self.increment % shard.shards) as i64, shard.shards as i64);
         let (mut places, mut places_of_rest) = (1, 0);
         while rest != 0 {

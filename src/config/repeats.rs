@@ -41,7 +41,8 @@ impl Text {
         matches!(self.reset, Some(Reset::Hour | Reset::Day)) || self.unit_missing_for(Reset::Day).is_none()
     }
 
-    /// The largest unit that `{date:...}` lacks, of those that together tell such a period.
+    /// The largest unit that `{date:...}` lacks, among those that identify a period of `reset`. For example, with
+    /// `reset=day` and `{date:%Y%d}` it is the month.
     fn unit_missing_for(&self, reset: Reset) -> Option<(&'static str, &'static str)> {
         let fields = self.format.fields_of(&[Day::Draw]);
         UNITS
@@ -50,8 +51,9 @@ impl Text {
             .find(|(_, letters)| !fields.contains(|field| letters.contains(field)))
     }
 
-    /// Each field has its own place in a text, and goes either by the day or by the time of day. So it is
-    /// enough to try the hours of one day, and one hour of every day. The calendar repeats after 28 years.
+    /// Finds two periods whose texts are the same. Each field has a fixed position in the text, and depends
+    /// either on the day or on the time of day. So it is enough to try the hours of one day, and one hour of
+    /// every day. The calendar repeats after 28 years.
     fn periods_that_read_alike(&self, reset: Reset) -> Option<[String; 2]> {
         let (first, last) = (date(2026, 1, 1), date(2055, 12, 31));
         let changes_daily = !self.format.fields_of(&[Day::Draw]).is_empty();
@@ -65,8 +67,8 @@ impl Text {
         })
     }
 
-    /// Whoever prints `{name}` expects the names' texts to differ. Without a border between the name and
-    /// a number of any length, the name `a1` with 23 would read like the name `a` with 123.
+    /// Refuses a format in which two names could have the same text. With `{name}{n}`, the name `a1` with 23 and
+    /// the name `a` with 123 would both print `a123`.
     pub(super) fn check_name(&self) -> Result<()> {
         let [before, after] = &self.format.around;
         let is_name = |piece: &Piece| *piece == Piece::Name;
@@ -84,7 +86,7 @@ impl Text {
     }
 }
 
-/// How many of [`UNITS`], from the year down, are sure to tell such a period.
+/// How many of [`UNITS`], from the year down, are enough to identify a period of `reset`.
 fn units_that_tell(reset: Reset) -> usize {
     match reset {
         Reset::CALENDAR_YEAR => 1,

@@ -10,7 +10,7 @@ use super::profile::Profile;
 use crate::error::{Error, Result};
 use crate::name;
 
-/// Outside quotes, these are more likely a slip than part of a name.
+/// Outside quotes, these are more likely a mistake than part of a name.
 pub(super) const ONLY_IN_QUOTES: [char; 7] = ['*', '[', ',', '=', '$', '"', '\''];
 
 /// What stands between a section's brackets.
@@ -37,7 +37,8 @@ impl Sections {
         }
     }
 
-    /// That of the exact name, or else of the longest prefix, with its format's `{name}` filled in.
+    /// The profile of the section with this exact name, or else with the longest matching prefix, or else the
+    /// default. Its format has `{name}` filled in.
     pub fn profile_of(&self, name: &str) -> Arc<Profile> {
         let (profile, matched) = self.section_of(name);
         let mut profile = profile.clone();
@@ -47,7 +48,8 @@ impl Sections {
         profile
     }
 
-    /// [`Sections::profile_of`], unless the name cannot have it.
+    /// [`Sections::profile_of`], but fails if the name is too long for its kind or its format, or leaves `{name}`
+    /// empty.
     pub(crate) fn checked_profile_of(&self, name: &str) -> Result<Arc<Profile>> {
         let ((section, matched), profile) = (self.section_of(name), self.profile_of(name));
         if profile.has_marks_of_its_own() {
@@ -66,7 +68,7 @@ impl Sections {
         Err(Error::invalid(cause).at(format_args!("sequence {name:?}")))
     }
 
-    /// Also gives what the section's `*` matched.
+    /// The profile of the name's section, and the part of the name that the section's `*` matched.
     fn section_of<'a>(&self, name: &'a str) -> (&Arc<Profile>, &'a str) {
         let matching = self.prefixes.iter().filter_map(|(prefix, profile)| Some((profile, name.strip_prefix(prefix)?)));
         let longest = matching.min_by_key(|(_, matched)| matched.len());

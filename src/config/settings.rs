@@ -87,7 +87,7 @@ pub(super) fn require_count(key: &str, value: u64) -> Result<()> {
 
 /// How a generator sizes its leases and how long it waits. Each field is the config key of the
 /// same name, as it stands before the config's first section.
-// This is the public view, of both kinds of settings in one. The library works with the two above.
+// This is the public view of `GeneratorSettings` and `SequenceSettings`, which the library itself works with.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {

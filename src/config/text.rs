@@ -36,7 +36,7 @@ impl Text {
         time.to_zoned_datetime(self.zone.clone())
     }
 
-    /// A time that the zone skips gives a later one. None beyond the year 9999.
+    /// Puts a local time in the zone. One that daylight saving skips gives a later time. None beyond the year 9999.
     pub fn zoned(&self, local: DateTime) -> Option<ZonedDateTime> {
         self.zone.to_zoned_datetime(local).ok()
     }
@@ -51,7 +51,8 @@ impl Text {
         self.format.around.each_ref().map(|pieces| self.render(pieces, time))
     }
 
-    /// `{name}` gives nothing here. A sequence's own format has the name in its place.
+    /// Prints the pieces for a draw at `time`. `{name}` prints nothing, since it is replaced before a sequence
+    /// gets its format.
     pub fn render(&self, pieces: &[Piece], time: &ZonedDateTime) -> String {
         let mut text = String::new();
         for piece in pieces {
@@ -81,7 +82,7 @@ impl Text {
     }
 
     pub(super) fn set_backdate(&mut self, text: &str) -> Result<()> {
-        // Somebody who writes 2m here means months.
+        // Only days and hours are allowed: somebody who writes 2m here means months, not minutes.
         let is_plain = text.ends_with(['d', 'D', 'h', 'H']);
         match values::duration(text) {
             Ok(time) if is_plain && time.as_secs() <= MOST_DAYS_BACK * 86_400 => self.backdate = Some(time),

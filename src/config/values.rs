@@ -40,7 +40,7 @@ fn decimal(text: &str) -> Option<f64> {
     text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.').then(|| text.parse().ok())?
 }
 
-/// Shows the text only if it looks like a number, since a slip can put a secret under any key.
+/// Shows the text only if it looks like a number, since a mistake can put a secret under any key.
 fn wrong(text: &str, expected: &str) -> Error {
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '%');
     let harmless = !digits.is_empty()

@@ -16,7 +16,8 @@ pub enum Variables<'a> {
 
 pub struct Value {
     pub text: String,
-    /// If so, a `${` in it is plain text: a generated password may have one.
+    /// Whether the value is an environment variable's. A `${` in such a value is plain text, since a generated
+    /// password may contain one.
     pub is_from_environment: bool,
 }
 
@@ -41,7 +42,7 @@ impl Variables<'_> {
         if bytes.len() > MAX_BYTES {
             return Err(self.wrong(shown, &format!("has {} bytes, and the limit is 64 KiB", bytes.len())));
         }
-        // A host passes the environment's variables on among its own.
+        // A host's lookup covers the environment too, so only comparing the values tells where this one is from.
         let is_from_environment = in_environment().as_ref() == Some(&bytes);
         let text = String::from_utf8(bytes).map_err(|_| self.wrong(shown, "is not UTF-8"))?;
         Ok(Some(Value { text, is_from_environment }))

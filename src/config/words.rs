@@ -139,8 +139,8 @@ fn next_pair(text: &mut &str, follows_secret: bool, variables: Variables<'_>) ->
     Ok((key, value))
 }
 
-/// A lone `${VAR}` counts, since it can stand for nothing else. So does an address in Go's form,
-/// which gets a message of its own as a URL.
+/// Whether `text` starts with a URL that has no `store=` before it. A lone `${VAR}` counts, since it can stand
+/// for nothing else. So does an address in Go's form, so that the URL parser can explain what is wrong with it.
 fn starts_with_url(text: &str) -> bool {
     let text = text.strip_prefix(['"', '\'']).unwrap_or(text);
     let after_scheme = text.trim_start_matches(is_in_scheme);
@@ -184,7 +184,7 @@ fn next_value(text: &mut &str, variables: Variables<'_>) -> Result<String> {
     Ok(value)
 }
 
-/// `text` starts with a quote. Inside it, a backslash keeps the quote or backslash after it.
+/// Reads the quoted string at the start of `text`. Inside it, a backslash escapes the quote or another backslash.
 fn next_quoted(text: &mut &str) -> Result<String> {
     let (mut value, mut chars) = (String::new(), text.chars());
     let quote = chars.next().unwrap_or_default();

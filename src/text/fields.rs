@@ -1,7 +1,8 @@
 //! The date fields of a text, and the search for a time that prints them.
 //!
-//! It searches with the printer, and does not parse. So whatever can be printed can be read, and fields that
-//! disagree, as a Monday's date with the name of a Tuesday, are found out.
+//! It does not parse dates. It prints candidate times, and compares them with the text. So whatever can be
+//! printed can be read, and fields that disagree, such as a Monday's date with the name of a Tuesday, match no
+//! time.
 
 use jiff::civil::{Date, date};
 use jiff::{ToSpan, ZonedDateTime};
@@ -25,7 +26,7 @@ struct Field<'a> {
     seen: &'a str,
 }
 
-/// What a field goes by.
+/// The unit of time that a field's value depends on.
 #[derive(Clone, Copy, PartialEq)]
 enum Unit {
     /// It changes at most once in a month.
@@ -90,7 +91,7 @@ impl<'a> Fields<'a> {
         self.fields.iter().all(|field| self.shows(field, time))
     }
 
-    /// A time that prints them. Of several, it is one near `now`.
+    /// Finds a time that prints these fields. If several do, it gives one near `now`.
     pub fn find_time(&self, now: &ZonedDateTime) -> Option<ZonedDateTime> {
         let time = match self.of(Unit::UnixTime).next() {
             Some(seconds) => self.text.time_at(seconds.seen.trim().parse::<u64>().ok()?.checked_mul(1000)?),
@@ -102,7 +103,7 @@ impl<'a> Fields<'a> {
 
     fn days_near(&self, today: Date) -> impl Iterator<Item = Date> {
         let year = self.fields.iter().find(|field| "YG".contains(field.letter)).map(|field| field.seen.trim().parse());
-        // The year of a week, or of a period's end, may be next to that of the draw.
+        // The year in the text may be that of an ISO week or of a period's end, and so differ from the draw's by one.
         let (middle, reach) = match year {
             Some(Ok(year @ 1969..=9999)) => (date(year, 7, 1), 19),
             _ => (today.first_of_month(), 600),

@@ -30,7 +30,8 @@ pub struct Printer {
     seed: u64,
 }
 
-/// The text around the number, which is too slow to render for every ID.
+/// The text before and after the number, and the span of time for which it holds. It is cached, since rendering
+/// it for every ID would be too slow.
 pub struct Dates {
     from_ms: u64,
     span_ms: u64,
@@ -69,7 +70,8 @@ impl Printer {
         self.longest
     }
 
-    /// Gives the length of what it has written. The date is that in the ID, if it holds one, and otherwise the clock's.
+    /// Writes the text of `id`, and returns its length. With `kind=time` the date comes from the ID, and
+    /// otherwise from the clock.
     #[inline]
     pub fn write(&self, id: u64, clock: &Clock, out: &mut [u8]) -> Result<usize> {
         if let Some(fixed) = &self.fixed {

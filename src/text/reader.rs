@@ -25,7 +25,8 @@ impl Printer {
             let cause = format_args!("the text has {} bytes, and none has more than {LONGEST_TEXT}", trimmed.len());
             return Err(Error::invalid(cause));
         }
-        // A format may have outer spaces of its own. Those of `%e` are there on some days only.
+        // A format may itself begin or end with spaces, which trimming removes, so they are put back. Their
+        // number can vary: `%e` prints a space only before a day of one digit.
         let padded = self.text.zoned(date(2029, 1, 1).at(1, 1, 1, 0)).expect("it is a time in every zone");
         let [before, after] = self.text.around_at(&padded);
         let (lead, tail) = (&before[..before.len() - before.trim_start().len()], &after[after.trim_end().len()..]);

@@ -42,7 +42,8 @@ enum Rule {
     Ignore,
     Rename(&'static str),
     Refuse(&'static str),
-    /// It asks for what is done anyway if its value is one of these. Any other is refused for this reason.
+    /// Ignored if its value is one of these, which ask for what idgen does anyway. Any other value is refused,
+    /// with this reason.
     Only(&'static str, &'static str),
     User,
     Password,

@@ -28,7 +28,8 @@ pub struct Url {
     pub sentinel_password_file: Option<String>,
     hosts: Vec<(String, Option<u16>)>,
     pub path: String,
-    /// Why the path looks like a slip. A folder of that name may hold marks, so one that exists is used.
+    /// Why the path looks like a mistake, if it does. A folder that exists under that path is still used, since
+    /// it may hold marks.
     pub doubt_about_path: Option<Error>,
     parameters: Vec<Parameter>,
 }
@@ -38,7 +39,8 @@ struct Parameter {
     /// In lower case.
     pub name: String,
     pub value: String,
-    /// If so, the name is never shown: it may be the rest of a password that has an `&`.
+    /// Whether it comes right after a password. Its name is then never shown, since it may be the rest of a
+    /// password that contains `&`.
     pub follows_password: bool,
 }
 
@@ -133,7 +135,7 @@ impl Url {
         !self.hosts.is_empty()
     }
 
-    /// At least one.
+    /// The URL's hosts with their ports. Fails if there is none.
     pub fn addresses(&self, default_port: u16) -> Result<Vec<Address>> {
         if self.hosts.is_empty() {
             return Err(Error::config(format_args!("the {}:// URL names no host", self.scheme)));
@@ -177,7 +179,7 @@ impl Url {
     }
 }
 
-/// As a path of Windows does.
+/// Whether `text` starts like the Windows path `C:\ids`.
 fn starts_with_drive(text: &str) -> bool {
     matches!(text.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
 }
@@ -186,8 +188,8 @@ pub fn is_in_scheme(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '+' || c == '-'
 }
 
-/// An `@` in the query means that a password with a `?` has cut the URL in the wrong place, unless
-/// it is in the value of a login's own parameter.
+/// An `@` in the query suggests that a password contains `?`, so that the URL was split in the wrong place. Only
+/// the value of a login parameter, such as `user=`, may have one.
 fn has_stray_at_sign(parameter: &str) -> bool {
     let login =
         "user username password passwd password_file sentinel_username sentinel_password sentinel_password_file";

@@ -30,7 +30,7 @@ fn sources(url: &Url) -> impl Iterator<Item = &'static PasswordSource> {
     SOURCES.iter().filter(applies)
 }
 
-/// The parameters of this file that the URL may have.
+/// The names in [`SOURCES`] that apply to this URL.
 pub fn parameters(url: &Url) -> impl Iterator<Item = &'static str> {
     sources(url).map(|source| source.parameter)
 }
@@ -88,7 +88,8 @@ impl Url {
 }
 
 fn read_variable(name: &str, variables: Variables<'_>) -> Result<String> {
-    // The slip `password_env=$NAME` puts the password itself here, so only a usual name is shown.
+    // Somebody who writes `password_env=$NAME` by mistake puts the password itself here. So the name is shown
+    // only if it looks like a variable's.
     let is_usual = name.len() <= 64 && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
     let shown = if is_usual { name } else { "that it names" };
     placeholders::password_in(name, shown, variables)
@@ -105,7 +106,7 @@ pub fn read_file(path: &str) -> Result<String> {
     if !fs::metadata(path).map_err(|error| unreadable(&error))?.is_file() {
         return Err(unreadable(&"it is not a regular file"));
     }
-    // A FIFO may have taken the file's place since.
+    // The file may have been replaced by a FIFO since that check, and opening one can block.
     let file = crate::os::files::open_without_waiting(path.as_ref());
     let mut bytes = Vec::new();
     file.and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))

@@ -49,7 +49,7 @@ impl Requirement {
     }
 }
 
-/// The wishes of one URL, each with its parameter's name.
+/// The requirements of one URL, each with its parameter's name.
 pub struct Requirements {
     verifies_by_default: bool,
     requirements: Vec<(&'static str, Requirement)>,
