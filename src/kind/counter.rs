@@ -1,7 +1,8 @@
 //! Counters: the plain one, and one that issues only its share of the IDs that it leases.
 //!
-//! The buffer of a share counts places: 1 for the share's first ID, 2 for its second. Marks stay in
-//! the space of IDs, so nodes with different shares can lease from one mark.
+//! With `increment=10 offset=3`, the share is the IDs 3, 13, 23 and so on. Its buffer counts *places*: 1 for the
+//! ID 3, 2 for the ID 13. The mark in the store still counts IDs, so nodes with different shares can lease from
+//! one mark.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -41,7 +42,7 @@ pub struct Counter {
 
 struct ShareSupply<M> {
     share: Share,
-    /// Takes claims that are in terms of IDs.
+    /// Receives the claims after they are converted from places to IDs.
     mark: M,
     asked_floor: Arc<AtomicU64>,
 }
@@ -69,7 +70,7 @@ impl Counter {
         self.first + (place - 1) * self.share.increment
     }
 
-    /// The buffer's own message would speak of places.
+    /// Rewords an `Exhausted` error, whose numbers would otherwise be places and not IDs.
     fn in_terms_of_ids(&self, error: Error, count: u64) -> Error {
         let cause = match count {
             _ if error.kind() != ErrorKind::Exhausted => return error,
@@ -150,7 +151,8 @@ impl<M> ShareSupply<M> {
     /// The claim whose lease holds exactly the IDs at the places that `claim` would get.
     fn in_ids<'a>(&self, claim: &Claim<'a>) -> Claim<'a> {
         let share = self.share;
-        // The mark goes to the very floor that `advance` asked for, but never past the share's next ID.
+        // `advance(17)` on the share 3, 13, 23 asks the buffer for place 2, which is the ID 13. The mark must
+        // still go to 17, but never as far as the share's next ID.
         let asked_floor = self.asked_floor.load(Relaxed).min(share.id_at(claim.floor + 1) - 1);
         Claim {
             floor: share.last_of(claim.floor).max(asked_floor),

@@ -21,7 +21,8 @@ pub enum StoredKind {
     Reset = 3,
 }
 
-/// None for a counter that leases from its plain mark. The text that is hashed is a stored format.
+/// The fingerprint of a sequence's settings. None for a counter without a reset, which needs none. The text that
+/// is hashed is a stored format.
 pub fn of_profile(profile: &Profile) -> Option<u64> {
     let Share { increment, .. } = profile.share;
     let (kind, settings) = match &profile.kind {
@@ -35,7 +36,7 @@ pub fn of_profile(profile: &Profile) -> Option<u64> {
         }
         Kind::Counter => {
             let text = profile.text.as_ref()?;
-            // The width is left out, so that it can be raised: texts of different lengths never meet.
+            // The width of `{n}` is left out so that it can be raised: texts of different lengths cannot be equal.
             let base = if text.format.number == Number::Base32 { 32 } else { 10 };
             let (zone, [before, after]) = (text.zone.iana_name().unwrap_or("UTC"), text.format.spelled_out());
             (StoredKind::Reset, format!("{} {zone} {base}\n{before}\n{after}", text.reset?))
@@ -44,7 +45,8 @@ pub fn of_profile(profile: &Profile) -> Option<u64> {
     Some(hash(kind, &settings))
 }
 
-/// The kind's number, and then 15 digits of the hash, raised to the next number that passes the check.
+/// A fingerprint is the kind's number followed by 15 digits of the hash, rounded up to the next number that
+/// passes [`is_whole_fingerprint`].
 pub fn hash(kind: StoredKind, settings: &str) -> u64 {
     let hash = Sha256::digest(format!("idgen settings {settings}"));
     let unchecked = kind as u64 * LEAST_FINGERPRINT + big_endian(hash.into_iter().take(8)) % LEAST_FINGERPRINT;
@@ -58,9 +60,9 @@ pub fn kind_of(fingerprint: u64) -> Option<StoredKind> {
         .find(|&kind| kind as u64 == fingerprint / LEAST_FINGERPRINT)
 }
 
-/// Stores `value` unless the mark has one already, and gives the one that counts.
+/// Stores `value` unless the mark has a value already. Returns the value that the mark ends up with.
 pub fn offer(store: &dyn Store, mark: &str, value: u64, deadline: Instant) -> Result<u64> {
-    // It fits only on a mark of 0.
+    // The claim succeeds only if the mark is 0.
     let stored = store.claim(&Claim { least: value, max_id: value, ..claim_on(mark, 0, value) }, deadline)?;
     Ok(if stored == 0 { value } else { stored })
 }

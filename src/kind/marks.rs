@@ -1,4 +1,5 @@
-//! The marks that kinds keep besides a sequence's plain one, and claims on them.
+//! The *own marks* that kinds keep besides a sequence's plain mark, and claims on them. The plain mark has the
+//! sequence's name, and an own mark has that name and a label.
 
 use crate::lease::{Claim, Role};
 use crate::name::split_mark;
@@ -21,7 +22,7 @@ pub mod label {
     pub const HOST: &str = "host ";
 }
 
-/// An hour's label, as in `2026-12-25T08`. A slot's is longer only with more than 26 bits of slots.
+/// The length of an hour's label, such as `2026-12-25T08`. A slot's label is longer only with more than 26 slot bits.
 const LONGEST_USUAL_LABEL: usize = 13;
 
 /// [`Claim::new`] for any mark, plain or own, with the role that its name gives it.
@@ -29,7 +30,8 @@ pub fn claim_on(mark: &str, floor: u64, count: u64) -> Claim<'_> {
     let claim = Claim::new(mark, floor, count);
     let Some(label) = split_mark(mark).1 else { return claim };
     let role = if [label::SETTINGS, label::WIDTH].contains(&label) { Role::Fingerprint } else { Role::Own };
-    // A name must not be sealed if its later marks will not fit, or will fit only in some slots.
+    // A store may limit the length of names. Asking for room for the longest label makes a long name fail now,
+    // and not after it is sealed or only in some slots.
     Claim { role, spare_name_bytes: LONGEST_USUAL_LABEL.saturating_sub(label.len()), ..claim }
 }
 

@@ -1,5 +1,5 @@
-//! A kind's title to a name: every lease first makes sure that the name has this kind's fingerprint and
-//! is sealed, and takes it over if it is not.
+//! Makes sure that a kind owns its name before it leases: the stores must hold this kind's fingerprint, and the
+//! plain mark must be sealed. A name that is new, or is still a plain counter, is taken over.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,7 +14,8 @@ use crate::os::PerProcess;
 use crate::os::sync::{Mutex, lock};
 use crate::sequence::Context;
 
-/// With `order=strict` every draw is a lease, and looking each time would halve the rate.
+/// How long a successful check is reused. With `order=strict` every draw is a lease, and checking each time would
+/// halve the rate.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 
 pub struct Ownership {
@@ -30,8 +31,8 @@ impl Ownership {
         Self { sequence: sequence.to_owned(), profile: profile.clone(), fingerprint, verified: PerProcess::default() }
     }
 
-    /// Fails unless the name is this kind's, with these settings, or can become so. `lowest_id` is the
-    /// lowest that the kind would issue. The `floor` that it gives is at or above every plain ID.
+    /// Fails unless the name belongs to this kind with these settings, or can be taken over. `lowest_id` is the
+    /// lowest ID that the kind would issue. The `floor` in the result is at or above every plain ID.
     pub fn verify(&self, context: &Context, may_create: bool, lowest_id: u64, deadline: Instant) -> Result<Seen> {
         let last = *lock(self.verified());
         match last {
@@ -50,7 +51,8 @@ impl Ownership {
             seen = seal.read_marks()?;
         }
         self.take_over(&seal, seen, may_create, lowest_id)?;
-        // The marks of one look are not read at one moment, so its `floor` may be older than its seal.
+        // The marks are not read atomically, so `floor` may have been read before the seal was written. Reading
+        // again gives a `floor` that is at least as new as the seal.
         if !(was_sealed_before && seen.is_sealed()) {
             seen = seal.read_marks()?;
         }
@@ -58,28 +60,29 @@ impl Ownership {
         Ok(seen)
     }
 
-    /// Whether a mark is missing that is written before one that is there. Another node may have been
-    /// writing them during the look.
+    /// Whether a mark is missing although one that is written after it is there. Another node may have been
+    /// writing them during the read, so they are worth reading again.
     fn is_in_doubt(&self, seen: &Seen) -> bool {
         (seen.has_begun && seen.fingerprint.is_none()) || self.has_lost_its_count(seen)
     }
 
-    /// A scrambled sequence would start over, and its IDs have no order that could show it.
+    /// Whether a scrambled sequence that may have issued IDs lacks its mark `count`. It would start over, and
+    /// nobody would notice, since its IDs have no order.
     fn has_lost_its_count(&self, seen: &Seen) -> bool {
         let may_have_drawn = seen.has_begun || (seen.fingerprint.is_some() && seen.plain_mark.is_none());
         self.is_scrambled() && seen.count.is_none() && may_have_drawn
     }
 
-    /// Does whatever is left to do, since another node may have died at any step.
+    /// Takes the name over. Another node may have died at any step of this, so only the missing steps are done.
     fn take_over(&self, seal: &Seal<'_>, seen: Seen, may_create: bool, lowest_id: u64) -> Result<()> {
         let Seal { store, deadline, .. } = *seal;
         match seen.fingerprint {
             Some(stored) => fingerprint::require_same(stored, self.fingerprint)?,
-            // The store says in its own words that the name is unknown.
+            // This read fails with the store's own error for an unknown name.
             None if seen.plain_mark.is_none() && !may_create => {
                 store.claim(&Claim::read(seal.sequence), deadline)?;
             }
-            // Without a floor it is no seal, but a plain counter that is used up.
+            // With no fingerprint and no `floor`, a mark at the last ID is a used-up plain counter and not a seal.
             None if seen.has_begun && seen.floor.is_none() => require_above(MAX_ID, lowest_id)?,
             None => {}
         }

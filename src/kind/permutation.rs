@@ -1,6 +1,6 @@
 //! A keyed permutation of the numbers below a limit: FF1 of NIST SP 800-38G, on bits.
 //!
-//! It is a stored format, since its results are in users' tables. `docs/kinds.md` specifies it.
+//! It is a stored format, since its results are in users' tables. `docs/maintainers/formats.md` specifies it.
 
 use aes::Aes256Enc;
 use fpe::ff1::{FF1, NumeralString, NumeralStringError, Operations};
@@ -32,8 +32,9 @@ impl Permutation {
         self.walk(number, |bits| self.cipher.decrypt(&self.tweak, bits))
     }
 
-    /// The cipher permutes a power of two. Following its cycle to the next value that is below the
-    /// limit permutes just those values, and always ends, at the latest back at `number`.
+    /// Cycle walking. The cipher permutes all numbers of `bits` bits, so it is applied again until the result is
+    /// below the limit. That permutes the numbers below the limit, and always ends, at the latest back at
+    /// `number`.
     fn walk(&self, number: u64, step: impl Fn(&Bits) -> Result<Bits, NumeralStringError>) -> u64 {
         assert!(number < self.limit, "a number outside the range was about to be scrambled");
         let mut bits = Bits { value: number, count: self.bits };
@@ -46,7 +47,7 @@ impl Permutation {
     }
 }
 
-/// Bits, the highest first. The library's own strings allocate big integers, and are far slower.
+/// A string of bits, the highest first. The `fpe` crate's own strings allocate big integers, and are far slower.
 struct Bits {
     value: u64,
     count: u32,

@@ -21,7 +21,7 @@ const BATCH: usize = 32;
 /// From this many IDs on, `fill` first times a few batches, which adds under 2% to its work.
 const LARGE_FILL: usize = 10_000;
 const BATCHES_TIMED: usize = 5;
-/// A fill without a thread lets other requests go first after this many IDs.
+/// A fill that runs in a `Queue` pauses after this many IDs, so that other requests get a turn.
 const TURN: usize = 32 * BATCH;
 
 pub struct Scrambled {
@@ -45,7 +45,8 @@ impl Supply for CountMark {
             || context.store.grant(&Claim { name: &self.name, create: false, role: Role::Own, ..*claim }, deadline);
         let is_gone = |error: &Error| error.kind() == ErrorKind::UnknownSequence;
         match lease() {
-            // If all of its marks have gone, the name is new again, as a plain counter's would be.
+            // The mark `count` is gone. If all the other marks are gone too, the name starts anew, as a plain
+            // counter would. Otherwise the lease is refused.
             Err(error) if is_gone(&error) => {
                 self.ownership.verify_now(context, claim.create, self.lowest_id, deadline)?;
                 lease().map_err(|error| if is_gone(&error) { lost_count() } else { error })

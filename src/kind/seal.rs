@@ -26,14 +26,16 @@ pub fn is_sealed(plain_mark: u64) -> bool {
     plain_mark == MAX_ID
 }
 
-/// Tells a plain counter that has been replaced by a kind from one that is used up.
+/// Fails if the plain mark is a seal, which means that a kind has taken the name over. A counter that is merely
+/// used up has the same mark, but no fingerprint.
 pub fn refuse_if_sealed(store: &dyn Store, sequence: &str, plain_mark: u64, deadline: Instant) -> Result<()> {
     if !is_sealed(plain_mark) || require_room_for_own_marks(sequence).is_err() {
         return Ok(());
     }
     match store.claim(&read_of(&own_mark(sequence, label::SETTINGS)), deadline) {
         Ok(stored) if kind_of(stored).is_some() => Err(differs(stored, None)),
-        // A counter that took a seal for its own last ID would copy it to other stores with its next claim.
+        // If the fingerprint cannot be read, the claim fails. A counter that mistook a seal for its own last ID
+        // would copy it to other stores with its next claim.
         Err(error) if !matches!(error.kind(), ErrorKind::UnknownSequence | ErrorKind::Invalid) => Err(error),
         _ => Ok(()),
     }
@@ -105,8 +107,8 @@ impl Seal<'_> {
         })
     }
 
-    /// Seals every store that answers. `lowest_id` is the lowest that the kind would issue. If plain
-    /// counters reach that before any store is sealed, they keep the name.
+    /// Seals every store that answers. `lowest_id` is the lowest ID that the kind would issue. If plain counters
+    /// reach it before any store is sealed, this fails and the name stays plain.
     pub fn finish(&self, mut seen: Seen, lowest_id: u64) -> Result<()> {
         let first_mark = seen.plain_mark.unwrap_or(0);
         while !seen.is_sealed() {
@@ -114,8 +116,8 @@ impl Seal<'_> {
             if !seen.has_begun {
                 require_above(plain_mark, lowest_id)?;
             }
-            // Plain counters may be leasing still. Each try leaves them as much room as they have
-            // taken since the first.
+            // Plain counters may still be leasing, and the seal fails if they pass `floor` first. So each try
+            // sets `floor` ahead of the plain mark, by as many IDs as they have leased since the first try.
             let with_headroom = plain_mark + plain_mark.saturating_sub(first_mark);
             let recorded = with_headroom.min(self.headroom_limit(plain_mark, lowest_id));
             self.record_last_plain_id(recorded, &seen)?;
@@ -133,20 +135,23 @@ impl Seal<'_> {
         Ok(())
     }
 
-    /// Room must not change what `floor` says of the plain counter. At `lowest_id` or a reset's `max_id` it would
-    /// shut the kind out. Past the width of `{n}` it would say that the counter cannot have had the reset's format.
+    /// The highest value that headroom may raise `floor` to. At `lowest_id`, or at a reset's `max_id`, `floor`
+    /// would shut the kind out. Past the width of `{n}`, it would wrongly say that the plain counter cannot have
+    /// had the reset's format.
     fn headroom_limit(&self, plain_mark: u64, lowest_id: u64) -> u64 {
         let reset = self.profile.text.as_ref().filter(|text| text.reset.is_some());
         let bounds = reset.into_iter().flat_map(|text| [self.profile.leasing.max_id - 1, text.format.number.limit()]);
         bounds.filter(|&bound| bound >= plain_mark).fold(lowest_id.saturating_sub(1).max(plain_mark), u64::min)
     }
 
-    /// Whoever finds the seal trusts these marks, so they are raised first. They are raised even if they
-    /// seem high enough, since that may be so in one store alone.
+    /// Raises `floor` and, for a reset, `sealed` and the marks of the next periods. A node that finds the seal
+    /// trusts these marks, so they are raised before it. They are raised even if they seem high enough, since
+    /// perhaps only one store has that value.
     fn record_last_plain_id(&self, last_plain_id: u64, seen: &Seen) -> Result<()> {
         let mut marks = Vec::from_iter(seen.sealed_ms.map(|sealed_ms| (self.mark(label::SEALED), sealed_ms)));
         if last_plain_id > 0 && self.profile.kind == Kind::Counter {
-            // A store that only comes back with an old plain mark must not make today's numbers jump.
+            // A store may come back from an outage unsealed, with a plain mark that `floor` covers already. The
+            // seal then keeps its old time, so that today's numbers do not jump.
             let is_news = !seen.has_begun || Some(last_plain_id) > seen.floor;
             let times = match seen.sealed_ms.filter(|_| !is_news) {
                 Some(sealed_ms) => [sealed_ms; 2],
@@ -155,7 +160,7 @@ impl Seal<'_> {
             let periods = reset::periods_to_raise(self.profile, last_plain_id, times);
             marks = Vec::from_iter(periods.iter().map(|period| (self.mark(period), last_plain_id)));
             marks.push((self.mark(label::SEALED), times[1].max(seen.sealed_ms.unwrap_or(0))));
-            // Before `floor`, from which the next node concludes that this plain mark is no news.
+            // These go first. Once `floor` is raised, the next node takes this plain mark as dealt with.
             self.raise(&std::mem::take(&mut marks))?;
         }
         marks.push((self.mark(label::FLOOR), last_plain_id.max(seen.floor.unwrap_or(0))));

@@ -1,4 +1,4 @@
-//! What `idgen advance` needs to know of marks: which one it raises, and to what that may be raised.
+//! The work of `idgen advance`: which mark it raises, and which values that mark may take.
 
 use std::time::Instant;
 
@@ -14,7 +14,7 @@ use crate::os::Clock;
 use crate::sequence::Sequence;
 use crate::store::Store;
 
-/// Each way to advance returns a line that says what it did.
+/// Raises the marks of one sequence. Each public method returns a line that says what it did.
 pub struct Advance<'a> {
     sequence: &'a Sequence,
     settings: &'a Settings,
@@ -51,12 +51,13 @@ impl<'a> Advance<'a> {
         let before = self.read(&mark).ok();
         let after = self.store.claim(&claim_on(&mark, floor, 0), self.deadline());
         let after = after.map_err(|error| error.at(subject(name)))?;
-        // This brings back a fingerprint and a seal that were lost too. It comes last, so that under
-        // `create=false` nothing can draw before the mark is up.
+        // `advance(0)` restores the fingerprint and the seal, in case they were lost too. It comes last, so that
+        // with `create=false` nothing can draw before the mark is raised.
         self.sequence.advance(0).map(|()| change(&mark, floor, before, Some(after)))
     }
 
-    /// A mark cannot be lowered again, and a floor in the wrong unit may protect nothing, so both ends are checked.
+    /// The values that the mark may be raised to. A value that is too high cannot be undone, and one that is too
+    /// low is probably in the wrong unit and protects nothing.
     fn floors_of(&self, label: &str) -> Result<Floors, String> {
         if self.profile().has_marks_of_its_own() && [label::SETTINGS, label::WIDTH].contains(&label) {
             return Err("a fingerprint is never raised; the next lease stores one if there is none".into());
@@ -64,8 +65,8 @@ impl<'a> Advance<'a> {
         meaning::of(self.profile()).floors_of(label, Clock::default().unix_ms())
     }
 
-    /// Beside a fingerprint, a plain mark at the last ID is a seal. Written by a plain raise, it would
-    /// erase the last plain ID before `floor` had it.
+    /// Refuses to raise the plain mark to the last ID if the name has a fingerprint. That would be a seal, and
+    /// would erase the last plain ID before the mark `floor` had recorded it.
     fn refuse_to_seal(&self, floor: u64) -> Result<()> {
         let name = self.sequence.name();
         let could_seal = is_sealed(floor) && !self.profile().has_marks_of_its_own();
@@ -88,7 +89,7 @@ impl<'a> Advance<'a> {
         }
     }
 
-    /// A claim, unlike a batch read, fails if the stores hold different ones.
+    /// Reads with a claim, which fails if the stores hold different fingerprints. A batch read would not.
     fn stored_fingerprint(&self) -> Result<Option<u64>> {
         match self.store.claim(&read_of(&own_mark(self.sequence.name(), label::SETTINGS)), self.deadline()) {
             Err(error) if error.kind() == ErrorKind::UnknownSequence => Ok(None),

@@ -5,7 +5,7 @@ use crate::error::Error;
 
 /// Something that `idgen check` reports.
 pub struct Finding {
-    /// If not, it is a warning.
+    /// True for a danger, false for a warning.
     pub is_danger: bool,
     pub problem: String,
     pub fix: String,
@@ -68,7 +68,7 @@ impl StoredSequence<'_> {
         self.differs().then(|| Finding::danger(problem, "give it the section that its nodes have, or undo the kind"))
     }
 
-    /// The fingerprint and the seal keep out nodes with other settings.
+    /// Reports a missing fingerprint or seal. These are what keeps out nodes with other settings.
     fn missing_guard(&self) -> Option<Finding> {
         if self.own.is_empty() || self.marks().any(|mark| mark.damage.is_some()) {
             return None;

@@ -15,7 +15,7 @@ pub struct Copies<'a> {
     /// The stores that were read, and that lack the name or hold less than the highest mark. Stores
     /// that dispute a fingerprint are not behind each other.
     pub behind: Vec<usize>,
-    /// The role of a store that holds something other than a mark, and why it is none.
+    /// If some store holds something that is not a valid mark: that store's role, and what is wrong.
     pub damage: Option<(&'a str, Error)>,
     /// The stores whose mark is not known, because they could not be read or because it is damaged.
     pub(super) unknown: Vec<usize>,
@@ -39,13 +39,15 @@ impl<'a> Copies<'a> {
         copies
     }
 
-    /// Whether it is a fingerprint, and two stores have different ones. The higher is then no more right.
+    /// Whether it is a fingerprint, and two stores have different ones. Unlike with other marks, the higher value
+    /// is then no more likely to be right.
     pub fn is_disputed(&self) -> bool {
         self.role() == Role::Fingerprint
             && self.marks.iter().any(|&mark| mark.is_some_and(is_whole_fingerprint) && mark != self.highest)
     }
 
-    /// What a kind's node would read. Beside a seal, that is the last plain ID that some store still shows.
+    /// The value that a node with the kind would read. That is the highest copy, unless only some stores are
+    /// sealed: then it is the last plain ID that the others still show.
     pub fn as_read(&self) -> Option<u64> {
         self.highest_unsealed().filter(|&mark| self.is_at_the_end() && mark > 0).or(self.highest)
     }

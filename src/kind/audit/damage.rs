@@ -1,4 +1,5 @@
-//! Says which own mark is damaged, and how to mend it. A store knows neither, since it reads no meaning into names.
+//! Explains errors about a kind's own marks: which one is damaged, and how to repair it. A store cannot say,
+//! since it does not interpret names.
 
 use std::time::Instant;
 
@@ -14,7 +15,8 @@ use crate::store::{Grant, Marks, Risk, Store};
 /// How a lost fingerprint or seal is brought back.
 pub const RESTORE_GUARDS: &str = "run idgen advance NAME 0 with the section that its nodes have";
 
-/// A store's own advice is to advance the sequence, which does not raise most own marks.
+/// Replaces the fix in an error about a damaged own mark. The store's fix is to advance the sequence, which does
+/// not raise most own marks.
 pub fn with_repair_advice(mark: &str, error: Error) -> Error {
     let (_, Some(label)) = split_mark(mark) else { return error };
     if error.kind() != ErrorKind::Corrupt {
@@ -36,7 +38,7 @@ pub fn with_repair_advice(mark: &str, error: Error) -> Error {
     ))
 }
 
-/// Passes every call on, and adds the label and the mend to what it hears of a damaged own mark.
+/// Wraps a store, and adds the mark's label and repair advice to each error about a damaged own mark.
 pub struct DamageExplainer(pub Box<dyn Store>);
 
 fn explained(claim: &Claim<'_>, error: Error) -> Error {

@@ -1,8 +1,8 @@
 //! Plans how to raise every mark in every store to the highest that any store holds.
 //!
-//! No step can lower a mark, so a repair is safe beside running nodes, and may be broken off at any
-//! point. Two marks are not simply raised. A fingerprint is only copied to where there is none. A seal
-//! comes last, since whoever finds one trusts the marks under it, and only as `seal.rs` allows.
+//! No step can lower a mark, so a repair is safe while nodes are running, and may be interrupted at any point.
+//! Two marks are not simply raised. A fingerprint is copied only to a store that has none. A seal is copied only
+//! as `seal.rs` allows, and last, since a node that finds a seal trusts the sequence's other marks.
 
 use std::collections::HashSet;
 use std::time::Instant;
@@ -20,18 +20,18 @@ use crate::store::Store;
 /// A repair has three steps. Each store is sent the claims of [`Repair::marks_for`], and then those of
 /// [`Repair::seals_for`]. When all stores are done, [`Repair::finish_seals`] does the rest.
 ///
-/// A claim for no IDs is a raise. Any other fits only on the mark that was
-/// listed, which is its `floor`, and takes that to its `max_id`.
+/// A claim for no IDs simply raises a mark. Any other claim is conditional: it raises the mark to its `max_id`
+/// only if the mark is still at most its `floor`, the value that was listed.
 pub struct Repair<'a> {
     survey: &'a Survey<'a>,
-    /// Plain counters at the last ID that are known to be no seals.
+    /// Plain marks that are at the last ID because the counter is used up, and not because of a seal.
     used_up: Vec<&'a Copies<'a>>,
     seals: Vec<Seal<'a>>,
-    /// What no step will mend, and why.
+    /// What no step will fix, and why.
     pub problems: Vec<String>,
 }
 
-/// One that some store lacks.
+/// A seal that some store lacks.
 struct Seal<'a> {
     sequence: StoredSequence<'a>,
     plain: &'a Copies<'a>,
@@ -69,7 +69,8 @@ impl<'a> Repair<'a> {
         marks.filter(|mark| mark.behind.contains(&store)).filter_map(claim_for).collect()
     }
 
-    /// The seals for a store that has taken every claim of [`Repair::marks_for`] but those on the marks `refused`.
+    /// The seals to send to a store after the claims of [`Repair::marks_for`]. `refused` names the marks whose
+    /// claims failed there, and their sequences get no seal.
     pub fn seals_for(&self, store: usize, refused: &[&str]) -> Vec<Claim<'a>> {
         let incomplete: HashSet<&str> = refused.iter().map(|mark| split_mark(mark).0).collect();
         let claim_for = |Seal { sequence, plain, missing }: &Seal<'a>| {
@@ -89,8 +90,8 @@ impl<'a> Repair<'a> {
         self.seals.iter().filter_map(claim_for).collect()
     }
 
-    /// Finishes the seals that are half done, as a node would on `all_stores`. It counts each in
-    /// `raised`, which is by store, or adds to the problems.
+    /// Finishes the seals that are half done, as a node would on `all_stores`. Each store that gets a seal adds 1
+    /// to its entry in `raised`, and each failure is added to `problems`.
     pub fn finish_seals(&mut self, all_stores: &dyn Store, raised: &mut [usize]) {
         let mut outage = None;
         for Seal { sequence, plain, .. } in self.seals.iter().filter(|seal| seal.missing == MissingSeal::HalfDone) {
@@ -128,8 +129,8 @@ impl Survey<'_> {
         damaged.chain(disputes.map(|(problem, fix)| format!("{problem}; {fix}"))).collect()
     }
 
-    /// Tells a plain counter that is used up from a seal whose fingerprint the listing missed. A
-    /// fingerprint is written before its seal, so it is read again after the seal was seen.
+    /// Makes sure that a plain mark at the last ID is a used-up counter, and not a seal whose fingerprint the
+    /// listing missed. A fingerprint is written before its seal, so reading it again now would find it.
     fn require_no_fingerprint(&self, sequence: &str) -> Result<()> {
         if require_room_for_own_marks(sequence).is_err() {
             return Ok(());
@@ -177,7 +178,7 @@ impl Survey<'_> {
     }
 }
 
-/// Makes of a raise a claim that fits only while the mark is at most `held`.
+/// Turns a raise into a claim that succeeds only while the mark is at most `held`.
 fn only_on(held: u64, raise: Claim<'_>) -> Claim<'_> {
     let rise = raise.floor - held;
     Claim { floor: held, count: rise, least: rise, max_id: raise.floor, ..raise }

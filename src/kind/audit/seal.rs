@@ -9,12 +9,13 @@ use crate::kind::label;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum MissingSeal {
-    /// No plain lease can be granted any more, and `floor` covers what the unsealed stores show. They may be raised.
+    /// Too few stores are unsealed to grant a plain lease, and `floor` covers their plain marks. The seal may be
+    /// copied to them.
     OnlyLags,
-    /// The unsealed stores could grant a plain lease, but have granted none. A claim that fits only
-    /// on a mark of 0 may seal them.
+    /// The unsealed stores could grant a plain lease, but have granted none. They may be sealed by a claim that
+    /// succeeds only on a mark of 0.
     InUnusedStores,
-    /// It has to be finished as a node does it, which first saves the plain marks in `floor`.
+    /// The seal has to be finished the way a node does it, by first saving the highest plain mark in `floor`.
     HalfDone,
 }
 
@@ -51,7 +52,7 @@ impl StoredSequence<'_> {
         })
     }
 
-    /// A store whose mark is not known may be unsealed.
+    /// Whether enough stores may be unsealed to grant a plain lease. One whose mark is not known counts as unsealed.
     fn lets_plain_nodes_in(&self, plain: &Copies<'_>) -> bool {
         self.survey.are_enough(|store| plain.behind.contains(&store) || plain.unknown.contains(&store))
     }

@@ -53,7 +53,7 @@ impl<'a> StoredSequence<'a> {
         Self { name, plain: None, own: BTreeMap::new(), profile: survey.settings.sections.profile_of(name), survey }
     }
 
-    /// A plain counter that is used up has the same mark as a sealed one, but no others.
+    /// Whether some store has its seal. A used-up plain counter has the same plain mark, but no own marks.
     pub fn is_sealed(&self) -> bool {
         !self.own.is_empty() && self.plain.is_some_and(Copies::is_at_the_end)
     }
@@ -73,7 +73,7 @@ impl<'a> StoredSequence<'a> {
         })
     }
 
-    /// Whether its marks were made with other settings than the config's, which then cannot say what they mean.
+    /// Whether its marks were made with other settings than the config's. The config then cannot say what they mean.
     pub fn differs(&self) -> bool {
         match self.fingerprint() {
             Some(stored) => {
@@ -83,7 +83,7 @@ impl<'a> StoredSequence<'a> {
         }
     }
 
-    /// With a reset, it is the present period's. None if it cannot be told.
+    /// How much of its range is left; with a reset, of the present period's. None if that cannot be told.
     pub fn left(&self) -> Option<Left> {
         let (meaning, now_ms) = (self.meaning()?, self.survey.now_ms);
         let mark = meaning.counting_label(now_ms).map_or(self.plain, |label| self.own.get(&*label).copied());
@@ -101,7 +101,7 @@ impl<'a> StoredSequence<'a> {
         self.meaning()?.end_ms().map(utc)
     }
 
-    /// Slots and periods come last, in order.
+    /// The sequence's marks other than the plain one. Periods and slots come last, in order.
     pub fn own_marks(&self) -> Vec<StoredMark<'a>> {
         let meaning = self.meaning();
         let describe = |(&label, &copies): (&&'a str, &&'a Copies<'a>)| {

@@ -61,8 +61,8 @@ impl<'a> Survey<'a> {
     pub fn trial_claims(settings: &Settings, marks: &'a Marks) -> Vec<Claim<'a>> {
         let trial = |(name, mark): (&'a String, &Result<u64>)| {
             let (read, mark) = (read_of(name), *mark.as_ref().ok()?);
-            // A store whose rows have a share of their own, as tinyid's do, compares that with the
-            // config only if it is asked for an ID. The ceiling lets the claim get none.
+            // A tinyid row has its own increment and offset, which the store compares with the config's only when
+            // it is asked for an ID. So this asks for one, and `max_id: 0` makes sure that it gets none.
             let draw = || Claim { count: 1, max_id: 0, create: false, ..raise_of(settings, name, 0) };
             Some(if read.role.is_own() || is_sealed(mark) { read } else { draw() })
         };

@@ -22,7 +22,8 @@ impl Resetting {
         date: Date,
         work: impl FnOnce(&Present) -> Result<T>,
     ) -> Result<T> {
-        // A call that pauses over midnight must go back to its line, even if its date is too old by then.
+        // A call that has paused must resume on the counter that it waits for, even if midnight has passed and
+        // its date is now too old.
         let outcome = match call.remember(|| Arc::new(self.dated(call.sequence, date))) {
             Some(kept) => work(kept.as_ref().map_err(Error::clone)?),
             None => work(&self.dated(call.sequence, date)?),

@@ -80,7 +80,7 @@ impl Resetting {
 
     fn with_present<T>(&self, call: &Call<'_>, work: impl FnOnce(&Present) -> Result<T>) -> Result<T> {
         let local = self.local.get_or_make(Local::default);
-        // A call that pauses over midnight must go back to the period in whose line it stands.
+        // A call that has paused must resume on the counter that it waits for, even if a new period has begun.
         if let Some(present) = call.remember(|| self.present(local, call.sequence)) {
             return work(present);
         }
@@ -110,10 +110,11 @@ impl Resetting {
         present
     }
 
-    /// Runs `draw`, which gives numbers, unless they could not be IDs.
+    /// Runs a `draw` that returns IDs as numbers. Fails if the text is not a number, or if the name's first lease
+    /// had another width of `{n}`.
     fn with_numbers<T>(&self, call: &Call<'_>, present: &Present, draw: impl FnOnce(Digits) -> Result<T>) -> Result<T> {
         let drawn = draw(present.digits.ok_or_else(|| call.sequence.with_name(not_a_number()))?)?;
-        // Only the lease behind the draw finds out.
+        // The stored width is known only once a lease has read it, so this check comes after the draw.
         if self.shared.has_other_width.load(Relaxed) { Err(call.sequence.with_name(other_width())) } else { Ok(drawn) }
     }
 
@@ -139,8 +140,9 @@ impl Resetting {
         self.require_no_plain_id(call, present, ns[0] as u64)
     }
 
-    /// A lease checks the numbers of one date. Another date of its period can have lower ones, as January has in a
-    /// year from April.
+    /// Refuses a number that the name may have issued as a plain counter. A lease checks this for one date only,
+    /// and another date of the period can give lower numbers: with `year_start=4` and `{from:%Y}{date:%m}`,
+    /// January's are below April's.
     fn require_no_plain_id(&self, call: &Call<'_>, present: &Present, n: u64) -> Result<()> {
         let Some(digits) = present.digits else { return Ok(()) };
         require_above(self.shared.last_plain_id.load(Relaxed), digits.id_of(n))
@@ -216,7 +218,7 @@ impl Source for Resetting {
         let Some(local) = self.local.get() else { return false };
         let (mut periods, now) = (lock(&local.periods), self.context.clock.unix_ms());
         if local.present.load().as_ref().is_some_and(|present| !present.dates.hold_at(now)) {
-            // It would keep its period's counter alive until the next draw.
+            // An outdated `Present` would keep its period's counter alive until the next draw.
             local.present.store(None);
         }
         self.periodic_check(&mut periods, now)

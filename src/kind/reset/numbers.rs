@@ -1,4 +1,4 @@
-//! A reset's whole text as a number, for a format of digits alone.
+//! Turns a reset's text into a number, if the format has only digits: `{date:%y%m%d}{n:4}` gives 2612250001.
 
 use jiff::civil::{DateTime, date};
 
@@ -32,7 +32,7 @@ pub struct Digits {
 }
 
 impl Digits {
-    /// The number that the text of `n` spells, or one above every ID if that is too large.
+    /// The number that the text of `n` spells. If that is too large for an ID, the result is above `MAX_ID`.
     pub fn id_of(self, n: u64) -> u64 {
         let n_scale = self.n_scale.unwrap_or_else(|| 10u64.saturating_pow(n.ilog10() + 1));
         let up_to_n = self.before.saturating_mul(n_scale).saturating_add(n);
@@ -46,7 +46,8 @@ impl Numbers {
         let dates_at = |time: DateTime| {
             printer.dates_at(text.zone.to_timestamp(time).expect("it is a time in every zone").as_millisecond() as u64)
         };
-        // The first day is a Monday, so its whole week needs padding. The second is a Sunday, whose weekday and week are 0.
+        // 2029-01-01 is a Monday, so every day of its week needs padding. 2034-01-01 is a Sunday, whose weekday
+        // and week can print as 0.
         let (padded_dates, lowest_dates) =
             (dates_at(date(2029, 1, 1).at(1, 1, 1, 0)), dates_at(date(2034, 1, 1).into()));
         let (number, max_id) = (text.format.number, profile.leasing.max_id);
@@ -62,8 +63,9 @@ impl Numbers {
         self.digits(dates).is_some()
     }
 
-    /// None unless every text of these dates is an ID. A format such as `{date:%d%m%y}{n}` is a number on some days
-    /// only. It is refused on all of them, or else it would pass its user's tests and fail on the first of the month.
+    /// None unless every text with these dates is a valid ID. `{date:%d%m%y}{n}` starts with a 0 on some days
+    /// only, but is refused on all days. Otherwise it would pass its user's tests and fail on the first of the
+    /// month.
     pub fn digits(&self, dates: &Dates) -> Option<Digits> {
         let fitting = |dates| self.digits_around(dates).filter(|digits| digits.id_of(self.max_id) <= MAX_ID);
         fitting(&self.padded_dates).and(fitting(dates))

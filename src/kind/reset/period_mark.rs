@@ -1,7 +1,8 @@
 //! Leases from the mark of one period, above whatever a plain counter could have printed in it.
 //!
-//! A plain counter may have had the reset's format. It has then printed the dates of every period up to
-//! the seal, and may print later ones: from a buffer that it still holds, or in a zone that is ahead.
+//! Before the name got its reset, it may have been a plain counter with the same format. That counter has printed
+//! the dates of every period up to the seal. It may also print later ones, from a buffer that it still holds or
+//! in a zone that is ahead.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -50,7 +51,7 @@ impl Supply for PeriodMark {
     fn grant(&self, context: &Context, claim: &Claim<'_>, deadline: Instant) -> Result<Grant> {
         let shared = &*self.shared;
         let seen = shared.ownership.verify(context, claim.create, self.lowest_id, deadline)?;
-        // The node that sealed the name has checked only its own clock and `start`.
+        // The node that sealed the name checked this only for its own clock and `start`, and ours may differ.
         require_above(seen.floor.unwrap_or(0), self.lowest_id)?;
         shared.last_plain_id.store(seen.floor.unwrap_or(0), Relaxed);
         if let Some(ours) = shared.width {
@@ -89,8 +90,9 @@ impl PeriodMark {
     }
 }
 
-/// A seal's time cannot be taken back, and every period up to it starts above `last_plain_id`. Where that takes most
-/// of a period's numbers, one fast clock could leave all nodes short of them for as long as it is ahead.
+/// Refuses to seal if the host's clock and the stores' are far apart and the plain counter has used most of a
+/// period's numbers. Every period up to the seal's time starts above `last_plain_id`, and that time cannot be
+/// lowered. So one clock that is a year ahead would leave all nodes short of numbers for a year.
 pub fn require_clocks_to_agree(profile: &Profile, last_plain_id: u64, [host_ms, stores_ms]: [u64; 2]) -> Result<()> {
     let fits_the_width = profile.text.as_ref().is_some_and(|text| last_plain_id <= text.format.number.limit());
     let takes_most = fits_the_width && last_plain_id > profile.leasing.max_id / 2;
@@ -106,8 +108,8 @@ pub fn require_clocks_to_agree(profile: &Profile, last_plain_id: u64, [host_ms, 
     Err(refusal(cause, "set the wrong clock right, or let another host draw first"))
 }
 
-/// The periods that follow a seal made at one of `times`. Released nodes do not read the time of the
-/// seal, so for them these periods' marks are raised to the last plain ID.
+/// The periods whose marks a seal raises to the last plain ID: those of the 26 hours from each of `times`. This
+/// is for released nodes that do not read the mark `sealed`.
 pub fn periods_to_raise(profile: &Profile, last_plain_id: u64, times: [u64; 2]) -> BTreeSet<String> {
     let text = profile.text.as_ref().filter(|_| last_plain_id <= profile.leasing.max_id);
     let hours = times.into_iter().flat_map(|ms| (0..=HOURS_AFTER_THE_SEAL).map(move |hours| ms + hours * HOUR_MS));

@@ -19,14 +19,14 @@ const LONGEST_PERIOD: Duration = Duration::from_secs(367 * 86_400);
 pub struct Periods {
     /// The present period's, perhaps the next one's, and any that a caller is still drawing from.
     pub counters: BTreeMap<String, Arc<Counter>>,
-    /// For draws with a date of their own. Each stays for as long as `backdate` reaches its period, since it
-    /// remembers its last lease if the store forgets it.
+    /// The counters for backdated draws. Each is kept for as long as `backdate` reaches its period, because it
+    /// remembers its last lease even if the store loses the mark.
     pub backdated: BTreeMap<String, Arc<Counter>>,
     /// The sums of the counters that are gone.
     past: SequenceStats,
-    /// The most seconds of stalls and of leases that the totals have had.
+    /// The highest totals of stall seconds and lease seconds that have been reported.
     most_seconds: [f64; 2],
-    /// Goes on across periods, unlike those of the counters.
+    /// Measures the rate across periods. Each counter's own meter covers one period only.
     meter: RateMeter,
     /// None after a discard, since nothing may then be leased until the next draw.
     pub last_draw_ms: Option<u64>,
@@ -77,7 +77,7 @@ impl Resetting {
         (counter, was_idle)
     }
 
-    /// The levels are the present period's, and the totals are of all periods.
+    /// The gauges, such as `live`, are the present period's. The totals, such as `issued`, cover all periods.
     pub(super) fn stats_of(&self, periods: &mut Periods, now: u64) -> SequenceStats {
         let unused = || SequenceStats { name: self.name.clone(), ..SequenceStats::default() };
         let levels = self.stats_at(periods, now).unwrap_or_else(unused);
@@ -119,7 +119,8 @@ impl Resetting {
         self.time_left_of_period(now, present).map_or(present, |left| left + lasts_from(now + left.as_millis() as u64))
     }
 
-    /// `None` if the period lasts beyond `within`. A search needs no rule for a day that lacks a midnight.
+    /// The time until the period ends, or `None` if that is more than `within`. It uses a binary search, which
+    /// needs no special rule for a day on which daylight saving skips midnight.
     fn time_left_of_period(&self, now: u64, within: Duration) -> Option<Duration> {
         let (present, mut inside, mut beyond) = (self.period_at(now), 0, within.as_millis() as u64);
         if self.period_at(now + beyond) == present {

@@ -1,9 +1,9 @@
 //! Which interval to lease, when any clock may be wrong: this host's, another host's or a store's.
 //!
-//! A lease raises its slot's mark to the time of the lease, so a host that is a year ahead takes a slot
-//! from all other nodes for a year. The stores' clock shows that, but it may be the wrong one. So a host
-//! that is ahead of its stores may use its own time only in the last eighth of the slots. If those are
-//! held, it goes by the stores' time. None of this bears on uniqueness.
+//! A lease raises its slot's mark to the time of the lease, so a host whose clock is a year ahead takes a slot
+//! from all other nodes for a year. Comparing with the stores' clock shows the difference, but not which clock is
+//! wrong. So a host that is ahead of its stores may use its own time only in the last eighth of the slots. If
+//! those are held, it uses the stores' time. Uniqueness depends on none of this.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -17,9 +17,9 @@ use crate::lease::Lease;
 use crate::name::fitted_own_mark;
 use crate::os;
 
-/// Clocks that are closer than this agree. It is more than a burst can borrow.
+/// Clocks that differ by less than this count as agreeing. It is more than a burst can run ahead of the clock.
 const SLACK_MS: u64 = 2000;
-/// A host that is this far ahead of its stores says so.
+/// A host that is this far ahead of its stores gives a warning.
 const WORTH_A_WARNING_MS: u64 = 60_000;
 /// More than the interval of a process that has just started.
 const BEYOND_A_NEW_INTERVAL_MS: u64 = 10_000;
@@ -30,8 +30,8 @@ pub struct Clocks<'a> {
     pub layout: &'a Layout,
     pub runway: Duration,
     pub host_ms: u64,
-    /// The host's own time if the stores have none. It was read after `host_ms`, so that a slow
-    /// answer cannot make the host seem ahead.
+    /// The stores' time, or the host's if they have no clock. It is read after `host_ms`, so that a slow answer
+    /// cannot make the host seem ahead.
     pub store_ms: u64,
     /// Whether the process has been going by the stores' time.
     pub is_corrected: bool,
@@ -92,8 +92,9 @@ impl Clocks<'_> {
         Ok(Interval { slot, ticks, correction: Some(Correction { ahead_ms, found_at_ms: self.host_ms }) })
     }
 
-    /// Leases the ticks after `spent`. If every slot is held beyond that, and `is_no_use_waiting` for the
-    /// first that frees, it leases what follows that one's mark. The IDs then bear a time that is ahead.
+    /// Leases the ticks after `spent` in a slot of `range`. If every slot is held beyond `spent`, it asks
+    /// `is_no_use_waiting` about the slot that frees first. If so, it leases the ticks after that slot's mark,
+    /// and the IDs then carry a time in the future.
     fn lease_among(
         &self,
         slots: &mut Slots<'_>,
@@ -112,13 +113,14 @@ impl Clocks<'_> {
         })
     }
 
-    /// No sound node leases this far ahead.
+    /// Whether `until` is further ahead than any node with a correct clock leases.
     fn is_held_by_a_wrong_clock(&self, until: u64) -> bool {
         let longest_ms = self.runway.as_millis() as u64 * 3 / 2 + BEYOND_A_NEW_INTERVAL_MS;
         until > self.layout.tick_at(self.host_ms).max(self.shared_tick()) + self.ticks(longest_ms)
     }
 
-    /// Warns the listener. A host that has leased by its own time leaves its name for `idgen check`.
+    /// Warns the listener if the host's clock is far ahead. If the host has leased by that clock, it also stores
+    /// its name in a mark, for `idgen check` to report.
     fn report_if_far_ahead(&self, slots: &mut Slots<'_>, leased_until: Option<u64>) {
         if self.host_ms < self.store_ms.saturating_add(WORTH_A_WARNING_MS) {
             return;
@@ -128,7 +130,7 @@ impl Clocks<'_> {
         slots.warning = Some(Error::config(cause).with_scope(Scope::Name).with_fix("set the one that is wrong"));
         if let Some(tick) = leased_until {
             let mark = fitted_own_mark(slots.sequence, &format!("{}{host}", label::HOST));
-            // The interval is leased, and must not be lost for the sake of a note.
+            // A failure is ignored: the mark is only a diagnostic, and the interval is leased already.
             drop(slots.store.raise_each(&[claim_on(&mark, tick, 0)], slots.deadline));
         }
     }
@@ -145,7 +147,7 @@ impl Clocks<'_> {
         self.layout.tick_at(self.store_ms).max(self.floor_tick)
     }
 
-    /// The latest tick that the process has no use for at that time.
+    /// The last tick that is too early for this process's next interval, if the time is `unix_ms`.
     fn spent_at(&self, unix_ms: u64) -> u64 {
         self.layout.tick_at(unix_ms).saturating_sub(1).max(self.last_issued_tick).max(self.floor_tick)
     }

@@ -1,11 +1,13 @@
-//! One process's hold on time: its interval, how far ahead it leases, and how much it has borrowed.
+//! What one process holds for `kind=time`: its leased interval, how far ahead it leases, and how many ticks it
+//! has borrowed. To *borrow* is to use a tick before the clock gets there, when a burst has used up the present
+//! one.
 
 use std::time::{Duration, Instant};
 
 use crate::buffer::{Limit, Refills, WithRefills};
 use crate::lease::Lease;
 
-/// The shortest interval. Its last two seconds outlast a renewal.
+/// The shortest interval. It is renewed when two seconds are left, which is time enough for the claim.
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(3);
 pub const MOST_BORROWED: Duration = Duration::from_secs(1);
 
@@ -18,16 +20,18 @@ pub struct Holding {
     /// No ID may be in this tick or before it.
     pub floor_tick: u64,
     pub correction: Option<Correction>,
-    /// In milliseconds. A claim that failed may have taken its slot all the same.
+    /// Limits the next interval, in milliseconds, after a failed claim. That claim may have taken its slot all
+    /// the same.
     pub limit: Limit,
     pub last_lease_ticks: u64,
     /// The IDs that draws for a shard have passed over.
     pub of_other_shards: u64,
     /// IDs issued per second, between the last two checks.
     pub rate: f64,
-    /// The age that decides how far ahead to lease is counted from here.
+    /// When the process first used the sequence, or last discarded it. Leases reach further ahead as time passes
+    /// since then.
     started_at: Instant,
-    /// When the ticks that were taken ahead of the clock will have been made up for.
+    /// When the clock will have caught up with the borrowed ticks.
     repaid_at: Instant,
     /// The first ID of the present tick, and how many were issued or passed over before it.
     run: Option<(u64, u64)>,
@@ -39,7 +43,8 @@ pub struct Holding {
 pub struct Correction {
     /// How far the host's clock is ahead.
     pub ahead_ms: u64,
-    /// What it read when that was found. If it reads less, it has been set, and the finding is void.
+    /// What the host's clock read when the difference was measured. If it reads less later, it has been set back,
+    /// and the correction no longer applies.
     pub found_at_ms: u64,
 }
 
@@ -69,7 +74,7 @@ impl Holding {
         }
     }
 
-    /// What to take from the host's time in order to get the time that IDs bear.
+    /// How many milliseconds to subtract from the host's time to get the time for IDs.
     pub fn correction_at(&self, host_ms: u64) -> u64 {
         self.correction
             .filter(|correction| host_ms >= correction.found_at_ms)
@@ -98,16 +103,16 @@ impl Holding {
         self.limit = self.limit.after_success();
     }
 
-    /// How far ahead the next lease reaches, in milliseconds. It grows with age, so that a crash loop
-    /// cannot use up the slots, and yet a settled process outlasts an outage of `runway`. It is renewed
-    /// when a third has gone.
+    /// How far ahead the next lease reaches, in milliseconds. It starts short, so that a crash loop cannot use up
+    /// the slots, and grows with the time since `started_at` to 1.5 times `runway`. A lease is renewed when a
+    /// third of it has gone, so a long-running process outlasts an outage of `runway`.
     pub fn reach_ms(&self, runway: Duration) -> u64 {
         let wanted = self.started_at.elapsed().min(runway).as_millis() as u64 * 3 / 2;
         wanted.min(self.limit.0).max(SHORTEST_INTERVAL.as_millis() as u64)
     }
 
-    /// Takes a tick ahead of the clock, or says how long to wait first. It goes by the time that has
-    /// passed and not by the clock, so a clock that has stepped back stalls nobody.
+    /// Borrows a tick, or says how long to wait first. It measures monotonic time and not the wall clock, so a
+    /// clock that has stepped back stalls nobody.
     pub fn borrow_tick(&mut self, tick: Duration) -> Result<(), Duration> {
         let now = Instant::now();
         let owed = self.repaid_at.saturating_duration_since(now).min(MOST_BORROWED);
@@ -124,12 +129,13 @@ impl Holding {
         issued != issued_then
     }
 
-    /// Keeps the time in which nobody measured from thinning out the rate.
+    /// Restarts the measurement, so that the idle time before it does not lower the rate.
     pub fn skip_idle_time(&mut self) {
         self.last_check.0 = Instant::now();
     }
 
-    /// IDs are counted a tick at a time, which keeps a second shared write off the hot path.
+    /// Records that a tick begins with the ID `first`, and that the previous tick ended with `last_before`.
+    /// Counting IDs once per tick saves the hot path a second shared write.
     pub fn begin_run(&mut self, first: u64, last_before: u64) {
         self.run = Some((first, self.issued(last_before) + self.of_other_shards));
     }

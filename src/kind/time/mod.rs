@@ -28,9 +28,9 @@ use crate::pick::Shard;
 use crate::sequence::{Call, Context, Decoded, Sequence, Source};
 use holding::Holding;
 
-/// A count starts at random below this, so that `id % 1024` is even at one draw a tick too.
+/// A tick's count starts at random below this. IDs then spread evenly over `id % 1024`, even at one draw per tick.
 const RANDOM_COUNTS: u64 = 1024;
-/// A floor further ahead than this is more likely a slip than another node's clock.
+/// A floor further ahead than this is more likely a mistake than an ID from a node whose clock is ahead.
 const FURTHEST_FLOOR: Duration = Duration::from_secs(60);
 
 pub struct Time {
@@ -42,14 +42,16 @@ pub struct Time {
     last_tick: u64,
     /// Decides at which count each tick begins.
     seed: u64,
-    /// How long an outage this process is to outlast, and how long one that leases ahead would.
+    /// How long an outage this process should outlast. It is zero if the process does not lease ahead.
     runway: Duration,
+    /// The config's `runway`, which tells how far ahead other processes may have leased.
     runway_of_others: Duration,
     ownership: Ownership,
 }
 
 struct Local {
-    /// Until the host's clock reads this, draws count on from `last`. It is 0 unless `last` is in a tick of ours.
+    /// Until the host's clock reads this, a draw only adds 1 to `last`. It is 0, which shuts the hot path, unless
+    /// `last` is in a tick that this process owns.
     tick_ends_ms: AtomicU64,
     holding: Mutex<Holding>,
     answered: Condvar,
@@ -128,7 +130,7 @@ impl Time {
         {
             return Ok(DrawStep::NeedsPause(pause));
         }
-        // A burst runs on into the next tick from 0, which gives it the layout's full rate.
+        // A burst that has used up one tick starts the next at count 0, so that it gets the layout's full rate.
         let runs_on = self.next_in_tick(last, shard).is_none() && tick == last_tick + 1;
         let count = if runs_on { 0 } else { (random::mix(self.seed ^ tick) % RANDOM_COUNTS) & layout.last_count() };
         let first_from = |count| shard.first_above(layout.id(tick, slot, count) - 1);
@@ -229,7 +231,8 @@ impl Source for Time {
         self.fill_in_shard(call, Shard::ALL, ids)
     }
 
-    /// A count that cannot be met in time is refused before it has used up everyone's borrowed second.
+    /// A count that cannot be drawn within `timeout` is refused at once. Trying would use up the second that all
+    /// callers together may borrow.
     fn fill_in_shard(&self, call: &Call<'_>, shard: Shard, ids: &mut [i64]) -> Result<()> {
         let counts = self.layout.last_count() + 1;
         if shard.shards > counts {
@@ -321,7 +324,7 @@ impl Source for Time {
         Some(Duration::from_millis(self.layout.start_of(self.last_tick + 1).saturating_sub(self.clock.unix_ms())))
     }
 
-    /// Follows the rate, and retries a renewal that has failed.
+    /// Measures the rate, and retries a renewal that has failed.
     fn check(&self, sequence: &Sequence) -> bool {
         let mut holding = lock(self.state());
         let was_drawn_from = holding.measure(self.last.load(Relaxed));

@@ -40,7 +40,7 @@ impl Refilled for Time {
 }
 
 impl Time {
-    /// Gives the warning, if there is one.
+    /// Runs one submitted refill, and returns its warning if it has one.
     pub(super) fn run_refill(&self, sequence: &Sequence) -> Result<Option<Error>> {
         let (mut holding, began) = (lock(self.state()), Instant::now());
         let (floor, first_late_ticket) = (holding.refills.wanted_floor(), holding.refills.next_ticket);
@@ -113,23 +113,24 @@ impl Time {
         outcome.map(|interval| (interval, slots.warning))
     }
 
-    /// `None` if the process holds enough.
+    /// Extends the interval, or leases a new one. `None` if the process holds enough.
     ///
-    /// A suspended process may be one of many copies that hold the same interval. Only one of them can win
-    /// the tick after it, so each of its leases claims at least that, and the losers look for a new interval.
+    /// A suspended process may be one of many copies, restored from a snapshot, that hold the same interval. So
+    /// each of its leases claims at least the tick after that interval. Only one copy can win that tick, and the
+    /// others look for a new interval.
     fn lease(&self, slots: &mut Slots<'_>, is_suspended: bool) -> Result<Option<Interval>> {
         let (holding, host_ms) = (lock(self.state()), self.clock.unix_ms());
         let (spent, interval, floor_tick) =
             (self.spent_tick(&holding, host_ms), holding.interval(), holding.floor_tick);
         let correction = holding.correction.filter(|_| holding.correction_at(host_ms) > 0);
         drop(holding);
-        // Going on from the end of its own interval takes no further slot, so any clock may do that.
+        // Extending the process's own interval takes no further slot, so it needs no comparison of clocks.
         if let Some((slot, held)) = interval.filter(|(_, held)| spent <= held.end) {
             let reach = slots.reach_from(spent.max(held.start));
             if reach <= held.end && !is_suspended {
                 return Ok(None);
             }
-            // With long ticks, one for each draw could hold the slot for days.
+            // A suspended process adds a tick with each draw. With long ticks, that could hold the slot for days.
             let is_far_ahead = held.end.saturating_sub(reach) * self.layout.tick_ms > FURTHEST_OVERSHOOT_MS;
             let end = reach.max(held.end + 1).min(self.last_tick);
             if !is_far_ahead

@@ -18,11 +18,12 @@ pub struct Slots<'a> {
     pub store: &'a dyn Store,
     pub sequence: &'a str,
     pub deadline: Instant,
-    /// How many ticks an interval has, and the last that there is.
+    /// How many ticks an interval has.
     pub ticks: u64,
+    /// The last tick that the layout and `max_id` allow.
     pub last_tick: u64,
-    /// The slot to try first. A claim that fails leaves its slot here, since trying the same again
-    /// takes no second slot if the claim did get through.
+    /// The slot to try first. A claim that fails because of the connection or the store leaves its slot here. It
+    /// may have got through, and retrying the same slot avoids taking a second one.
     pub preferred: Option<u64>,
     /// Decides where a search for a free slot begins.
     pub random: u64,
@@ -52,7 +53,8 @@ impl Slots<'_> {
             return Ok(leased);
         }
         let mut order = in_random_order(slots.clone(), self.random);
-        // Each request must have time to be answered, or the store would be taken for silent.
+        // The search stops when half of the time is gone. A request sent near the deadline would time out, and
+        // the store would be blamed.
         let stop = Instant::now() + self.deadline.saturating_duration_since(Instant::now()) / 2;
         let (mut earliest, mut size) = (Held { until: u64::MAX, slot: *slots.start() }, FIRST_BATCH);
         loop {
@@ -121,8 +123,8 @@ impl Slots<'_> {
     }
 }
 
-/// Each search has a stride of its own. With a common one, all processes that begin in a run of held slots
-/// would race for the slot at its end.
+/// Visits every slot once, with a random start and a random stride. If all processes had one stride, those that
+/// start in a run of held slots would race for the same slot at its end.
 fn in_random_order(slots: RangeInclusive<u64>, random: u64) -> impl Iterator<Item = u64> {
     let (count, from) = (u128::from(slots.end() - slots.start() + 1), u128::from(random));
     let visits_every_slot = |&stride: &u128| greatest_common_divisor(stride, count) == 1;

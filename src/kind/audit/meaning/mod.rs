@@ -28,17 +28,17 @@ pub trait Meaning {
     /// What is running out, or is held.
     fn findings(&self, sequence: &StoredSequence<'_>) -> Vec<Finding>;
 
-    /// A mark that the kind always has, if no store has it.
+    /// Reports a mark that this kind needs and that no store has.
     fn lost_mark(&self, _sequence: &StoredSequence<'_>) -> Option<Finding> {
         None
     }
 
-    /// The highest ID that time alone has used up.
+    /// The highest ID that the passing of time has used up, whether or not it was drawn.
     fn passed_id(&self, _now_ms: u64) -> u64 {
         0
     }
 
-    /// The Unix time at which time alone has used up every ID.
+    /// The Unix time at which the IDs end, however few are drawn.
     fn end_ms(&self) -> Option<u64> {
         None
     }
@@ -74,7 +74,7 @@ pub fn of(profile: &Profile) -> Box<dyn Meaning + '_> {
     }
 }
 
-/// The most IDs of a sequence to draw in one call, for a reader that may stop at any of them.
+/// The most IDs to draw in one call for a consumer that may stop at any moment, which wastes the rest.
 pub fn most_at_once(settings: &Settings, name: &str, pick: Option<Pick>) -> u64 {
     let profile = settings.sections.profile_of(name);
     let ids = of(&profile).ids_in(settings.timeout / 4);
@@ -87,13 +87,14 @@ pub fn most_at_once(settings: &Settings, name: &str, pick: Option<Pick>) -> u64 
     }
 }
 
-/// It goes by the label alone, so that marks can be listed without their section.
+/// The series that a mark belongs to. Only the label decides, so that marks can be listed without their section.
 pub fn series_of(label: &str) -> Option<Series> {
     let is_period = || Reset::ALL.iter().any(|reset| reset.is_period(label));
     time::slot_in(label).map(Series::Slot).or_else(|| is_period().then_some(Series::Period))
 }
 
-/// For a kind that counts in own marks: what its `floor`, or else a mark that counts in `unit`, may be raised to.
+/// The values that a mark of a reset or of `kind=scrambled` may be raised to. `unit` says what the mark counts,
+/// unless it is `floor`.
 fn counter_floors(profile: &Profile, label: &str, unit: &'static str) -> Floors {
     match label {
         label::FLOOR => Floors { unit: "the last plain ID", range: 0..=MAX_ID },
@@ -105,7 +106,7 @@ fn no_such_mark(label: &str, known: impl std::fmt::Display) -> String {
     format!("it has no mark {label:?}; give {known}")
 }
 
-/// `when` follows "is nearly used up".
+/// Reports a range that is running out. `when` goes after "is nearly used up" in the message.
 fn low_range(sequence: &StoredSequence<'_>, when: &str, fix: &str) -> Vec<Finding> {
     let findings = sequence.left().filter(|left| left.percent() < LOW_RANGE).map(|left| {
         let problem = format!("{} is nearly used up{when}: {} IDs ({left}) are left", sequence.subject(), left.ids);

@@ -6,7 +6,8 @@ use super::{Finding, Floors, Meaning, Profile, StoredSequence, no_such_mark};
 use crate::config::{Layout, utc};
 use crate::kind::label;
 
-/// With fewer years than these left, it is a warning or a danger. A percentage would raise the alarm decades too early.
+/// With fewer years than these left, a sequence is a warning or a danger. The percentages that counters use would
+/// raise the alarm years too early.
 const FEW_YEARS: f64 = 5.0;
 const LAST_YEAR: f64 = 1.0;
 const MS_IN_A_YEAR: f64 = 365.25 * 86_400_000.0;
@@ -29,13 +30,14 @@ impl Time<'_> {
         self.layout.last_tick(self.profile.leasing.max_id)
     }
 
-    /// Beyond this Unix time, no process with this config and a right clock has leased a slot. A process
-    /// leases up to one and a half times `runway`, and other nodes may have a longer one.
+    /// A Unix time that no process with this config and a correct clock can have leased up to. A process leases
+    /// up to 1.5 times `runway` ahead, and the margin allows for nodes with a longer `runway`.
     fn far_future_ms(&self, now_ms: u64) -> u64 {
         now_ms + AN_HOUR_MS.max(2 * self.profile.leasing.runway.as_millis() as u64)
     }
 
-    /// The marks that are held beyond now, by what `read` finds in their labels, with the Unix time at which each frees.
+    /// The marks that are leased beyond the present, among those whose label `read` accepts. Each comes as the
+    /// result of `read`, and the Unix time at which the mark is free again.
     fn held<'a, T>(&self, sequence: &StoredSequence<'a>, read: impl Fn(&'a str) -> Option<T>) -> Vec<(T, u64)> {
         let marks = sequence.own.iter();
         let marks = marks.filter_map(|(label, mark)| Some((read(label)?, self.free_from_ms(label, mark.highest?)?)));
@@ -51,11 +53,13 @@ impl Time<'_> {
         (years < FEW_YEARS).then(|| Finding::new(years < LAST_YEAR, problem, fix))
     }
 
-    /// The fix never says to delete a slot's mark: IDs bear its times, and would come again when clocks get there.
+    /// Reports slots and hosts that have leased far into the future. The fix never says to delete a slot's mark:
+    /// IDs with those times exist, and would be repeated when the clocks get there.
     fn wrong_clocks(&self, sequence: &StoredSequence<'_>) -> Option<Finding> {
         let now_ms = sequence.survey.now_ms;
         let hosts = self.held(sequence, |label| label.strip_prefix(label::HOST));
-        // A host that is known to be wrong may be less far ahead than a sound node's lease could be.
+        // A host that is known to be ahead may have leased less far than `far_future_ms`. The threshold is then
+        // lowered, so that its slots are reported too.
         let nearest_host = hosts.iter().map(|&(_, free)| free - (free - now_ms) / 2).min();
         let far_ms = self.far_future_ms(now_ms).min(nearest_host.unwrap_or(u64::MAX));
         let mut far = self.held(sequence, slot_in);
@@ -66,7 +70,7 @@ impl Time<'_> {
         let hosts = Vec::from_iter(hosts.iter().map(|&(host, free)| {
             format!("the host {host:?} has leased up to {} with a clock far ahead of the stores'", utc(free))
         }));
-        let mend = match hosts.len() {
+        let action = match hosts.len() {
             0 if slots.is_none() => return None,
             0 => "correct the clock that is wrong; leave the marks",
             _ => {
@@ -75,7 +79,7 @@ impl Time<'_> {
             }
         };
         let problem = Vec::from_iter(hosts.into_iter().chain(slots)).join("; ");
-        let fix = format!("{mend}, since IDs may bear those times");
+        let fix = format!("{action}, since IDs may bear those times");
         Some(Finding::warning(format!("{}: {problem}", sequence.subject()), fix))
     }
 
