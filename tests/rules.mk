@@ -10,7 +10,7 @@ soak-models:
 	IDGEN_SEEDS=60 $(CARGO) test --locked --test simulation -- --nocapture kinds::
 	LOOM_MAX_PREEMPTIONS=2 $(CARGO) test --locked --lib races
 
-# The portable way, which macOS takes, built for Linux; see tests/hosts/test_portable_hosts.py.
+# The portable code, which macOS uses, built for Linux; see tests/hosts/test_portable_hosts.py.
 .PHONY: portable-lib lint-portable
 check-system soak-forks: portable-lib
 lint: lint-portable

@@ -27,7 +27,8 @@ pub struct Ownership {
 
 impl Ownership {
     pub fn new(sequence: &str, profile: &Arc<Profile>) -> Self {
-        let fingerprint = fingerprint::of_profile(profile).expect("only kinds with marks of their own need a title");
+        let fingerprint =
+            fingerprint::of_profile(profile).expect("only kinds with marks of their own have a fingerprint");
         Self { sequence: sequence.to_owned(), profile: profile.clone(), fingerprint, verified: PerProcess::default() }
     }
 

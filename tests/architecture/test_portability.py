@@ -8,13 +8,20 @@ from test_import_order import SOURCE, code_of
 FILES = {str(file.relative_to(SOURCE)): file for file in SOURCE.rglob("*.rs")}
 
 
-def test_only_the_switches_ask_for_the_system_or_the_way():
+def test_only_the_switches_ask_for_the_system():
     asking = {
         name
         for name, file in FILES.items()
         if re.search(r'\btarget_(os|vendor|family)\b|feature = "portable"|cfg\S*\((unix|windows)\b', file.read_text())
     }
-    assert asking == {"os/mod.rs", "os/unix/way/mod.rs", "os/unix/system/mod.rs", "lib.rs", "bin/idgen/stdout.rs"}
+    assert asking == {
+        "os/mod.rs",
+        "os/unix/linux_or_posix/mod.rs",
+        "os/unix/system/mod.rs",
+        "lib.rs",
+        "bin/idgen/serve/connections.rs",
+        "bin/idgen/stdout.rs",
+    }
 
 
 def test_no_other_file_calls_one_system_directly():
@@ -27,7 +34,7 @@ def test_no_other_file_calls_one_system_directly():
 @pytest.mark.parametrize(
     ("one", "other"),
     [
-        ("os/unix/way/linux.rs", "os/unix/way/portable.rs"),
+        ("os/unix/linux_or_posix/linux.rs", "os/unix/linux_or_posix/portable.rs"),
         ("os/unix/system/linux.rs", "os/unix/system/macos.rs"),
         *((f"os/unix/{job}.rs", f"os/windows/{job}.rs") for job in ("fork", "names", "sharing")),
     ],

@@ -106,7 +106,8 @@ version = _declare(_keeping_gil, "version", result=c_char_p)
 # This one has no declared types, because checking the arguments would cost as much as the call.
 # ctypes takes its result to be a C int.
 seq_try_next = _keeping_gil["idgen_seq_try_next"]
-DRAW_ADDRESSES = [ctypes.cast(draw, c_void_p).value or 0 for draw in (seq_try_next, seq_try_next_text)]
+try_next_address = ctypes.cast(seq_try_next, c_void_p).value or 0
+try_next_text_address = ctypes.cast(seq_try_next_text, c_void_p).value or 0
 
 
 def check(status: int) -> None:

@@ -206,7 +206,7 @@ class Sequence(Drawer):
 
     def _point_at(self, pointer: Pointer) -> None:
         self._pointer = pointer
-        self._bind(*_native.DRAW_ADDRESSES, pointer.cell, addressof(pointer.cell))
+        self._bind(_native.try_next_address, _native.try_next_text_address, pointer.cell, addressof(pointer.cell))
 
     def _pointer_in(self, handle: Handle) -> Any:
         if self._handle is not handle:

@@ -67,11 +67,11 @@ public final class Cursor implements LongSupplier {
             dropBlock();
             return sequence.next();
         }
-        long epoch = sequence.epoch();
+        long generation = sequence.generation();
         last = sequence.reserveUpTo(blockUser == caller ? Math.min(2 * size[0], LARGEST_BLOCK) : 1, size);
         end = last + (size[0] - 1);
         blockUser = caller;
-        if (epoch != sequence.epoch()) {
+        if (generation != sequence.generation()) {
             // A discard, advance or close came while the block was being taken, so it may be from before that.
             dropBlock();
         }

@@ -22,11 +22,11 @@ public final class Sequence implements LongSupplier {
     private final String name;
     final long handle;
 
-    /** The cursors to tell when they must drop their blocks, so that a draw need not ask. Its lock guards the epoch. */
+    /** The cursors to tell when they must drop their blocks, so that a draw need not ask. Its lock guards the generation. */
     private final Set<Cursor> cursors = Collections.newSetFromMap(new WeakHashMap<>());
 
     /** Counts the calls of {@link #dropBlocks}, so that a cursor notices one that came while it took a block. */
-    private volatile long epoch;
+    private volatile long generation;
 
     /** Null until the first draw, since taking a view counts as a use. Threads that race to set it take equal views. */
     private volatile View view;
@@ -423,14 +423,14 @@ public final class Sequence implements LongSupplier {
         return cursor;
     }
 
-    long epoch() {
-        return epoch;
+    long generation() {
+        return generation;
     }
 
     /** Must follow the native call that drops the buffers, so that no block from before it survives. */
     void dropBlocks() {
         synchronized (cursors) {
-            epoch++;
+            generation++;
             cursors.forEach(Cursor::dropBlock);
         }
     }

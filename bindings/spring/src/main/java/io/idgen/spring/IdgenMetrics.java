@@ -29,7 +29,7 @@ public final class IdgenMetrics implements MeterBinder, AutoCloseable {
 
     private static final List<Family<SequenceStatistics>> PER_SEQUENCE = List.of(
             counter("ids.issued", "IDs handed to callers and cursors.", SequenceStatistics::issued),
-            counter("ids.skipped", "IDs given up because claims crossed, or a strict caller left.",
+            counter("ids.skipped", "IDs given up for crossed claims, strict callers that left, or shards.",
                     SequenceStatistics::skipped),
             gauge("ids.buffered", "IDs left in the live and standby buffers.", SequenceStatistics::buffered),
             gauge("ids.left", "IDs between the last known mark and max_id.",
