@@ -196,7 +196,9 @@ impl<'a> Filler<'a> {
 
     fn malformed(&self) -> Error {
         let cause = match self.variables {
-            Variables::Environment => "a variable is written ${NAME}, in letters, digits and '_'",
+            Variables::Environment => {
+                "a variable is written ${NAME}, in letters, digits and '_', and only Spring knows defaults"
+            }
             Variables::Host(_) => "a variable is written ${name} or ${name:default}",
         };
         Error::config(cause).with_fix("write a plain ${ as $${")

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use crate::config::{Plan, Purpose, Settings, Url, Variables};
 use crate::error::{Error, Result};
 use crate::os::Clock;
-use crate::sequence::{Context, Decoded, Description, Sequence};
+use crate::sequence::{Context, Decoded, Sequence};
 use crate::store::{self, Agreement, Memory, Store};
 use crate::{kind, name};
 
@@ -115,12 +115,9 @@ impl Config {
         self.unconnected(name)?.decode_text(text)
     }
 
-    /// [`Sequence::describe`], with no need for a store that answers.
-    pub fn describe(&self, name: &str) -> Result<Description> {
-        Ok(self.unconnected(name)?.describe())
-    }
-
-    fn unconnected(&self, name: &str) -> Result<Sequence> {
+    /// A sequence for calls that only compute.
+    #[doc(hidden)]
+    pub fn unconnected(&self, name: &str) -> Result<Sequence> {
         let (generator, sections) = self.settings.clone().split()?;
         let store = self.open_store()?;
         let context = Context::new(generator, sections, clock_for(&*store), store);

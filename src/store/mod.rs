@@ -239,6 +239,8 @@ fn unknown_sequence() -> Error {
 }
 
 fn corrupt(what: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Corrupt, what)
-        .with_fix("remove it, and advance the sequence above every ID in use before anything draws from it")
+    Error::new(ErrorKind::Corrupt, what).with_fix(
+        "remove it, and run idgen repair if another store has the mark; if none has, advance the sequence above \
+             every ID in use before anything draws from it",
+    )
 }

@@ -46,6 +46,10 @@ impl Printer {
         let is_padded = self.text.format.number != Number::Decimal(None);
         let shortest = before + after + if is_padded { self.number_bytes } else { 1 };
         if text.len() < shortest || text.len() > self.longest {
+            // A curly dash takes three bytes, and would make a text of the right length seem too long.
+            if !text.is_ascii() && self.example(now_ms).is_ascii() {
+                return Err("it has a character that is not ASCII".to_owned());
+            }
             return Err(format!("it is too {}", if text.len() < shortest { "short" } else { "long" }));
         }
         let parts = text.split_at_checked(before).and_then(|(before, rest)| {

@@ -62,6 +62,7 @@ fn a_text_that_the_sequence_cannot_give_is_refused_with_the_reason() {
         (ORDERS, "INV-20261226-000007", r#""INV-" in the place of "ORD-""#),
         (ORDERS, "ORD-20260230-000007", "no day or time"),
         (ORDERS, "ORD-2026122６-0007", "other characters"),
+        (ORDERS, "ORD–20261226-000007", "not ASCII"),
         (ORDERS, "ORD-20261226-000000", "run from 1 to 999999"),
         (ORDERS, "ORD-20261226-+00007", "'+' is not a digit"),
         ("", "007", "begins with a 0"),

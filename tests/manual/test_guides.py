@@ -18,6 +18,7 @@ from support.snippets import snippets
 @pytest.mark.parametrize("guide", ["invoices", "sharding"])
 def test_a_guides_commands_print_what_it_says(tmp_path, guide):
     (config,) = snippets("docs/guides/invoices.md", "ini")
+    config = config.replace("/var/lib", str(tmp_path))
     env = under_faketime(FAKETIME="@2027-04-05 06:00:00", TZ="UTC", IDGEN_CONFIG=config)
     for step in "".join(snippets(f"docs/guides/{guide}.md", "console")).split("$ idgen ")[1:]:
         arguments, _, shown = step.partition("\n")
@@ -59,7 +60,7 @@ def test_a_lost_mirror_is_repaired_and_marks_are_deleted_as_the_guide_says(share
         ["redis-cli", "-h", "127.0.0.1", "-p", str(redis.port)], input=commands, text=True
     ).split() == ["1", "1"]
 
-    (repair,) = snippets("docs/guides/lost-store.md", "sh")
+    repair = snippets("docs/guides/lost-store.md", "sh")[0]
     succeed(config, *repair.split()[1:])
     assert "behind" not in succeed(config, "list") and listed(f"store={database}") == {"orders": 2**63 - 1}
 
@@ -100,3 +101,24 @@ def test_make_help_names_targets_that_exist():
     shown = re.findall(r"^  (\S+)", subprocess.check_output(["make", "-s", "help"], cwd=ROOT, text=True), re.MULTILINE)
     rules = subprocess.check_output(["make", "--print-data-base", "help"], cwd=ROOT, text=True)
     assert "test" in shown and [target for target in shown if f"\n{target}:" not in rules] == []
+
+
+def test_the_guide_finds_a_scrambled_sequences_highest_n(tmp_path):
+    config = f"file:{tmp_path}/ids {USERS}"
+    (tmp_path / "ids.txt").write_text(succeed(config, "next", "users", "-n", 3000))
+    env = {"IDGEN_CONFIG": config, "PATH": f"{RELEASE}:/usr/bin:/bin"}
+    script = snippets("docs/guides/lost-store.md", "sh")[1]
+    assert subprocess.check_output(["sh", "-c", script], cwd=tmp_path, env=env, text=True) == "10002999\n"
+    wrong = subprocess.run(
+        ["idgen", "decode", "users", "-"], input="10000000\nx\n", env=env, capture_output=True, text=True, check=False
+    )
+    assert (wrong.returncode, wrong.stdout.count("\n")) == (1, 1) and "line 2: " in wrong.stderr
+
+
+def test_the_spring_guides_advance_runs_as_written(shared_mariadb, database):
+    command = snippets("docs/guides/spring.md", "sh")[1].replace("127.0.0.1:3306/shop", database.partition("@")[2])
+    env = {"DB_PASSWORD": "secret", "PATH": f"{RELEASE}:/usr/bin:/bin"}
+    subprocess.run(["sh", "-c", command], env=env, check=True)
+    assert shared_mariadb.sql("SELECT MIN(value > 0) FROM idgen_sequence WHERE name LIKE '%floor'", database) == [
+        ("1",)
+    ]

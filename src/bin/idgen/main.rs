@@ -80,7 +80,7 @@ enum Command {
     Decode {
         /// The sequence that made it
         name: String,
-        /// The ID, as a number or in the sequence's format
+        /// The ID, as a number or in the sequence's format; - reads one a line from standard input
         #[arg(allow_negative_numbers = true)]
         id: String,
         /// Read it by the sequence's format, even if it could be an ID as a number

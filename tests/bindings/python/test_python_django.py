@@ -15,7 +15,7 @@ from support.common import TARGET, building, wait_until
 from support.process import HOST
 from support.snippets import snippets
 
-SETTINGS, MODELS, COUNTER, ADVANCE, FILL, METRICS = snippets("docs/guides/django.md", "python")
+SETTINGS, MODELS, INVOICE, COUNTER, ADVANCE, FILL, METRICS = snippets("docs/guides/django.md", "python")
 RUNNER, CASE, *_ = snippets("docs/guides/testing.md", "python")
 (SERIALIZER,) = snippets("docs/guides/browser.md", "python")
 # Each version and each database once.
@@ -125,6 +125,24 @@ def test_the_guides_settings_name_one_store_from_any_folder(site):
     draw = "from idgen.django import generator; print(generator().next())"
     assert site.run(draw) == "1\n"
     assert int(site.run(f"import os; os.chdir('shop'); {draw}")) > 1
+
+
+@pytest.mark.parametrize(("version", "engine"), [("5.2", "sqlite")])
+def test_the_guides_invoice_is_numbered_by_its_tenant_and_its_date(site):
+    site.keep_only_the_shop(INVOICE)
+    site.write("settings.py", f"IDGEN_CONFIG = {snippets('docs/guides/invoices.md', 'ini')[0]!r}\n", "a")
+    use = """
+from datetime import date
+from idgen.testing import in_memory
+from shop.models import Invoice
+manage("makemigrations", "shop"); manage("migrate")
+with in_memory(now="2027-04-10"):
+    for tenant, month in [("acme", 4), ("acme", 3), ("bolt", 4), ("acme", 4)]:
+        Invoice.objects.create(tenant=tenant, date=date(2027, month, 9)).save()
+print(*Invoice.objects.order_by("id").values_list("number", flat=True))
+"""
+    numbers = "acme/2027-28/0001 acme/2026-27/0001 bolt/2027-28/0001 acme/2027-28/0002"
+    assert site.run(use).splitlines()[-1] == numbers
 
 
 @pytest.mark.parametrize(

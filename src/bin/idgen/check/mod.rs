@@ -175,7 +175,7 @@ fn examine_lag(config: &Config, survey: &Survey<'_>, is_reported: impl Fn(&str) 
             }
             _ => (false, format!("{role} ({mark}) is behind another store ({highest}), so a second fault")),
         };
-        let others = if behind.len() > 1 { format!(" and {} more", behind.len() - 1) } else { String::new() };
+        let others = if behind.len() > 1 { format!(" and {} more mark(s)", behind.len() - 1) } else { String::new() };
         let problem = format!("{}{others}: {lag} could repeat IDs", subject(first.name));
         report.add(Finding::new(is_danger, problem, "idgen repair"));
     }

@@ -70,7 +70,7 @@ pub fn run(config: &Config, options: Options) -> Outcome {
     let tokens = options.tokens.as_deref().map(Tokens::read).transpose()?;
     if let Some(name) = &options.snowflake {
         let has_its_own_section = config.settings().sections.exact_names().any(|exact| exact == name);
-        if !has_its_own_section || config.describe(name)?.kind != "time" {
+        if !has_its_own_section || config.unconnected(name)?.describe().kind != "time" {
             return Err(format!("--snowflake needs a section of its own, such as [{name}] kind=time").into());
         }
     }
