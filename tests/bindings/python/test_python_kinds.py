@@ -125,7 +125,7 @@ def test_a_draw_takes_a_shard(kinds):
 def test_a_draw_takes_a_date(cleanup):
     config = "memory:?now=2027-04-05 format={date:%y%m%d}{n:2} reset=day backdate=7d"
     daily, day = cleanup(idgen.Generator(config, lazy=True)).sequence("a"), datetime.date(2027, 3, 30)
-    for wrong in ["2027-03-30", datetime.datetime(2027, 3, 30, tzinfo=datetime.UTC)]:
+    for wrong in ["2027-03-30", datetime.datetime.fromisoformat("2027-03-30T00:00+00:00")]:
         with pytest.raises(TypeError, match=r"datetime\.date"):
             daily.next_on(wrong)
     with pytest.raises(idgen.InvalidError, match="0001-01-01 is before 2027-03-29"):
