@@ -6,6 +6,7 @@
 mod assertions;
 mod burning;
 mod first_version;
+mod in_step;
 mod kinds;
 mod policy_rules;
 mod servers;

@@ -4,38 +4,61 @@
 //! just proposed. Without this test the rounds would go on wasting IDs, and end in a timeout.
 
 use std::cmp::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::poll::Poll;
 use crate::error::{Error, Result, Scope};
-use crate::lease::Claim;
-use crate::os::PerProcess;
+use crate::lease::{Claim, Lease};
 use crate::os::sync::{Mutex, lock};
+use crate::os::{PerProcess, random};
 
-/// The amounts by which the test raises a mark. Another node's claims could match one or two of them by chance,
-/// but not all.
-const IRREGULAR_STEPS: [u64; 8] = [3, 1, 7, 2, 8, 4, 1, 6];
+/// How often one mark must follow the other. Another node's claims could match a step or two by chance.
+const STEPS_TO_FOLLOW: usize = 8;
+const LONGEST_STEP: u64 = 16;
 /// A try shows nothing if another node's claim lands in the middle of it.
 const MOST_TRIES: usize = 64;
 
-/// Remembers a duplicate once it is found, so that later claims fail without asking a store.
 #[derive(Default)]
-pub struct DuplicateDetector(PerProcess<Mutex<Option<Error>>>);
+pub struct DuplicateDetector {
+    /// Kept so that later claims fail without asking a store.
+    found: PerProcess<Mutex<Option<Error>>>,
+    /// Set once all stores have granted the same lease, which a store that is listed twice cannot do. The test
+    /// is not run after that, since busy nodes can mislead it and a finding stops the process for good.
+    all_differ: AtomicBool,
+}
 
 impl DuplicateDetector {
     pub fn fail_if_found(&self) -> Result<()> {
-        self.0.get().and_then(|found| lock(found).clone()).map_or(Ok(()), Err)
+        self.found.get().and_then(|found| lock(found).clone()).map_or(Ok(()), Err)
     }
 
-    /// Fails if `store` is the same as any other.
-    pub fn look_for_a_duplicate_of(&self, store: usize, poll: &mut Poll<'_>, claim: &Claim<'_>) -> Result<()> {
+    pub fn note_won(&self, lease: Lease, poll: &Poll<'_>, claim: &Claim<'_>) {
+        let has_ids = !lease.is_empty() && !claim.role.is_sealed_at(lease.start);
+        if has_ids && poll.stores().all(|store| poll.takes_part(store)) {
+            self.all_differ.store(true, Relaxed);
+        }
+    }
+
+    /// Fails if `store` is the same as any other. `seed` chooses the test's steps. Two nodes that took the same
+    /// steps at the same time would move both stores alike.
+    pub fn look_for_a_duplicate_of(
+        &self,
+        store: usize,
+        poll: &mut Poll<'_>,
+        claim: &Claim<'_>,
+        seed: u64,
+    ) -> Result<()> {
+        if self.all_differ.load(Relaxed) {
+            return Ok(());
+        }
         for other in poll.stores().filter(|&other| other != store) {
             let pair = [store.min(other), store.max(other)];
-            if move_as_one(poll, pair, claim)? {
+            if move_as_one(poll, pair, claim, seed)? {
                 let [first, second] =
                     pair.map(|store| poll.member(store)).map(|each| format!("{} {}", each.role, each.store.describe()));
                 let cause = format!("{first} and {second} are the same store: their marks move as one");
                 let error = Error::config(cause).with_fix("list each store once, and a cluster as one store");
-                *lock(self.0.get_or_make(Mutex::default)) = Some(error.with_scope(Scope::Store));
+                *lock(self.found.get_or_make(Mutex::default)) = Some(error.with_scope(Scope::Store));
                 break;
             }
         }
@@ -46,10 +69,10 @@ impl DuplicateDetector {
 /// Raises the mark in one store of the pair and reads it in the other, swapping the two each time. If they are
 /// different stores, a read soon finds a mark that has not followed, even if a busy node keeps one of them
 /// ahead. If they are the same store, no read does.
-fn move_as_one(poll: &mut Poll<'_>, pair: [usize; 2], claim: &Claim<'_>) -> Result<bool> {
+fn move_as_one(poll: &mut Poll<'_>, pair: [usize; 2], claim: &Claim<'_>, seed: u64) -> Result<bool> {
     let mut followed = 0;
     for turn in 0..MOST_TRIES {
-        let Some(&count) = IRREGULAR_STEPS.get(followed) else { break };
+        let count = 1 + random::mix(seed.wrapping_add(turn as u64)) % LONGEST_STEP;
         let claim = Claim { count, least: count, ..*claim };
         let Some(start) = poll.ask(pair[turn % 2], &claim)? else { break };
         let lease = claim.lease_from(start);
@@ -58,6 +81,9 @@ fn move_as_one(poll: &mut Poll<'_>, pair: [usize; 2], claim: &Claim<'_>) -> Resu
             Ordering::Equal => followed += 1,
             Ordering::Greater => {}
         }
+        if followed == STEPS_TO_FOLLOW {
+            return Ok(true);
+        }
     }
-    Ok(followed == IRREGULAR_STEPS.len())
+    Ok(false)
 }

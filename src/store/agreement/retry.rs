@@ -33,7 +33,10 @@ impl Agreement {
         loop {
             let began = Instant::now();
             let lost = match round::run(poll, &claim, leader.unwrap_or(0), &order, lost_rounds == 0)? {
-                Round::Won(lease) => return Ok((lease, wasted)),
+                Round::Won(lease) => {
+                    self.duplicates.note_won(lease, poll, &claim);
+                    return Ok((lease, wasted));
+                }
                 Round::Lost(lost) => lost,
             };
             (lost_rounds, poll.counts_lag) = (lost_rounds + 1, false);
@@ -55,7 +58,8 @@ impl Agreement {
             if lost.mark == lost.proposal.end {
                 signs_of_a_duplicate += 1;
                 if signs_of_a_duplicate >= 2 {
-                    self.duplicates.look_for_a_duplicate_of(lost.by, poll, &claim)?;
+                    let seed = if self.uses_real_time() { random::number() } else { lost.mark };
+                    self.duplicates.look_for_a_duplicate_of(lost.by, poll, &claim, seed)?;
                 }
             }
             match self.head_start(&claim, lost_rounds) {
