@@ -73,7 +73,8 @@ def draw_panel(panel: Axes, bars: list[Bar], times: list[float], longest: float)
 
 def draw(results: Path) -> Figure:
     figure = Figure(figsize=(8.6, 6.8), layout="constrained")
-    counters, texts = (figure.add_subfigure(place) for place in figure.add_gridspec(2, 1, height_ratios=[3.4, 1]))
+    grid = figure.add_gridspec(2, 1, height_ratios=[3.4, 1])
+    counters, texts = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     heights = [len(bars) for bars in LANGUAGES.values()]
     rows = counters.subplots(
         len(LANGUAGES), len(THREADS), sharey="row", gridspec_kw={"height_ratios": heights, "hspace": 0.1}
