@@ -48,8 +48,8 @@ pub struct Claim<'a> {
     /// How many bytes longer the names of the sequence's later marks may be. A store that limits the length of
     /// names should refuse to create this mark unless those would fit too.
     pub spare_name_bytes: usize,
-    /// Whether a gap in the IDs is worse than a wait, as it is with `order=strict`.
-    pub avoids_gaps: bool,
+    /// With several stores: whether to wait for other nodes' earlier claims, instead of overtaking them.
+    pub waits_its_turn: bool,
 }
 
 /// What a mark is for. With it, a store never has to parse a mark's name.
@@ -99,7 +99,7 @@ impl<'a> Claim<'a> {
             offset: 1,
             role: Role::Sequence,
             spare_name_bytes: 0,
-            avoids_gaps: false,
+            waits_its_turn: false,
         }
     }
 

@@ -93,7 +93,7 @@ impl Buffer {
         claim.max_id = settings.max_id;
         claim.create = settings.create || advance.is_some();
         claim.retry = state.refills.failures_in_a_row > 0;
-        claim.avoids_gaps = settings.is_strict;
+        claim.waits_its_turn = settings.is_strict || state.streak.is_long(began, owner.timeout());
         let only_reads = size.is_some() && state.caution.is_in_doubt();
         if !only_reads {
             claim.floor = claim.floor.max(advance.unwrap_or(0));
@@ -115,6 +115,7 @@ impl Buffer {
         }
         state.caution.note_success(&attempt.claim);
         state.refills.count_lease(owner.now() - attempt.began);
+        state.streak.note_lease(attempt.began, owner.now(), owner.timeout());
         state.wanted_stock = None;
         let was_discarded = state.refills.was_discarded;
         if attempt.advances {

@@ -10,6 +10,8 @@ const GROWTH: u64 = 4;
 const PART_OF_RANGE: u64 = 100;
 /// The buffers aim this far above `runway`, so that an uneven rate does not take them below it.
 const RUNWAY_MARGIN: f64 = 1.25;
+/// More leases than a new process takes while its leases grow from one ID to the default `max_step`.
+const LONG_STREAK: u32 = 20;
 
 /// What a process knows about one sequence.
 #[derive(Clone, Copy, Debug, Default)]
@@ -92,6 +94,31 @@ pub fn patience(timeout: Duration) -> Duration {
 pub fn check_period(timeout: Duration, runway: Duration) -> Duration {
     let for_runway = if runway.is_zero() { Duration::MAX } else { runway / 8 };
     for_runway.min(timeout / 4).clamp(Duration::from_millis(25), Duration::from_secs(1))
+}
+
+/// Counts the leases in a row that were each asked for within `timeout` of the one before.
+///
+/// A node that goes on like this could overtake every claim of a node that is farther from the stores, so it
+/// waits its turn. Waiting makes leases slower, so the short streak of a process that warms up does not count.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LeaseStreak {
+    length: u32,
+    last_lease_at: Option<Instant>,
+}
+
+impl LeaseStreak {
+    pub fn note_lease(&mut self, asked_at: Instant, now: Instant, timeout: Duration) {
+        *self = Self { length: self.length_at(asked_at, timeout).saturating_add(1), last_lease_at: Some(now) };
+    }
+
+    pub fn is_long(&self, now: Instant, timeout: Duration) -> bool {
+        self.length_at(now, timeout) >= LONG_STREAK
+    }
+
+    fn length_at(&self, now: Instant, timeout: Duration) -> u32 {
+        let goes_on = self.last_lease_at.is_some_and(|at| now.saturating_duration_since(at) < timeout);
+        if goes_on { self.length } else { 0 }
+    }
 }
 
 /// Measures IDs taken per second over the last one to two windows of a quarter of `runway`.

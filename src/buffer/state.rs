@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use super::caution::Caution;
-use super::policy::{self, Demand, RateMeter};
+use super::policy::{self, Demand, LeaseStreak, RateMeter};
 use super::refills::{Refills, WithRefills};
 use super::segment::Segment;
 use super::stock::Stock;
@@ -24,6 +24,7 @@ pub struct State {
     pub taken_at_last_check: u64,
     /// The size of the last lease.
     pub step: u64,
+    pub streak: LeaseStreak,
     pub caution: Caution,
     /// The highest count of issued IDs that the statistics have reported.
     pub issued: u64,
@@ -50,6 +51,7 @@ impl State {
             mark: None,
             taken_at_last_check: 0,
             step: settings.step,
+            streak: LeaseStreak::default(),
             caution: Caution::NONE,
             issued: 0,
             skipped: 0,

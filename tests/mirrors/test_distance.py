@@ -1,11 +1,13 @@
 """Stores that are far away or slow. `make bench-distance` counts the round trips of a first ID."""
 
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.common import wait_until
 
-from .nodes import assert_distinct
+from .nodes import ON_DEMAND, assert_distinct, lease
 from .stores import mirrored
 
 HOURLY = "format={date:%y%m%d%H}{n:6}"
@@ -87,3 +89,32 @@ def test_a_store_that_is_slow_costs_a_first_lease_no_more_than_a_silent_one(slow
     lines[slow].latency = 1.3
     assert all(side_by_side(lambda name: nodes[name].next(name), KINDS))
     assert all(node.stats()["sequences"][0]["stall_seconds"] < 3 for node in nodes.values())
+
+
+@pytest.mark.parametrize("set_up", ["mirrors", "ledger"])
+def test_a_far_node_gets_leases_beside_near_ones_that_lease_without_a_pause(set_up, trio, lines, shell):
+    def config(stores):
+        named = mirrored(stores) if set_up == "mirrors" else f"store={stores[2].url} ledger={stores[0].url}"
+        return f"{named} timeout=20s"
+
+    near = [shell(f"{config(trio)} step=1000 max_step=1000 runway=0s") for _ in range(2)]
+    far = shell(f"{config(lines)} {ON_DEMAND}")
+    delay(lines, 0.04)
+    done, firsts = threading.Event(), []
+
+    def lease_until_done(node):
+        while not done.is_set():
+            firsts.append(lease(node, "a"))
+
+    with ThreadPoolExecutor(len(near)) as threads:
+        busy = [threads.submit(lease_until_done, node) for node in near]
+        try:
+            wait_until(lambda: len(firsts) > 100)
+            firsts += [lease(far, "a") for _ in range(8)]
+        finally:
+            done.set()
+        for each in busy:
+            each.result()
+    assert_distinct(firsts)
+    stats = far.stats()["sequences"][0]
+    assert stats["skipped"] < 10 * stats["leases"], "it lost more rounds than it won"

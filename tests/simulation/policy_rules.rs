@@ -1,6 +1,6 @@
 //! The step and back-off functions by themselves.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use idgen::MAX_ID;
 use idgen::internals::SequenceSettings;
@@ -11,6 +11,20 @@ fn back_off_doubles_up_to_a_quarter_of_the_timeout_with_jitter() {
     let pause = |failures, jitter| back_off(Duration::from_secs(2), failures, jitter).as_millis();
     assert_eq!([1, 2, 3, 7, u32::MAX].map(|failures| pause(failures, 1.0)), [10, 20, 40, 500, 500]);
     assert_eq!(pause(7, 0.0), 250);
+}
+
+#[test]
+fn twenty_leases_without_a_pause_are_a_long_streak_and_a_pause_ends_it() {
+    let (timeout, mut now, mut streak) = (Duration::from_secs(2), Instant::now(), LeaseStreak::default());
+    for _ in 0..2 {
+        for _ in 0..20 {
+            assert!(!streak.is_long(now, timeout));
+            streak.note_lease(now, now + timeout * 3 / 4, timeout);
+            now += timeout * 3 / 2;
+        }
+        assert!(streak.is_long(now, timeout));
+        now += timeout / 4;
+    }
 }
 
 #[test]

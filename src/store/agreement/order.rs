@@ -1,8 +1,11 @@
-//! Keeps claims from crossing, for a sequence that should have no gaps.
+//! Keeps claims from crossing.
 //!
 //! Say the first store gives 7 to one node and 8 to another. If 8 reaches a mirror first, the mirror can
 //! no longer grant 7, and that number is lost. So the node with 8 reads the mirror until its mark is 7.
 //! This only reads and waits, so it has no bearing on uniqueness.
+//!
+//! A strict sequence waits like this so that it has no gaps. A node that keeps leasing without a pause waits
+//! so that nodes farther from the stores get leases too. Other claims seldom cross, and do not wait.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -20,6 +23,8 @@ const SIMULATED_READS: u32 = 4;
 
 /// Makes one claim wait at each store until the earlier claims of other nodes have arrived there.
 pub struct ClaimOrder {
+    /// The claim's first floor. A proposal that starts here has no other node's claim before it.
+    floor: u64,
     /// For each store, a mark that need not be waited for: the store has reached it, or no other node will
     /// raise the store to it.
     reached: Vec<u64>,
@@ -31,7 +36,7 @@ impl ClaimOrder {
     /// A gap is better than a failed call, so a claim waits for at most a quarter of its time.
     pub fn new(poll: &Poll<'_>, claim: &Claim<'_>, uses_real_time: bool) -> Self {
         let allowance = uses_real_time.then(|| (poll.time_left() / 4, Instant::now()));
-        Self { reached: vec![claim.floor; poll.stores().len()], allowance }
+        Self { floor: claim.floor, reached: vec![claim.floor; poll.stores().len()], allowance }
     }
 
     pub fn note_mark(&mut self, store: usize, mark: u64) {
@@ -41,7 +46,7 @@ impl ClaimOrder {
     /// Returns when the store's mark has reached the start of the proposal, or when it seems that it never
     /// will.
     pub fn wait(&self, turn: &Turn<'_>, claim: &Claim<'_>, proposal: Lease) -> Result<()> {
-        if !claim.avoids_gaps || proposal.is_empty() {
+        if !claim.waits_its_turn || proposal.is_empty() || proposal.start == self.floor {
             return Ok(());
         }
         let (mut mark, mut moved_at) = (self.reached[turn.store], Instant::now());
