@@ -93,8 +93,10 @@ impl Ownership {
         if !seen.has_begun {
             require_above(seen.plain_mark.unwrap_or(0), lowest_id)?;
         }
-        if self.is_scrambled() && seen.count.is_none() {
-            store.raise_each(&[claim_on(&seal.mark(label::COUNT), 0, 0)], deadline)?.remove(0)?;
+        // Enough stores must have `count` before the seal begins. One that was seen may be in only one of them.
+        if self.is_scrambled() && !seen.has_begun {
+            let count = seen.count.unwrap_or(0);
+            store.raise_each(&[claim_on(&seal.mark(label::COUNT), count, 0)], deadline)?.remove(0)?;
         }
         if seen.fingerprint.is_none() {
             let stored = fingerprint::offer(store, &seal.mark(label::SETTINGS), self.fingerprint, deadline)?;

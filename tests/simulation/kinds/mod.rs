@@ -36,14 +36,19 @@ const SET_UPS: [SetUp; 9] = [
     ("mirrors of which the first forgets", mirrors, faults(3, &[0], &[0, 1])),
     ("mirrors of which the last forgets", mirrors, faults(3, &[2], &[0, 2])),
     ("mirrors of which two forget", mirrors, faults(3, &[0, 1], &[0, 1])),
-    ("two mirrors", mirrors, faults(2, &[1], &[0, 1])),
+    TWO_MIRRORS,
 ];
+const TWO_MIRRORS: SetUp = ("two mirrors", mirrors, faults(2, &[1], &[0, 1]));
 
 fn holds(story: &Story) {
+    holds_on(story, &SET_UPS, 3);
+}
+
+fn holds_on(story: &Story, set_ups: &[SetUp], seeds: u64) {
     let (mut histories, mut draws, mut injected) = (0, 0, 0);
     let mut failures: Vec<(&str, u64, Outcome)> = Vec::new();
-    for (name, protocol, faults) in SET_UPS {
-        for seed in seeds_or(3) {
+    for &(name, protocol, faults) in set_ups {
+        for seed in seeds_or(seeds) {
             let outcome = history::run(story, faults, protocol, seed);
             (histories, draws, injected) = (histories + 1, draws + outcome.draws, injected + outcome.faults);
             if outcome.problem.is_some() {
@@ -91,6 +96,13 @@ fn no_number_repeats_when_a_reset_that_begins_with_a_zero_changes_its_width() {
 #[test]
 fn scrambled_ids_may_change_their_format_and_zone() {
     holds(&stories::scrambled());
+}
+
+/// A node may die when only one store has the new mark `count`, and that store may then forget it. It takes
+/// many histories to meet both.
+#[test]
+fn a_scrambled_name_outlives_a_node_that_dies_while_it_makes_the_count() {
+    holds_on(&stories::scrambled(), &[TWO_MIRRORS], 60);
 }
 
 #[test]
