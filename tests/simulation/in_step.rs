@@ -34,17 +34,31 @@ fn node_of(pair: &Arc<Pair>) -> impl Fn() -> Result<u64> {
     move || stores.claim(&Claim::new("orders", 1, 10), Instant::now() + Duration::from_secs(60))
 }
 
+/// Enough claims for two lost rounds and the test that follows them, but not for six and that test.
+const A_WHILE: u64 = 26;
+
 #[test]
-fn stores_that_have_granted_a_lease_together_are_never_taken_for_one() {
+fn stores_that_have_granted_a_lease_together_may_move_together_for_a_while() {
     let pair = Arc::default();
     let lease = node_of(&pair);
     assert_eq!(lease().unwrap(), 1);
-    pair.claims_in_step.store(100, SeqCst);
+    pair.claims_in_step.store(A_WHILE, SeqCst);
     assert!(lease().unwrap() > 10);
 }
 
 #[test]
 fn stores_that_move_together_from_the_start_are_taken_for_one() {
-    let pair = Arc::new(Pair { claims_in_step: AtomicU64::new(100), ..Pair::default() });
+    let pair = Arc::new(Pair { claims_in_step: AtomicU64::new(A_WHILE), ..Pair::default() });
     assert_eq!(node_of(&pair)().unwrap_err().kind(), ErrorKind::Config);
+}
+
+#[test]
+fn stores_that_become_one_are_found_after_a_few_leases() {
+    let pair = Arc::default();
+    let lease = node_of(&pair);
+    assert_eq!(lease().unwrap(), 1);
+    pair.claims_in_step.store(u64::MAX, SeqCst);
+    assert_eq!(lease().unwrap_err().kind(), ErrorKind::Config);
+    let [mark, _] = *pair.marks.lock().unwrap();
+    assert!(mark < 200, "{mark}");
 }

@@ -12,9 +12,14 @@ use crate::lease::{Claim, Lease};
 use crate::os::sync::{Mutex, lock};
 use crate::os::{PerProcess, random};
 
+/// How many of a claim's lost rounds must look like this before the stores are tested.
+const SIGNS_AT_FIRST: u32 = 2;
+/// The same, for stores that have been seen to differ. They become one only if an address is moved. Busy nodes
+/// are a likelier cause of the signs, and a wrong finding stops the process for good.
+const SIGNS_LATER: u32 = 6;
 /// How often one mark must follow the other. Another node's claims could match a step or two by chance.
 const STEPS_TO_FOLLOW: usize = 8;
-const LONGEST_STEP: u64 = 16;
+const LONGEST_STEP: u64 = 8;
 /// A try shows nothing if another node's claim lands in the middle of it.
 const MOST_TRIES: usize = 64;
 
@@ -22,9 +27,8 @@ const MOST_TRIES: usize = 64;
 pub struct DuplicateDetector {
     /// Kept so that later claims fail without asking a store.
     found: PerProcess<Mutex<Option<Error>>>,
-    /// Set once all stores have granted the same lease, which a store that is listed twice cannot do. The test
-    /// is not run after that, since busy nodes can mislead it and a finding stops the process for good.
-    all_differ: AtomicBool,
+    /// Set once all stores have granted the same lease, which a store that is listed twice cannot do.
+    have_differed: AtomicBool,
 }
 
 impl DuplicateDetector {
@@ -35,8 +39,12 @@ impl DuplicateDetector {
     pub fn note_won(&self, lease: Lease, poll: &Poll<'_>, claim: &Claim<'_>) {
         let has_ids = !lease.is_empty() && !claim.role.is_sealed_at(lease.start);
         if has_ids && poll.stores().all(|store| poll.takes_part(store)) {
-            self.all_differ.store(true, Relaxed);
+            self.have_differed.store(true, Relaxed);
         }
+    }
+
+    pub fn signs_needed(&self) -> u32 {
+        if self.have_differed.load(Relaxed) { SIGNS_LATER } else { SIGNS_AT_FIRST }
     }
 
     /// Fails if `store` is the same as any other. `seed` chooses the test's steps. Two nodes that took the same
@@ -48,9 +56,6 @@ impl DuplicateDetector {
         claim: &Claim<'_>,
         seed: u64,
     ) -> Result<()> {
-        if self.all_differ.load(Relaxed) {
-            return Ok(());
-        }
         for other in poll.stores().filter(|&other| other != store) {
             let pair = [store.min(other), store.max(other)];
             if move_as_one(poll, pair, claim, seed)? {

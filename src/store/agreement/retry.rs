@@ -57,7 +57,7 @@ impl Agreement {
             // A mark exactly at the end of our own proposal is what a store that is listed twice would show.
             if lost.mark == lost.proposal.end {
                 signs_of_a_duplicate += 1;
-                if signs_of_a_duplicate >= 2 {
+                if signs_of_a_duplicate >= self.duplicates.signs_needed() {
                     let seed = if self.uses_real_time() { random::number() } else { lost.mark };
                     self.duplicates.look_for_a_duplicate_of(lost.by, poll, &claim, seed)?;
                 }
