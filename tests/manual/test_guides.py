@@ -18,7 +18,6 @@ from support.snippets import snippets
 @pytest.mark.parametrize("guide", ["invoices", "sharding"])
 def test_a_guides_commands_print_what_it_says(tmp_path, guide):
     (config,) = snippets("docs/guides/invoices.md", "ini")
-    config = config.replace("/var/lib", str(tmp_path))
     env = under_faketime(FAKETIME="@2027-04-05 06:00:00", TZ="UTC", IDGEN_CONFIG=config)
     for step in "".join(snippets(f"docs/guides/{guide}.md", "console")).split("$ idgen ")[1:]:
         arguments, _, shown = step.partition("\n")
@@ -109,10 +108,9 @@ def test_the_guide_finds_a_scrambled_sequences_highest_n(tmp_path):
     env = {"IDGEN_CONFIG": config, "PATH": f"{RELEASE}:/usr/bin:/bin"}
     script = snippets("docs/guides/lost-store.md", "sh")[1]
     assert subprocess.check_output(["sh", "-c", script], cwd=tmp_path, env=env, text=True) == "10002999\n"
-    wrong = subprocess.run(
-        ["idgen", "decode", "users", "-"], input="10000000\nx\n", env=env, capture_output=True, text=True, check=False
-    )
-    assert (wrong.returncode, wrong.stdout.count("\n")) == (1, 1) and "line 2: " in wrong.stderr
+    (tmp_path / "ids.txt").write_text("10000000\nNULL\n10000001\n")
+    wrong = subprocess.run(["sh", "-c", script], cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
+    assert (wrong.returncode, wrong.stdout) == (1, "") and "line 2: " in wrong.stderr
 
 
 def test_the_spring_guides_advance_runs_as_written(shared_mariadb, database):
