@@ -48,8 +48,10 @@ pub struct Claim<'a> {
     /// How many bytes longer the names of the sequence's later marks may be. A store that limits the length of
     /// names should refuse to create this mark unless those would fit too.
     pub spare_name_bytes: usize,
-    /// With several stores: whether to wait for other nodes' earlier claims, instead of overtaking them.
-    pub waits_its_turn: bool,
+    /// Whether a gap in the IDs is worse than a wait, as it is with `order=strict`.
+    pub avoids_gaps: bool,
+    /// Whether this process leases so often that it should let other nodes' earlier claims finish first.
+    pub gives_way: bool,
 }
 
 /// What a mark is for. With it, a store never has to parse a mark's name.
@@ -99,7 +101,8 @@ impl<'a> Claim<'a> {
             offset: 1,
             role: Role::Sequence,
             spare_name_bytes: 0,
-            waits_its_turn: false,
+            avoids_gaps: false,
+            gives_way: false,
         }
     }
 

@@ -93,7 +93,8 @@ impl Buffer {
         claim.max_id = settings.max_id;
         claim.create = settings.create || advance.is_some();
         claim.retry = state.refills.failures_in_a_row > 0;
-        claim.waits_its_turn = settings.is_strict || state.streak.is_long(began, owner.timeout());
+        claim.avoids_gaps = settings.is_strict;
+        claim.gives_way = state.streak.is_long(began, owner.timeout());
         let only_reads = size.is_some() && state.caution.is_in_doubt();
         if !only_reads {
             claim.floor = claim.floor.max(advance.unwrap_or(0));

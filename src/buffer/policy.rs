@@ -99,7 +99,7 @@ pub fn check_period(timeout: Duration, runway: Duration) -> Duration {
 /// Counts the leases in a row that were each asked for within `timeout` of the one before.
 ///
 /// A node that goes on like this could overtake every claim of a node that is farther from the stores, so it
-/// waits its turn. Waiting makes leases slower, so the short streak of a process that warms up does not count.
+/// gives way. That makes leases slower, so the short streak of a process that warms up does not count.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LeaseStreak {
     length: u32,

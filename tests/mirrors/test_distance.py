@@ -1,5 +1,6 @@
 """Stores that are far away or slow. `make bench-distance` counts the round trips of a first ID."""
 
+import itertools
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -95,7 +96,7 @@ def test_a_store_that_is_slow_costs_a_first_lease_no_more_than_a_silent_one(slow
 def test_a_far_node_gets_leases_beside_near_ones_that_lease_without_a_pause(set_up, trio, lines, shell):
     def config(stores):
         named = mirrored(stores) if set_up == "mirrors" else f"store={stores[2].url} ledger={stores[0].url}"
-        return f"{named} timeout=20s"
+        return f"{named} timeout=60s"
 
     near = [shell(f"{config(trio)} step=1000 max_step=1000 runway=0s") for _ in range(2)]
     far = shell(f"{config(lines)} {ON_DEMAND}")
@@ -110,11 +111,12 @@ def test_a_far_node_gets_leases_beside_near_ones_that_lease_without_a_pause(set_
         busy = [threads.submit(lease_until_done, node) for node in near]
         try:
             wait_until(lambda: len(firsts) > 100)
-            firsts += [lease(far, "a") for _ in range(8)]
+            far_firsts = [lease(far, "a") for _ in range(8)]
         finally:
             done.set()
         for each in busy:
             each.result()
-    assert_distinct(firsts)
+    leases = sorted([(first, 1000) for first in firsts] + [(first, 10) for first in far_firsts])
+    assert all(first + size <= following for (first, size), (following, _) in itertools.pairwise(leases))
     stats = far.stats()["sequences"][0]
     assert stats["skipped"] < 10 * stats["leases"], "it lost more rounds than it won"

@@ -37,6 +37,8 @@ struct State {
     /// By name, how many waits in a row for other nodes' claims to reach this store have timed out; see
     /// `order.rs`.
     timed_out_waits: BTreeMap<String, u8>,
+    /// Until then, no claim gives way to other nodes' claims at this store.
+    gives_way_again_at: Option<Instant>,
 }
 
 /// Whether a store that failed like this should be sent the missed mark later. It should if it is down or the
@@ -116,6 +118,14 @@ impl Member {
 
     pub fn reset_timed_out_waits(&self, name: &str) {
         self.state().timed_out_waits.remove(name);
+    }
+
+    pub fn is_worth_giving_way_at(&self) -> bool {
+        self.state().gives_way_again_at.is_none_or(|at| at <= Instant::now())
+    }
+
+    pub fn stop_giving_way_for(&self, time: Duration) {
+        self.state().gives_way_again_at = Some(Instant::now() + time);
     }
 
     /// Finds out whether a store that was down is back, and spends about `time` sending it the marks that it

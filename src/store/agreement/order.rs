@@ -4,8 +4,9 @@
 //! no longer grant 7, and that number is lost. So the node with 8 reads the mirror until its mark is 7.
 //! This only reads and waits, so it has no bearing on uniqueness.
 //!
-//! A strict sequence waits like this so that it has no gaps. A node that keeps leasing without a pause waits
-//! so that nodes farther from the stores get leases too. Other claims seldom cross, and do not wait.
+//! A strict sequence waits like this so that it has no gaps. A node that keeps leasing without a pause *gives
+//! way*: it waits too, but more briefly, so that nodes farther from the stores get leases. Other claims seldom
+//! cross, and do not wait.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -19,12 +20,13 @@ use crate::lease::{Claim, Lease};
 const MOST_TIMED_OUT_WAITS: u8 = 2;
 /// The pause between two reads is half of a read's time for each claim ahead of ours, up to this many claims.
 const MOST_CLAIMS_PER_PAUSE: u32 = 8;
+/// After giving way in vain at a store, claims do not do so there for this many times as long. Nodes that do not
+/// use the store then cannot hold up the others for most of the time.
+const REST_FACTOR: u32 = 4;
 const SIMULATED_READS: u32 = 4;
 
 /// Makes one claim wait at each store until the earlier claims of other nodes have arrived there.
 pub struct ClaimOrder {
-    /// The claim's first floor. A proposal that starts here has no other node's claim before it.
-    floor: u64,
     /// For each store, a mark that need not be waited for: the store has reached it, or no other node will
     /// raise the store to it.
     reached: Vec<u64>,
@@ -33,10 +35,12 @@ pub struct ClaimOrder {
 }
 
 impl ClaimOrder {
-    /// A gap is better than a failed call, so a claim waits for at most a quarter of its time.
+    /// A gap is better than a failed call, so a claim waits for at most a quarter of its time. One that only
+    /// gives way waits for a sixteenth.
     pub fn new(poll: &Poll<'_>, claim: &Claim<'_>, uses_real_time: bool) -> Self {
-        let allowance = uses_real_time.then(|| (poll.time_left() / 4, Instant::now()));
-        Self { floor: claim.floor, reached: vec![claim.floor; poll.stores().len()], allowance }
+        let longest = poll.time_left() / if claim.avoids_gaps { 4 } else { 16 };
+        let allowance = uses_real_time.then(|| (longest, Instant::now()));
+        Self { reached: vec![claim.floor; poll.stores().len()], allowance }
     }
 
     pub fn note_mark(&mut self, store: usize, mark: u64) {
@@ -46,7 +50,8 @@ impl ClaimOrder {
     /// Returns when the store's mark has reached the start of the proposal, or when it seems that it never
     /// will.
     pub fn wait(&self, turn: &Turn<'_>, claim: &Claim<'_>, proposal: Lease) -> Result<()> {
-        if !claim.waits_its_turn || proposal.is_empty() || proposal.start == self.floor {
+        let waits = claim.avoids_gaps || (claim.gives_way && turn.member.is_worth_giving_way_at());
+        if !waits || proposal.is_empty() {
             return Ok(());
         }
         let (mut mark, mut moved_at) = (self.reached[turn.store], Instant::now());
@@ -73,7 +78,11 @@ impl ClaimOrder {
             let ahead = proposal.start - mark;
             let longest_stall = allowance.mul_f64(1.0 - 0.5 / ahead as f64);
             if moved_at.elapsed() >= longest_stall || since.elapsed() >= allowance {
-                turn.member.count_timed_out_wait(claim.name);
+                if claim.avoids_gaps {
+                    turn.member.count_timed_out_wait(claim.name);
+                } else {
+                    turn.member.stop_giving_way_for(allowance * REST_FACTOR);
+                }
                 break;
             }
             let claims_ahead = (ahead / proposal.len()).min(MOST_CLAIMS_PER_PAUSE.into()) as u32;
