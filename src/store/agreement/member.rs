@@ -124,8 +124,15 @@ impl Member {
         self.state().gives_way_again_at.is_none_or(|at| at <= Instant::now())
     }
 
-    pub fn stop_giving_way_for(&self, time: Duration) {
-        self.state().gives_way_again_at = Some(Instant::now() + time);
+    /// One wait in vain has a cause that passes, such as a node that died. If another begins soon after it, claims
+    /// stop giving way here for `rest`.
+    pub fn note_giving_way_in_vain(&self, began: Instant, rest: Duration) {
+        let mut state = self.state();
+        state.gives_way_again_at = Some(match state.gives_way_again_at {
+            Some(at) if began < at => at,
+            Some(at) if began < at + rest => Instant::now() + rest,
+            _ => Instant::now(),
+        });
     }
 
     /// Finds out whether a store that was down is back, and spends about `time` sending it the marks that it

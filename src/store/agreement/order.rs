@@ -20,8 +20,8 @@ use crate::lease::{Claim, Lease};
 const MOST_TIMED_OUT_WAITS: u8 = 2;
 /// The pause between two reads is half of a read's time for each claim ahead of ours, up to this many claims.
 const MOST_CLAIMS_PER_PAUSE: u32 = 8;
-/// After giving way in vain at a store, claims do not do so there for this many times as long. Nodes that do not
-/// use the store then cannot hold up the others for most of the time.
+/// If giving way at a store keeps being in vain, claims stop it there for this many times the length of a wait.
+/// Nodes that do not use the store then cannot hold up the others for most of the time.
 const REST_FACTOR: u32 = 4;
 const SIMULATED_READS: u32 = 4;
 
@@ -81,7 +81,7 @@ impl ClaimOrder {
                 if claim.avoids_gaps {
                     turn.member.count_timed_out_wait(claim.name);
                 } else {
-                    turn.member.stop_giving_way_for(allowance * REST_FACTOR);
+                    turn.member.note_giving_way_in_vain(since, allowance * REST_FACTOR);
                 }
                 break;
             }
