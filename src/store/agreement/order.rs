@@ -20,9 +20,6 @@ use crate::lease::{Claim, Lease};
 const MOST_TIMED_OUT_WAITS: u8 = 2;
 /// The pause between two reads is half of a read's time for each claim ahead of ours, up to this many claims.
 const MOST_CLAIMS_PER_PAUSE: u32 = 8;
-/// If giving way at a store keeps being in vain, claims stop it there for this many times the length of a wait.
-/// Nodes that do not use the store then cannot hold up the others for most of the time.
-const REST_FACTOR: u32 = 4;
 const SIMULATED_READS: u32 = 4;
 
 /// Makes one claim wait at each store until the earlier claims of other nodes have arrived there.
@@ -81,7 +78,7 @@ impl ClaimOrder {
                 if claim.avoids_gaps {
                     turn.member.count_timed_out_wait(claim.name);
                 } else {
-                    turn.member.note_giving_way_in_vain(since, allowance * REST_FACTOR);
+                    turn.member.note_giving_way_in_vain(since, allowance);
                 }
                 break;
             }

@@ -52,6 +52,8 @@ impl Agreement {
                 poll.stores().for_each(|store| order.note_mark(store, lost.mark));
             } else {
                 wasted += lost.proposal.len();
+                // Other nodes give way only to a proposal of the store that they ask first.
+                leader = leader.and(Some(0));
             }
             let round_time = began.elapsed();
             // A mark exactly at the end of our own proposal is what a store that is listed twice would show.
