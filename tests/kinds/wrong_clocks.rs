@@ -39,8 +39,9 @@ fn a_crash_loop_on_a_fast_host_holds_an_eighth_of_the_slots_and_leaves_its_name(
         world.state().unix_ms = Some(now);
         let sound: Vec<Node> = (0..slots * 7 / 8).map(|_| world.node_at(now, keys)).collect();
         for node in &sound {
-            ids.push(node.id());
-            assert_eq!(node.time_of(node.id()), now);
+            let id = node.id();
+            assert_eq!(node.time_of(id), now);
+            ids.push(id);
         }
         assert_unique(&ids);
         assert_eq!(own_marks(&world, "host ").len(), 1);
