@@ -93,7 +93,7 @@ impl Ownership {
         if !seen.has_begun {
             require_above(seen.plain_mark.unwrap_or(0), lowest_id)?;
         }
-        // Enough stores must have `count` before the seal begins. One that was seen may be in only one of them.
+        // Enough stores must have `count` before the seal begins. A `count` that was read may be in a single store.
         if self.is_scrambled() && !seen.has_begun {
             let count = seen.count.unwrap_or(0);
             store.raise_each(&[claim_on(&seal.mark(label::COUNT), count, 0)], deadline)?.remove(0)?;

@@ -19,7 +19,7 @@ const SIGNS_AT_FIRST: u32 = 2;
 const SIGNS_LATER: u32 = 6;
 /// How often one mark must follow the other. Another node's claims could match a step or two by chance.
 const STEPS_TO_FOLLOW: usize = 8;
-const LONGEST_STEP: u64 = 8;
+const LONGEST_STEP: u64 = 16;
 /// A try shows nothing if another node's claim lands in the middle of it.
 const MOST_TRIES: usize = 64;
 
@@ -75,8 +75,12 @@ impl DuplicateDetector {
 /// different stores, a read soon finds a mark that has not followed, even if a busy node keeps one of them
 /// ahead. If they are the same store, no read does.
 fn move_as_one(poll: &mut Poll<'_>, pair: [usize; 2], claim: &Claim<'_>, seed: u64) -> Result<bool> {
-    let mut followed = 0;
+    let (mut followed, time_to_keep) = (0, poll.time_left() / 8);
     for turn in 0..MOST_TRIES {
+        // A request that hit the deadline would report a healthy store as down.
+        if poll.time_left() <= time_to_keep {
+            break;
+        }
         let count = 1 + random::mix(seed.wrapping_add(turn as u64)) % LONGEST_STEP;
         let claim = Claim { count, least: count, ..*claim };
         let Some(start) = poll.ask(pair[turn % 2], &claim)? else { break };

@@ -124,8 +124,9 @@ impl Member {
         self.state().gives_way_again_at.is_none_or(|at| at <= Instant::now())
     }
 
-    /// One wait in vain has a cause that passes, such as a node that died. If another begins soon after it, claims
-    /// stop giving way here for `rest`, so that nodes which do not use this store cannot hold them up all the time.
+    /// One wait in vain may have a cause that passes, such as a node that died. If another begins soon after it, the
+    /// claims of every name stop giving way here for `rest`. Nodes that do not use this store then cannot hold them
+    /// up all the time.
     pub fn note_giving_way_in_vain(&self, began: Instant, rest: Duration) {
         let mut state = self.state();
         state.gives_way_again_at = Some(match state.gives_way_again_at {

@@ -4,7 +4,7 @@
 //! no longer grant 7, and that number is lost. So the node with 8 reads the mirror until its mark is 7.
 //! This only reads and waits, so it has no bearing on uniqueness.
 //!
-//! A strict sequence waits like this so that it has no gaps. A node that keeps leasing without a pause *gives
+//! A strict sequence waits like this so that it has no gaps. A node that keeps leasing very often *gives
 //! way*: it waits too, but more briefly, so that nodes farther from the stores get leases. Other claims seldom
 //! cross, and do not wait.
 

@@ -43,7 +43,7 @@ impl Agreement {
             claim.floor = lost.mark.max(lost.proposal.end);
             // This is checked after every lost round, since the first loss may have come from crossed claims.
             if Self::proposer_is_behind(poll, &claim, &lost)? {
-                // The next round raises the store that is behind. The store that is ahead proposes from now on.
+                // The next round raises the store that is behind. The store that is ahead proposes in it.
                 // Otherwise busy nodes that use only that store could overtake every round.
                 if leader.is_none() {
                     self.members[lost.proposer].count_repair(claim.name);
@@ -66,7 +66,10 @@ impl Agreement {
             }
             match self.head_start(&claim, lost_rounds) {
                 0 => self.pause(lost_rounds, round_time, poll.time_left()),
-                ids => (claim.floor, leader) = (claim.floor + ids, leader.and(Some(0))),
+                ids => {
+                    (claim.floor, leader) = (claim.floor + ids, leader.and(Some(0)));
+                    poll.stores().for_each(|store| order.note_mark(store, claim.floor));
+                }
             }
             // Give up while there is still time. A round that hit the deadline would report a healthy store as
             // down.
