@@ -1,7 +1,7 @@
 /*
  * client CONFIG FOLDER SEED [strict]: draws on several threads, in every way, until its input ends.
  * CONFIG has a section for each kind; see clients.py. A strict client takes UNAVAILABLE for a failure,
- * as every client does any other status.
+ * as every client does any other status. It only counts a call whose lease other nodes overtook.
  *
  * Each thread records what it got in FOLDER/N.history. The file is mapped, so kill -9 loses at most
  * the result of one call. history.py has the same layout. FOLDER/stats.json is the latest statistics.
@@ -15,6 +15,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -139,7 +140,7 @@ static bool burst(struct drawer *drawer, int sequence, enum method method) {
             record(drawer, sequence, method, firsts[i], method == FILL ? 1 : count, began);
     }
     tick(drawer);
-    if (status == IDGEN_UNAVAILABLE && !is_strict) drawer->history->refusals++;
+    if (status == IDGEN_UNAVAILABLE && (!is_strict || strstr(idgen_last_error(), "overtook"))) drawer->history->refusals++;
     else if (!(method == TRY && status == IDGEN_WOULD_BLOCK)) require(status);
     return status == IDGEN_OK;
 }

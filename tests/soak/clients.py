@@ -33,7 +33,7 @@ class ClientFailed(Exception):
 class Clients:
     """Keeps one process running for each config, with its history in a new folder under `folder`.
 
-    With `strict`, a client fails on any failed call, even an UNAVAILABLE one.
+    With `strict`, a client fails on any failed call, even an UNAVAILABLE one, unless other nodes overtook its lease.
     """
 
     def __init__(self, configs, folder, seed, strict=False):

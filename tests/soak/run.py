@@ -18,6 +18,9 @@ from .setups import SETUPS
 STEPS = ("step=1 max_step=1000", "step=50 max_step=5000", "step=1000 max_step=10000", "step=20000 max_step=20000")
 # Seconds. It is that of a store in the next city.
 LATENCY = 0.005
+# Busy clients near the stores give way to far ones, but a fault can keep them from it; see docs/guarantees.md.
+# So with latency, a strict set-up allows one overtaken call for this many leases.
+LEASES_PER_OVERTAKEN_CALL = 2000
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,9 @@ def soak(setup_name, goal, seed, folder, progress=lambda seconds, counts, faults
     for name, highest in outcome.verdict.highest.items():
         if name in COUNTERS and highest > marks.get(name, 0):
             outcome.verdict.problems.append(f"mark behind: {name} issued {highest}, its mark is {marks.get(name)}")
+    allowed = outcome.counts["leases"] // LEASES_PER_OVERTAKEN_CALL if latency else 0
+    if setup.strict and outcome.counts["refusals"] > allowed:
+        outcome.verdict.problems.append(f"starved: {outcome.counts['refusals']} calls were overtaken")
     if not goal.is_met(outcome.counts, outcome.faults):
         outcome.verdict.problems.append(f"out of time: did not reach {goal}")
     return outcome

@@ -30,7 +30,7 @@ class Setup:
     # Reads the marks that decide, by name, once the faults have ended.
     marks: Callable
     timeout: str = "500ms"
-    # Whether a failed call fails the soak.
+    # Whether a failed call fails the soak. With latency, a few may be overtaken; see run.py.
     strict: bool = False
 
 
