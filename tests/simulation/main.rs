@@ -9,6 +9,7 @@ mod first_version;
 mod in_step;
 mod kinds;
 mod policy_rules;
+mod returning;
 mod servers;
 mod world;
 mod wrong_protocols;

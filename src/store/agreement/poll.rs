@@ -121,6 +121,16 @@ impl<'a> Poll<'a> {
         self.participants.require_enough().map(|()| answers)
     }
 
+    /// Lets absent stores take part again if the periodic check has since found them up. A claim that went on
+    /// without the first store would be overtaken by the nodes that use it. Call it only between two rounds.
+    pub fn readmit_stores_that_are_back(&mut self) {
+        for (member, absent) in self.agreement.members.iter().zip(&mut self.participants.absent) {
+            // The simulation runs no check during a claim, so it takes every store to be back.
+            let is_up = member.why_down().is_none() || !self.agreement.uses_real_time();
+            absent.take_if(|failure| is_up && failure.scope() != Scope::Name);
+        }
+    }
+
     /// Updates each store's lag. Call it once every store has had the same request, in one step or in two.
     pub fn compare_times(&mut self) {
         self.budget.compare_times(&self.participants);

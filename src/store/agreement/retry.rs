@@ -77,6 +77,7 @@ impl Agreement {
                 let cause = format!("other nodes overtook this lease {lost_rounds} times in a row");
                 return Err(Error::unavailable(cause).with_scope(Scope::Name).with_fix("raise step or timeout"));
             }
+            poll.readmit_stores_that_are_back();
         }
     }
 
