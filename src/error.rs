@@ -137,8 +137,10 @@ impl Error {
         Self { at_init: AtInit::MayBeALostStore, ..self }
     }
 
-    pub(crate) fn may_be_a_lost_store(&self) -> bool {
-        self.at_init == AtInit::MayBeALostStore
+    /// Whether a store refused our secrets or settings. A missing database, for example, is no sign that they are
+    /// wrong.
+    pub(crate) fn is_a_refused_login(&self) -> bool {
+        self.kind() == ErrorKind::Config && self.at_init != AtInit::MayBeALostStore
     }
 
     pub(crate) fn config(message: impl fmt::Display) -> Self {

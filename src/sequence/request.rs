@@ -5,7 +5,7 @@ use std::task::Waker;
 use std::time::Instant;
 
 use super::call::Progress;
-use super::{Call, Level, Sequence};
+use super::{Call, Level, Sequence, room_for};
 use crate::error::{Error, ErrorKind, Result};
 use crate::os::panics;
 use crate::pick::Pick;
@@ -136,8 +136,9 @@ fn make_room(ids: &mut Vec<i64>, count: i64) -> Result<()> {
     if !(0..=LARGEST_FILL).contains(&count) {
         return Err(Error::invalid(format_args!("the count must be from 0 to {LARGEST_FILL}, not {count}")));
     }
-    let no_memory = |_| Error::invalid(format_args!("there is no memory for {count} IDs"));
-    ids.try_reserve_exact(count as usize - ids.len()).map_err(no_memory)?;
-    ids.resize(count as usize, 0);
+    // A request that goes on after a pause has its room already.
+    if ids.is_empty() {
+        *ids = room_for(count as usize)?;
+    }
     Ok(())
 }

@@ -223,14 +223,17 @@ pub(crate) fn open(url: &Url) -> Result<Box<dyn Store>> {
     }
 }
 
-/// Runs a batch one claim at a time. A failure with the scope `Name` is that claim's result, and any other
-/// failure ends the batch.
+/// Runs a batch one claim at a time.
 fn one_by_one<T>(claims: &[Claim<'_>], mut ask: impl FnMut(&Claim<'_>) -> Result<T>) -> Result<Vec<Result<T>>> {
-    let ask_or_stop = |claim| match ask(claim) {
+    claims.iter().map(|claim| one_of_a_batch(ask(claim))).collect()
+}
+
+/// A failure with the scope `Name` is that claim's result, and any other failure ends the batch.
+fn one_of_a_batch<T>(outcome: Result<T>) -> Result<Result<T>> {
+    match outcome {
         Err(error) if error.scope() != Scope::Name => Err(error),
         outcome => Ok(outcome),
-    };
-    claims.iter().map(ask_or_stop).collect()
+    }
 }
 
 fn unknown_sequence() -> Error {

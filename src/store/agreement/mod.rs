@@ -25,7 +25,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
 use super::{Grant, Store};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::lease::{Claim, Role};
 use crate::observe::Health;
 use duplicates::DuplicateDetector;
@@ -121,13 +121,8 @@ impl Store for Agreement {
     fn probe(&self, deadline: Instant) -> Result<()> {
         let mut poll = Poll::of_all_stores(self, deadline);
         let outcome = poll.step_of_all(|turn| turn.member.probe(turn.deadline()));
-        let is_a_refusal = |error: &&Error| error.kind() == ErrorKind::Config && !error.may_be_a_lost_store();
-        poll.participants
-            .absent
-            .iter()
-            .flatten()
-            .find(is_a_refusal)
-            .map_or(outcome.map(drop), |error| Err(error.clone()))
+        let refusal = poll.participants.absent.iter().flatten().find(|error| error.is_a_refused_login());
+        refusal.map_or(outcome.map(drop), |error| Err(error.clone()))
     }
 
     fn describe(&self) -> String {

@@ -12,6 +12,7 @@ use super::schema;
 use super::table::Table;
 use crate::error::{Error, Result, Scope};
 use crate::lease::{Claim, MAX_ID};
+use crate::store::one_of_a_batch;
 
 /// With the longest names, a statement then has under 400 KB.
 const ROWS_PER_STATEMENT: usize = 1024;
@@ -81,10 +82,9 @@ impl Batch<'_> {
     /// A claim of its own raises the mark, or finds out why it cannot be raised.
     fn raise_alone(&mut self, claim: &Claim<'_>) -> Result<Result<()>> {
         let table = self.table;
-        match self.abandoned.watch(self.connection, [claim.name], |connection| claim::grant(connection, table, claim)) {
-            Err(error) if error.scope() != Scope::Name => Err(error),
-            grant => Ok(grant.map(drop)),
-        }
+        let grant =
+            self.abandoned.watch(self.connection, [claim.name], |connection| claim::grant(connection, table, claim));
+        one_of_a_batch(grant.map(drop))
     }
 }
 

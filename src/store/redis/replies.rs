@@ -4,7 +4,7 @@ use redis::{FromRedisValue, ServerError, Value};
 
 use crate::error::{Error, Result, Scope};
 use crate::lease::MAX_ID;
-use crate::store::corrupt;
+use crate::store::{corrupt, one_of_a_batch};
 
 /// The states in which a server takes no claim, by their error codes, with the fix for each.
 const SERVER_STATES: &[(&str, &str)] = &[
@@ -27,10 +27,7 @@ pub fn decode<T: FromRedisValue>(reply: Value) -> Result<T> {
 
 /// Decodes one of several replies. Only trouble that goes beyond its key fails the others too.
 pub fn decode_one_of_many<T: FromRedisValue>(reply: Value) -> Result<Result<T>> {
-    match decode(reply) {
-        Err(error) if error.scope() != Scope::Name => Err(error),
-        outcome => Ok(outcome),
-    }
+    one_of_a_batch(decode(reply))
 }
 
 /// The mark in the reply to a claim or to a `GET`. `None` if there is no key.

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::os::PerProcess;
 use crate::os::sync::{Condvar, Mutex, lock, wait};
 pub use files::{Secrets, Source};
@@ -96,7 +96,7 @@ impl<K: PartialEq + Clone> Keyring<K> {
                     logins.note_success(secrets);
                     self.accepted.store(secrets.clone());
                 }
-                Err(error) if is_refusal(error) && *secrets == newest => {
+                Err(error) if error.is_a_refused_login() && *secrets == newest => {
                     logins.note_refusal(secrets, error, self.pauses)
                 }
                 Err(_) => {}
@@ -110,7 +110,7 @@ impl<K: PartialEq + Clone> Keyring<K> {
             match attempt(&accepted, false) {
                 // The old secrets are refused now, so the server has changed too. Its earlier refusal of the
                 // newest secrets is out of date.
-                Err(error) if is_refusal(&error) => {
+                Err(error) if error.is_a_refused_login() => {
                     lock(&logins.state).accepted = newest.clone();
                     if was_paused {
                         outcome = attempt(&newest, false);
@@ -120,7 +120,9 @@ impl<K: PartialEq + Clone> Keyring<K> {
             }
         }
         outcome.map_err(|error| match damage {
-            Some(damage) if is_refusal(&error) => error.with_fix(format_args!("mend its file: {}", damage.cause())),
+            Some(damage) if error.is_a_refused_login() => {
+                error.with_fix(format_args!("mend its file: {}", damage.cause()))
+            }
             _ => error,
         })
     }
@@ -192,9 +194,4 @@ impl Drop for Turn<'_> {
         lock(&self.0.state).under_way -= 1;
         self.0.login_ended.notify_all();
     }
-}
-
-/// Whether the server refused the secrets. A missing database, for example, is no sign that they are wrong.
-fn is_refusal(error: &Error) -> bool {
-    error.kind() == ErrorKind::Config && !error.may_be_a_lost_store()
 }

@@ -5,8 +5,9 @@ use std::time::Instant;
 use super::nodes::BATCH_SIZE;
 use super::session::Session;
 use super::{ZooKeeper, mark_in};
-use crate::error::{Result, Scope};
+use crate::error::Result;
 use crate::lease::Claim;
+use crate::store::one_of_a_batch;
 
 /// What each claim of a batch came to.
 type Outcomes<T> = Result<Vec<Result<T>>>;
@@ -24,10 +25,7 @@ impl ZooKeeper {
             let paths = Vec::from_iter(batch.iter().map(|claim| self.path_of(claim.name)));
             let paths = Vec::from_iter(paths.iter().map(String::as_str));
             all.extend(self.connected(deadline, |session, deadline| {
-                let keep_or_stop = |outcome: Result<T>| match outcome {
-                    Err(error) if error.scope() != Scope::Name => Err(error),
-                    outcome => Ok(outcome.map_err(|error| error.at(&self.label))),
-                };
+                let keep_or_stop = |outcome| Ok(one_of_a_batch(outcome)?.map_err(|error| error.at(&self.label)));
                 work(self, session, batch, &paths, deadline)?.into_iter().map(keep_or_stop).collect::<Outcomes<T>>()
             })?);
         }
